@@ -1,0 +1,1 @@
+"""The catalogue of deployments, their runner and the embedded Prefect server."""

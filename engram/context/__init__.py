@@ -1,0 +1,1 @@
+"""The two blocks that go into the agent's prompt."""

@@ -1,0 +1,10 @@
+"""What the rest of the code needs of an embedder."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float32]
+Encode = Callable[[Sequence[str]], NDArray[np.float32]]
+"""Texts to rows of unit length."""

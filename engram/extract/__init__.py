@@ -1,0 +1,1 @@
+"""Finding facts in a conversation, by rules or with a language model."""

@@ -1,0 +1,48 @@
+"""What both extractors, rules and model, take and return."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from engram.model.fields import FactType, Priority, Role
+
+
+@dataclass(frozen=True)
+class Line:
+    """One message of a conversation."""
+
+    role: Role
+    text: str
+    said_at: datetime
+    speaker: str | None = None
+    is_new: bool = True
+    """False for earlier lines, which are given for context only and yield no facts."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A fact that is not stored yet."""
+
+    text: str
+    type: FactType
+    line: int
+    """Index of the line that supports it."""
+    quote: str
+    """The supporting words, exactly as that line has them."""
+    priority: Priority = "medium"
+    slot: str | None = None
+    """For the profile: `name`, `language`, `style` or `ask_first`. A fact replaces older ones in its slot
+    and below it, so `style/emoji` adds to the style, while `style` replaces all of it."""
+    happened_on: date | None = None
+    entities: tuple[str, ...] = ()
+    wrong: str | None = None
+    """For a correction, the value that was wrong, as it was written."""
+    right: str | None = None
+
+
+@dataclass(frozen=True)
+class Findings:
+    made_by: str
+    """`rules`, or the prompt and the model."""
+    facts: list[Draft] = field(default_factory=list)
+    current_task: str | None = None
+    next_step: str | None = None

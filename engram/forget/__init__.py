@@ -1,0 +1,1 @@
+"""Removing text from everything that Engram wrote."""

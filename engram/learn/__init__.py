@@ -1,0 +1,1 @@
+"""Judging facts against each other: corrections, conflicts, entities and tool errors."""

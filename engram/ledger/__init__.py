@@ -1,0 +1,1 @@
+"""The SQLite ledger: the truth about what arrived and what is still to do."""

@@ -1,0 +1,56 @@
+"""The pydantic models that the HTTP API and the Python client take and return."""
+
+from engram.model.answers import (
+    Accepted,
+    Change,
+    Changes,
+    Conflict,
+    Context,
+    FactPage,
+    Forgotten,
+    Handoff,
+    Memory,
+    SessionInfo,
+    Source,
+    Status,
+    WorkCounts,
+)
+from engram.model.events import (
+    AgentEnd,
+    AgentSpawn,
+    BookmarkItem,
+    Bookmarks,
+    Event,
+    ResearchComplete,
+    SessionEnd,
+    ToolResult,
+    Turn,
+)
+from engram.model.session import Message, Session
+
+__all__ = [
+    "Accepted",
+    "AgentEnd",
+    "AgentSpawn",
+    "BookmarkItem",
+    "Bookmarks",
+    "Change",
+    "Changes",
+    "Conflict",
+    "Context",
+    "Event",
+    "FactPage",
+    "Forgotten",
+    "Handoff",
+    "Memory",
+    "Message",
+    "ResearchComplete",
+    "Session",
+    "SessionEnd",
+    "SessionInfo",
+    "Source",
+    "Status",
+    "ToolResult",
+    "Turn",
+    "WorkCounts",
+]

@@ -1,0 +1,57 @@
+"""Bodies of the routes other than events."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from engram import limits
+from engram.model.fields import Encodable, FactType, Input, Kind, Name, Tags, Text
+from engram.model.session import Message, Session
+
+_Statement = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.FACT_CHARS), Encodable
+]
+
+
+class ContextRequest(Input):
+    session: Session
+    query: Text | None = None
+    recent: list[Message] = Field(default_factory=list, max_length=limits.MESSAGES)
+    tools: list[Name] = Field(default_factory=list, max_length=limits.RESULTS)
+    max_chars: int | None = Field(default=None, ge=0)
+    """A ceiling on both blocks together."""
+    already_loaded: Tags = Field(default_factory=list)
+
+
+class RecallRequest(Input):
+    query: Annotated[Text, Field(min_length=1)]
+    session: Session | None = None
+    limit: int = Field(default=10, ge=1, le=limits.RESULTS)
+    kinds: list[Kind] = Field(default=["fact", "episode"], min_length=1, max_length=2)
+    history: bool = False
+
+
+class RememberRequest(Input):
+    text: _Statement
+    session: Session | None = None
+    type: FactType | None = None
+    tags: Tags = Field(default_factory=list)
+
+
+class ResolveRequest(Input):
+    session: Session | None = None
+    keep: Literal["old", "new", "both"]
+
+
+class ForgetRequest(Input):
+    session: Session | None = None
+    ids: list[Name] | None = Field(default=None, min_length=1, max_length=limits.RESULTS)
+    matching: _Statement | None = None
+    record: Name | None = None
+    all: bool = False
+
+    @model_validator(mode="after")
+    def _exactly_one_choice(self) -> Self:
+        if sum(map(bool, (self.ids, self.matching, self.record, self.all))) != 1:
+            raise ValueError("give exactly one of ids, matching, record and all")
+        return self

@@ -1,0 +1,1 @@
+"""What each hook does, as plain functions that know nothing of Prefect."""

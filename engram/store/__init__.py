@@ -1,0 +1,1 @@
+"""LanceDB, the only place where lasting text lives."""

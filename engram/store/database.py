@@ -1,0 +1,23 @@
+"""Opening the LanceDB folder."""
+
+from pathlib import Path
+
+import lancedb
+
+from engram.files import write_atomically
+from engram.store.memories import Memories
+from engram.store.notes import Notes
+from engram.store.schema import MIGRATIONS
+
+
+def store_version(folder: Path) -> int:
+    marker = folder / "VERSION"
+    return int(marker.read_text()) if marker.exists() else 0
+
+
+def open_store(folder: Path) -> tuple[Memories, Notes]:
+    database = lancedb.connect(folder)
+    for number, migrate in list(enumerate(MIGRATIONS, 1))[store_version(folder) :]:
+        migrate(database)
+        write_atomically(folder / "VERSION", f"{number}\n")
+    return Memories(database.open_table("memories")), Notes(database.open_table("notes"))

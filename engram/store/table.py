@@ -1,0 +1,70 @@
+"""What both LanceDB tables have in common: keyed writes, filtered reads and clean-up."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from engram.store.locks import ReadersGate
+from engram.store.where import Where, one_of
+
+_IDS_PER_FILTER = 2_000
+
+
+def id_filters(ids: Iterable[str], column: str = "id") -> Iterable[Where]:
+    remaining = iter(dict.fromkeys(ids))
+    while some := list(islice(remaining, _IDS_PER_FILTER)):
+        yield one_of(column, some)
+
+
+class Table:
+    def __init__(self, table: Any) -> None:
+        self._table = table
+        self._gate = ReadersGate()
+        self._writing = threading.RLock()  # Racing merge_inserts duplicate keys.
+        self.commits_since_compaction = 0
+
+    def count(self, where: Where | None = None) -> int:
+        with self._gate.reading():
+            return int(self._table.count_rows(where))
+
+    def columns(self, names: Sequence[str], where: Where | None, limit: int | None = None) -> Any:
+        """The named columns as an Arrow table, for scans that need no whole rows."""
+        with self._gate.reading():
+            query = self._table.search().select(list(names)).limit(limit)
+            return (query.where(where) if where else query).to_arrow()
+
+    def delete(self, ids: Iterable[str]) -> None:
+        # By id only: LanceDB writes the predicate to disk.
+        with self._writing:
+            for where in id_filters(ids):
+                self._table.delete(where)
+                self.commits_since_compaction += 1
+
+    def compact(self) -> None:
+        """Merge small commits and drop old versions, holding readers off only for the latter."""
+        with self._writing:
+            self._table.optimize()
+            with self._gate.exclusive():
+                self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+            self.commits_since_compaction = 0
+
+    def scrub(self) -> None:
+        """Rewrite whatever still holds a deleted or replaced row, so that its text is in no file."""
+        with self._writing, self._gate.exclusive():
+            self._table.optimize(
+                cleanup_older_than=timedelta(0),
+                delete_unverified=True,
+                compaction_options={"materialize_deletions_threshold": 0.0},
+            )
+
+    def _upsert(self, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            with self._writing:
+                data = pa.Table.from_pylist(rows, schema=self._table.schema)
+                merge = self._table.merge_insert("id").when_matched_update_all()
+                merge.when_not_matched_insert_all().execute(data, on_bad_vectors="null")
+                self.commits_since_compaction += 1

@@ -1,0 +1,1 @@
+"""Cleaning text on its way in and out."""

@@ -1,0 +1,1 @@
+"""How an event becomes work, and work becomes stored memory."""

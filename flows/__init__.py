@@ -1,0 +1,1 @@
+"""One Prefect flow per hook. Import as `engram.flows`."""

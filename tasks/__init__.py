@@ -1,0 +1,1 @@
+"""The flows' stages, as Prefect tasks. Import as `engram.tasks`."""
