@@ -1,0 +1,1 @@
+"""Examples for the small classifiers, and the scripts that fit them."""
