@@ -72,7 +72,11 @@ class LlmSettings(Section):
 
 class EmbeddingSettings(Section):
     model: str = DEFAULT_EMBEDDER
-    """A local model or a LiteLLM name. After a change, everything is embedded again."""
+    """A Hugging Face name, a folder or a LiteLLM name. After a change, everything is embedded again."""
+    api_base: str | None = None
+    """A LiteLLM model's address, where it is not the provider's usual one."""
+    api_key: SecretStr | None = None
+    """Unset: the provider's usual environment variable."""
 
 
 class HooksSettings(Section):

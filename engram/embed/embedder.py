@@ -5,34 +5,60 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from engram.embed.local import english_encoder
+from engram.embed.local import LOAD_SECONDS, local_model, wait_for
+from engram.embed.remote import RemoteEncoder, is_remote
 from engram.embed.types import Encode, Vector
-from engram.settings import Settings
+from engram.settings import DEFAULT_EMBEDDER, Settings
+from engram.recall.words import head_and_tail
+
+_QUERY_SECONDS = 1.5
+_QUERY_CHARS = 800
+_STORED_CHARS = 4_000
 
 
 class Embedder:
     def __init__(self, settings: Settings) -> None:
         self.name = settings.embedding.model
-        self.problem: str | None = None
+        self._english = local_model(DEFAULT_EMBEDDER)
+        self._model = (
+            RemoteEncoder(settings.embedding) if is_remote(settings.embedding) else local_model(self.name)
+        )
+
+    @property
+    def problem(self) -> str | None:
         """Why it cannot embed, with the next step, for status."""
+        if isinstance(self._model, RemoteEncoder):
+            return self._model.problem
+        if self._model.failure is None or self._model.get():
+            return None
+        return f"Recall uses keywords only: the embedding model {self.name} {self._model.failure}"
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Vectors for stored texts. Waits for the model, and raises `Unavailable` if there is none."""
-        return english_encoder()(texts)
+        encode = self._model if isinstance(self._model, RemoteEncoder) else wait_for(self._model)
+        return encode([text[:_STORED_CHARS] for text in texts])
 
     def embed_if_quick(self, texts: Sequence[str]) -> NDArray[np.float32] | None:
         """As `embed`, but None unless the model is local and loaded."""
+        if isinstance(self._model, RemoteEncoder) or self._model.get() is None:
+            return None
         return self.embed(texts)
 
     def embed_query(self, text: str) -> Vector | None:
         """Never waits behind bulk work, a download or a slow server. None means keywords only."""
-        vector: Vector = self.embed([text])[0]
-        return vector
+        text = head_and_tail(text, _QUERY_CHARS)
+        if isinstance(self._model, RemoteEncoder):
+            return self._model.query(text, _QUERY_SECONDS)
+        encode = self._model.get(_QUERY_SECONDS)
+        return encode([text])[0] if encode else None
 
     def english(self) -> Encode | None:
         """The classifiers' encoder. Waits for a load under way; None if it cannot be had."""
-        return english_encoder()
+        return self._english.get(LOAD_SECONDS, wait_for_download=True)
 
     def start_loading(self) -> None:
         """Load, and on first use download, in the background."""
-        english_encoder()
+        if isinstance(self._model, RemoteEncoder):
+            self._model.warm_up()
+        else:
+            self._model.get()

@@ -9,3 +9,8 @@ def keyword_context(previous: Record | None, episode: Record, following: Record 
 
 def text_to_embed(record: Record) -> str:
     return record.text
+
+
+def fact_context(record: Record) -> str:
+    """The words by which a fact is found beside its own."""
+    return "\n".join([record.text, *record.entities, *record.tags, record.url or ""])

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from lancedb.query import MatchQuery
 
 from engram.embed.types import Vector
 from engram.store.record import Record, fingerprint
@@ -57,6 +58,14 @@ class Memories(Table):
             rows = query.where(where).select([*RECORD_COLUMNS, "_distance"]).limit(limit).to_list()
         distances = [row.pop("_distance") for row in rows]
         return [(Record(**row), 1 - distance) for row, distance in zip(rows, distances, strict=True)]
+
+    def matching(self, words: str, column: str, where: Where, limit: int) -> list[tuple[Record, float]]:
+        """Records with their BM25 score, best first."""
+        with self._gate.reading():
+            query = self._table.search(MatchQuery(words, column))
+            rows = query.where(where).select([*RECORD_COLUMNS, "_score"]).limit(limit).to_list()
+        scores = [row.pop("_score") for row in rows]
+        return [(Record(**row), score) for row, score in zip(rows, scores, strict=True)]
 
     def reset_vectors(self, dimension: int) -> None:
         """Drop every vector, to make room for those of another embedder."""
