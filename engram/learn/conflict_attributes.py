@@ -1,0 +1,131 @@
+"""Attributes that hold one value and that people word in many ways: home, employer, age, "my X is Y"."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engram.learn import conflict_words as lexicon
+from engram.learn.conflict_claims import Claim, Phrase, keys_of
+from engram.learn.conflict_values import CALENDAR, Word
+
+_SAID_WITH = [
+    (attribute, lexicon.keys(verbs), tuple(prepositions.replace("-", "").split(" ")))
+    for attribute, verbs, prepositions in [
+        ("home", "live base settle", "in"),
+        ("home", "move relocate", "to"),
+        ("employer", "work employ", "at for by"),
+        ("employer", "join", "-"),
+        ("job", "work", "as"),
+        ("birthplace", "born", "in"),
+        ("name", "call name", "-"),
+        ("name", "go", "by"),
+        ("name", "rename", "to"),
+        ("manager", "report", "to"),
+        ("car", "drive", "-"),
+        ("school", "study", "at"),
+        ("bank", "bank", "with at"),
+    ]
+]
+_NAMED = frozenset({"home", "employer", "birthplace", "school"})
+"""Their values are names: "in a small flat" and "at night" are something else."""
+_NOT_NAMES = lexicon.SETTINGS | lexicon.keys("i town city fear hope peace fun hour living love")
+_ROLES = {
+    lexicon.key_of(role): role for role in ["home", "employer", "job", "name", "manager", "car", "bank"]
+}
+_WHEN = lexicon.keys("last this week month year ago today yesterday")
+
+
+@dataclass(frozen=True)
+class Attribute:
+    owner: frozenset[str]
+    name: str
+    value: tuple[Word, ...]
+    setting: frozenset[str]
+    """The words that limit it to a time or place."""
+
+    def excludes(self, other: "Attribute") -> bool:
+        if (self.owner, self.name, self.setting) != (other.owner, other.name, other.setting):
+            return False
+        ours, theirs = keys_of(self.value), keys_of(other.value)
+        if self.name in ("home", "birthplace"):
+            regional = [any(w.text in lexicon.REGIONS for w in side.value[-1:]) for side in (self, other)]
+            if regional[0] != regional[1] and len(self.value) + len(other.value) < 3:
+                return False
+        if self.name in ("job", "car"):
+            return not ours & theirs
+        one, two = ("".join(word.text for word in side.value) for side in (self, other))
+        initials = {"".join(word.text[0] for word in side.value) for side in (self, other)}
+        shortened = (
+            one.startswith(two)
+            or two.startswith(one)
+            or any(
+                i[:2] in (one[:2], two[:2]) for i in initials if len(i) > 1 and min(len(one), len(two)) <= 3
+            )
+        )
+        return not (ours <= theirs or theirs <= ours or (shortened and self.name != "age"))
+
+
+def attributes(claim: Claim) -> Iterator[Attribute]:
+    if claim.tense != "present" and claim.verb != "born":
+        return
+    for owner, name, phrase, value in _stated(claim):
+        others = [word for other in claim.phrases if other is not phrase for word in other.words]
+        setting = keys_of(w for w in others if w.key in lexicon.SETTINGS or w.kind == "weekday")
+        value = tuple(word for word in value if word.key not in _WHEN and word.kind not in CALENDAR)
+        if name in _NAMED:
+            value = _name_in(phrase, value)
+        if value:
+            yield Attribute(owner, name, value, frozenset() if claim.changed else setting)
+
+
+def _name_in(phrase: Phrase, value: tuple[Word, ...]) -> tuple[Word, ...]:
+    if any(word.kind and word.kind != "color" for word in value[:1]):
+        return ()
+    if capitals := tuple(word for word in value if word.capital):
+        return capitals
+    return () if phrase.determiner or keys_of(value) & _NOT_NAMES or len(value) > 2 else value
+
+
+def _stated(claim: Claim) -> Iterator[tuple[frozenset[str], str, Phrase, tuple[Word, ...]]]:
+    owner = claim.subject.keys - {"we"} or frozenset("i")
+    direct = claim.phrase("")
+    for name, verbs, prepositions in _SAID_WITH:
+        if claim.verb in verbs and (phrase := claim.phrase(*prepositions)):
+            moves_something = name == "home" and direct and not direct.keys <= _WHEN | {"back", "home"}
+            if not (claim.verb == "move" and moves_something) and (name != "car" or phrase.determiner == "a"):
+                yield owner, name, phrase, tuple(word for word in phrase.words if word.key != "i")
+    if (
+        (place := claim.phrase("in"))
+        and claim.verb in ("live", "rent", "have")
+        and direct
+        and "home" in direct.keys
+    ):
+        yield owner, "home", place, place.words
+    if direct and (job := direct.keys & (lexicon.JOBS | {"job"})) and (claim.verb == "be" or claim.changed):
+        if direct.determiner == "a" and job != {"job"}:
+            yield owner, "job", direct, direct.words
+        if place := claim.phrase("at"):
+            yield owner, "employer", place, place.words
+    if claim.verb in ("be", "turn", "age") and direct and claim.personal and (age := _age(direct)):
+        yield owner, "age", direct, (age,)
+    if claim.verb == "be" and claim.phrases:
+        yield from _roles(claim.subject, claim.phrases[0])
+        if direct and direct.determiner in ("my", "'s"):
+            yield from _roles(direct, claim.subject)
+
+
+def _age(phrase: Phrase) -> Word | None:
+    number = phrase.words[0]
+    in_years = number.kind == "number" or number.unit > 30_000_000
+    if number.text.isdigit() and in_years and keys_of(phrase.words[1:]) <= {"old"} and not phrase.determiner:
+        return Word(number.text, number.text)
+    return None
+
+
+def _roles(role: Phrase, value: Phrase) -> Iterator[tuple[frozenset[str], str, Phrase, tuple[Word, ...]]]:
+    """From "Ana's manager is Bo": Ana, manager, Bo."""
+    words = [word for word in role.words if word.key not in ("new", "current")]
+    name = _ROLES.get(words[-1].key) if words else None
+    named = all(word.capital for word in value.words) or name == "name" or value.determiner == "a"
+    if name and named and value.preposition == ("in" if name == "home" else ""):
+        if name != "manager" or not value.determiner:
+            yield keys_of(words[:-1]) or frozenset("i"), name, value, value.words

@@ -1,0 +1,252 @@
+"""Splits a sentence into claims: who or what, which verb, and the phrases that follow."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from engram.learn import conflict_words as lexicon
+from engram.learn.conflict_tokens import glossed, tokenize
+from engram.learn.conflict_values import CALENDAR, Word, read_words
+
+Tense = Literal["past", "present", "future"]
+SELF = Word("i", "i")
+_BREAKS = lexicon.listed(", ; : - — – and but because so though although")
+_SKIPPED = lexicon.FILLERS | lexicon.NEGATIONS | lexicon.ADDITIVE | {"formerly", "often"}
+_PAST_MARKS = lexicon.listed("formerly previously ago yesterday originally")
+_IDIOMS = {
+    ("these", "days"): "now",
+    ("right", "now"): "now",
+    ("gave", "up"): "quit",
+    ("given", "up"): "quit",
+    ("rather", "than"): "over",
+    ("instead", "of"): "over",
+    ("as", "well"): "also",
+    ("grew", "up"): "grew",
+}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    preposition: str
+    determiner: str
+    words: tuple[Word, ...]
+
+    @property
+    def keys(self) -> frozenset[str]:
+        return keys_of(self.words)
+
+
+@dataclass(frozen=True)
+class Claim:
+    subject: Phrase
+    verb: str
+    """A key, or empty where no verb was recognised."""
+    phrases: tuple[Phrase, ...]
+    negated: bool = False
+    tense: Tense = "present"
+    changed: bool = False
+    """It reports a change: moved, switched, quit."""
+    additive: bool = False
+    """It says "also" or "sometimes", and so leaves room for another value."""
+
+    @cached_property
+    def rest(self) -> tuple[Word, ...]:
+        return tuple(word for phrase in self.phrases for word in phrase.words)
+
+    @cached_property
+    def words(self) -> tuple[Word, ...]:
+        verb = (Word(self.verb, self.verb),) if self.verb else ()
+        return self.subject.words + verb + self.rest
+
+    @cached_property
+    def keys(self) -> frozenset[str]:
+        return keys_of(self.words)
+
+    @property
+    def personal(self) -> bool:
+        words = self.subject.words
+        named = not self.subject.determiner and len(words) == 1 and words[0].capital
+        return self.subject.keys == {"i"} or named or bool(words and words[-1].key in lexicon.PEOPLE)
+
+    def phrase(self, *prepositions: str) -> Phrase | None:
+        return next((phrase for phrase in self.phrases if phrase.preposition in prepositions), None)
+
+
+def keys_of(words: Iterable[Word]) -> frozenset[str]:
+    return frozenset(word.key for word in words)
+
+
+def read_claims(sentence: str) -> list[Claim]:
+    """What the sentence asserts. A question, a condition or a guess asserts nothing."""
+    words = _without_idioms(read_words(glossed(tokenize(sentence))))
+    if any(word.text in lexicon.HEDGES and not word.kind for word in words):
+        return []
+    claims: list[Claim] = []
+    for clause in _clauses(words):
+        claim = _claim(clause, claims[-1].subject if claims else Phrase("", "", (SELF,)))
+        claims.append(_as_state(claim))
+    return [claim for claim in claims if claim.subject.words or not claim.verb]
+
+
+def _without_idioms(words: list[Word]) -> list[Word]:
+    result: list[Word] = []
+    for word in words:
+        pair = (result[-1].text if result else "", word.text)
+        habit = pair == ("used", "to") and not any(earlier.text in lexicon.BE for earlier in result)
+        if meaning := "formerly" if habit else _IDIOMS.get(pair):
+            result[-1] = Word(meaning, lexicon.key_of(meaning))
+        else:
+            result.append(word)
+    return result
+
+
+def _clauses(words: list[Word]) -> Iterator[list[Word]]:
+    """Cuts where a new subject or verb follows a break, and moves an opening phrase to the end."""
+    start = 0
+    opening: list[Word] = []
+    for index, word in enumerate(words):
+        clause, following = words[start:index], words[index + 1 :]
+        fronted = bool(clause) and clause[0].text in lexicon.PREPOSITIONS
+        if fronted and word.text in (",", "i", "we") and not opening:
+            opening, start = clause, index + (word.text == ",")
+        elif word.text in _BREAKS and _starts_clause(following):
+            if _verb_at(clause) is not None:
+                yield clause + opening
+                opening, start = [], index + 1
+            elif word.text != "and" and all(w.text in _SKIPPED | {"update", "note", ","} for w in clause):
+                start = index + 1
+    yield words[start:] + opening
+
+
+def _starts_clause(words: list[Word]) -> bool:
+    first = next((word for word in words if word.text not in _SKIPPED), None)
+    if first is None:
+        return False
+    if first.text in ("i", "we", "it", "he", "she", "they") or first.text in lexicon.AUXILIARIES:
+        return True
+    if first.text in ("my", "our", "the") or first.capital:
+        return _verb_at(words[:6]) is not None
+    return first.key in lexicon.VERBS and not first.text.endswith("ing") and len(words) > 1
+
+
+def _is_past(text: str) -> bool:
+    return text in lexicon.IRREGULAR_PAST or (text.endswith("ed") and not text.endswith("eed"))
+
+
+def _verb_at(words: list[Word]) -> int | None:
+    places = [index for index, word in enumerate(words) if word.text not in _SKIPPED]
+    if len(places) < 2:
+        return None
+    if words[places[0]].text in ("i", "we"):
+        return places[1]
+    free = [
+        index
+        for previous, index in zip(places, places[1:], strict=False)
+        if words[previous].text not in lexicon.DETERMINERS | lexicon.PREPOSITIONS
+        and not words[index].capital
+        and not words[index].text.endswith("ing")
+    ]
+    auxiliary = next((index for index in places if words[index].text in lexicon.AUXILIARIES), None)
+    if auxiliary is not None and not any(word.text in ("when", "that", "who") for word in words[1:auxiliary]):
+        return auxiliary
+    known = [index for index in free if words[index].key in lexicon.VERBS]
+    agreeing = [i for i in known if words[i].text.endswith("s") != words[i - 1].text.endswith("s")]
+    if found := agreeing or known:
+        return found[0] + 1 if found[0] + 1 in agreeing else found[0]
+    if words[places[0]].key in lexicon.VERBS:
+        return places[0]
+    return next((i for i in free if words[i].text.endswith(("s", "ed")) and not words[i].kind), None)
+
+
+def _claim(words: list[Word], implied_subject: Phrase) -> Claim:
+    texts = {word.text for word in words}
+    at = _verb_at(words)
+    if at is None:
+        return Claim(Phrase("", "", ()), "", _phrases(words), negated=bool(texts & lexicon.NEGATIONS))
+    verb, tense, end = _verb_group(words, at)
+    rest = words[end:]
+    # In "port 6543, not 5432" only the last phrase is denied.
+    denial = next((i for i, word in enumerate(rest) if i > 0 and word.text == "not"), len(rest))
+    rest = rest[:denial]
+    before = _phrases(words[:at])
+    subject = implied_subject
+    if any(word.text not in _SKIPPED for word in words[:at]):
+        content = tuple(word for phrase in before for word in phrase.words)
+        vague = not content or content[0].text in lexicon.VAGUE_SUBJECTS
+        subject = Phrase("", before[0].determiner if before else "", () if vague else content)
+    return Claim(
+        subject,
+        verb,
+        _phrases(rest),
+        negated=any(word.text in lexicon.NEGATIONS for word in words[:end] + rest[:1]),
+        tense="past" if texts & _PAST_MARKS and verb not in lexicon.CHANGE_VERBS else tense,
+        additive=bool(texts & lexicon.ADDITIVE),
+    )
+
+
+def _verb_group(words: list[Word], at: int) -> tuple[str, Tense, int]:
+    """The main verb of a run such as "is not hosted", its tense, and where the run ends."""
+    first = verb = words[at]
+    end = at + 1
+    for index in range(at + 1, len(words)):
+        word = words[index]
+        if word.text in _SKIPPED:
+            continue
+        participle = _is_past(word.text) or word.text.endswith("ing") or word.text in ("born", "set", "quit")
+        takes_any = verb.text in lexicon.AUXILIARIES and verb.key not in ("be", "have")
+        if verb.text not in lexicon.AUXILIARIES or word.kind or word.capital:
+            break
+        if not (takes_any or (participle and (word.key in lexicon.VERBS or word.key == "be"))):
+            break
+        verb, end = word, index + 1
+    perfect = first.key == "have" and verb is not first and "been" not in (w.text for w in words[at:end])
+    lasting = any(word.text in ("since", "for") for word in words[end:])
+    if first.text == "will":
+        return verb.key, "future", end
+    past = _is_past(first.text) or (perfect and not lasting) or verb.text == "born"
+    return verb.key, "past" if past else "present", end
+
+
+def _phrases(words: list[Word]) -> tuple[Phrase, ...]:
+    phrases: list[Phrase] = []
+    preposition = determiner = ""
+    content: list[Word] = []
+    for word in words:
+        if word.text in lexicon.PREPOSITIONS:
+            if content:
+                phrases.append(Phrase(preposition, determiner, tuple(content)))
+            preposition, determiner, content = word.text, "", []
+        elif word.text in lexicon.DETERMINERS:
+            determiner = determiner or (word.text if not content or word.text == "'s" else "")
+        elif word.text not in _SKIPPED and word.text not in _BREAKS:
+            content.append(word)
+    if content:
+        phrases.append(Phrase(preposition, determiner, tuple(content)))
+    elif preposition == "on":  # As in "logging is on".
+        phrases.append(Phrase("", "", (Word("on", "on"),)))
+    return tuple(phrases)
+
+
+def _as_state(claim: Claim) -> Claim:
+    """Says what holds now: "I quit smoking" is "I do not smoke", and "I hate it" is "I do not like it"."""
+    if claim.verb == "hate" or (claim.verb == "stand" and claim.negated):
+        return replace(claim, verb="like", negated=claim.verb == "stand" or not claim.negated)
+    if claim.negated or claim.tense == "future":
+        return claim
+    if claim.verb in lexicon.CEASING_VERBS and claim.rest:
+        first, *others = claim.phrases
+        ended = replace(claim, negated=True, tense="present", changed=True)
+        if first.words[0].text.endswith("ing") or first.words[0].key in lexicon.VERBS:
+            remainder = [replace(first, words=first.words[1:])] if first.words[1:] else []
+            return replace(ended, verb=first.words[0].key, phrases=(*remainder, *others))
+        return replace(ended, verb="have")
+    if claim.tense == "past" and claim.verb in ("sell", "leav") and claim.personal:
+        return replace(claim, verb="have", negated=True, tense="present", changed=True)
+    if claim.tense == "past" and claim.verb in lexicon.CHANGE_VERBS:
+        return replace(claim, tense="present", changed=True)
+    if claim.tense == "present" and claim.verb in lexicon.CHANGE_VERBS and claim.phrase("to"):
+        return replace(
+            claim, changed=not any(word.kind in CALENDAR for word in claim.rest) or not claim.personal
+        )
+    return claim

@@ -1,0 +1,66 @@
+"""Whether two sentences say the same. A merge loses a wording, so only changes that keep the meaning count."""
+
+from functools import lru_cache
+
+from engram.learn import conflict_words as lexicon
+from engram.learn.conflict_tokens import Token, tokenize
+
+_OPENERS = lexicon.listed("btw fyi ok okay oh well so anyway ,")
+_AGREEMENT = {"am": "is", "has": "have", "does": "do", "goes": "go"}
+_SAME_IN_INDONESIAN = {"aku": "saya", "gue": "saya", "nggak": "tidak", "gak": "tidak", "kerja": "bekerja"}
+_ADVERBS = lexicon.listed("always never usually often also still really only")
+
+
+@lru_cache(maxsize=20_000)
+def plain_form(sentence: str) -> tuple[str, ...]:
+    """Equal for sentences that differ in person, contractions, spelling variants or the place of a phrase."""
+    tokens = tokenize(sentence)
+    while tokens and tokens[0].text in _OPENERS:
+        tokens = tokens[1:]
+    words = [_spelling(token) for token in tokens]
+    words = _verb_agreed(_opening_phrase_last(words))
+    words = [word for word in words if word not in (",", "，")]
+    return tuple(_role_first(words[1:] if words[:1] == ["the"] else words))
+
+
+def _spelling(token: Token) -> str:
+    """Case matters in paths and identifiers, and a capital in mid-sentence may make a name of a synonym."""
+    written = token.written
+    if any(mark in written for mark in "/_") or (written[:1].islower() and not written.islower()):
+        return written
+    return _SAME_IN_INDONESIAN.get(token.text, token.text)
+
+
+def _opening_phrase_last(words: list[str]) -> list[str]:
+    if not words or words[0] not in ("in", "on", "at", "for", "every", "during"):
+        return words
+    end = next((index for index, word in enumerate(words) if word in (",", "i", "we")), 0)
+    clause = words[end + (words[end] == ",") :]
+    # With two clauses or a negation, the phrase would come to limit only a part.
+    if not end or {",", "and", "but", "not", "only"} & set(clause):
+        return words
+    return clause + words[:end]
+
+
+def _verb_agreed(words: list[str]) -> list[str]:
+    at = 2 if len(words) > 2 and words[1] in _ADVERBS else 1
+    if len(words) <= at or words[0] != "i":
+        return words
+    verb = words[at]
+    if verb in _AGREEMENT:
+        verb = _AGREEMENT[verb]
+    elif verb.endswith("ies") and len(verb) > 4:
+        verb = f"{verb[:-3]}y"
+    elif verb.endswith(("ches", "shes", "sses", "xes")):
+        verb = verb[:-2]
+    elif verb not in ("is", "was") and not verb.endswith("ss"):
+        verb = verb.removesuffix("s")
+    return [*words[:at], verb, *words[at + 1 :]]
+
+
+def _role_first(words: list[str]) -> list[str]:
+    """Turns "Mara is my manager" into "my manager is Mara"."""
+    simple = not set(words) & (lexicon.PREPOSITIONS | lexicon.NEGATIONS)
+    if simple and words[1:3] == ["is", "my"] and words[0] not in lexicon.VAGUE_SUBJECTS:
+        return [*words[2:], "is", words[0]]
+    return words
