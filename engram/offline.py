@@ -7,6 +7,7 @@ _SWITCHES = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
     "LITELLM_MODE": "PRODUCTION",  # In any other mode, importing LiteLLM loads a stray .env file.
+    "LITELLM_OFFLINE_MODE": "true",  # Or it fetches tokenizers and a list of Anthropic's headers.
     "ORT_DISABLE_TELEMETRY": "1",
 }
 
