@@ -1,0 +1,1 @@
+"""OpenClaw: its plugin, installer and checks."""

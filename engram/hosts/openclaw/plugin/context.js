@@ -1,0 +1,76 @@
+// Fetches the two memory blocks for a prompt, within a deadline.
+
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { isSubagent } from "./keys.js";
+import { isSpeech, recentTools, taskIn, textOf } from "./messages.js";
+import { scopeOf } from "./people.js";
+import { clip } from "./redact.js";
+import { RecentMap } from "./state.js";
+
+const QUERY_CHARS = 4_000;
+const REQUEST_TIMEOUT_MS = 15_000;
+const STABLE_KEPT_MS = 30 * 60_000;
+/** OpenClaw puts these into the system prompt itself, except a child's. */
+const LOADED_BY_HOST = ["IDENTITY.md", "USER.md", "MEMORY.md"];
+
+const keyOf = (session) => JSON.stringify([session.id, session.agent, scopeOf(session)]);
+
+export class Context {
+  #stable = new RecentMap(200);
+
+  constructor({ service, outbox, capture, people, notes, log }) {
+    Object.assign(this, { service, outbox, capture, people, notes, log });
+  }
+
+  /** When the service is slow or down, the last `stable` stands in, so that the prompt cache holds. */
+  async forPrompt(event, ctx, timeoutMs) {
+    const deadline = Date.now() + timeoutMs;
+    // A child's prompt can be built a moment before its spawn is reported.
+    while (isSubagent(ctx.sessionKey) && !this.notes.parents.has(ctx.sessionKey) && Date.now() < deadline) {
+      await sleep(10);
+    }
+    const run = this.capture.begin(event, ctx);
+    if (!run?.session) return { run };
+    // Asking would count as activity, and a session with a heartbeat would never go idle.
+    if (run.trigger === "heartbeat" || run.trigger === "cron") return { run, ...this.#last(run.session) };
+    let timer;
+    const late = new Promise((resolve) => (timer = setTimeout(resolve, deadline - Date.now())));
+    const fetched = this.#fetch(run, event).catch((error) => this.log(`no memory this turn: ${error.message}`));
+    const blocks = await Promise.race([fetched, late]);
+    clearTimeout(timer);
+    return { run, ...(blocks ?? this.#last(run.session)) };
+  }
+
+  /** After a forget, no copy may stand in. */
+  dropCopies() {
+    this.#stable.clear();
+  }
+
+  #last(session) {
+    const kept = this.#stable.get(keyOf(session));
+    return kept && Date.now() - kept.at < STABLE_KEPT_MS ? { stable: kept.text } : {};
+  }
+
+  async #fetch({ session, prompt, trigger }, { messages = [] }) {
+    // The history of a shared host session holds other people's messages.
+    const isShared = this.people.speakers(session.id).some((other) => scopeOf(other.session) !== scopeOf(session));
+    const history = isShared ? [] : messages;
+    const query = session.parent ? taskIn(prompt) : prompt;
+    const request = {
+      session,
+      query: trigger === "user" ? clip(query, QUERY_CHARS) : undefined,
+      recent: history
+        .slice(-20)
+        .filter(isSpeech)
+        .slice(-4)
+        .map((message) => ({ role: message.role, content: clip(textOf(message), QUERY_CHARS) })),
+      tools: recentTools(history),
+      already_loaded: session.parent ? [] : LOADED_BY_HOST,
+    };
+    await this.outbox.settled();
+    const { stable, recalled } = await this.service.post("/v1/context", request, REQUEST_TIMEOUT_MS);
+    this.#stable.set(keyOf(session), { text: stable, at: Date.now() });
+    return { stable, recalled };
+  }
+}
