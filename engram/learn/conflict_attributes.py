@@ -23,13 +23,21 @@ _SAID_WITH = [
         ("car", "drive", "-"),
         ("school", "study", "at"),
         ("bank", "bank", "with at"),
+        ("spouse", "marry", "to"),
+        ("commute", "commute", "by"),
     ]
 ]
 _NAMED = frozenset({"home", "employer", "birthplace", "school"})
 """Their values are names: "in a small flat" and "at night" are something else."""
 _NOT_NAMES = lexicon.SETTINGS | lexicon.keys("i town city fear hope peace fun hour living love")
 _ROLES = {
-    lexicon.key_of(role): role for role in ["home", "employer", "job", "name", "manager", "car", "bank"]
+    **{
+        lexicon.key_of(role): role
+        for role in lexicon.listed("home employer job name manager car bank school")
+    },
+    **dict.fromkeys(lexicon.keys("wife husband spouse"), "spouse"),
+    **dict.fromkeys(lexicon.keys("profession occupation"), "job"),
+    "age": "age",
 }
 _WHEN = lexicon.keys("last this week month year ago today yesterday")
 
@@ -52,20 +60,21 @@ class Attribute:
                 return False
         if self.name in ("job", "car"):
             return not ours & theirs
-        one, two = ("".join(word.text for word in side.value) for side in (self, other))
-        initials = {"".join(word.text[0] for word in side.value) for side in (self, other)}
-        shortened = (
-            one.startswith(two)
-            or two.startswith(one)
-            or any(
-                i[:2] in (one[:2], two[:2]) for i in initials if len(i) > 1 and min(len(one), len(two)) <= 3
-            )
-        )
-        return not (ours <= theirs or theirs <= ours or (shortened and self.name != "age"))
+        return not (ours <= theirs or theirs <= ours or _short_for(self, other) or _short_for(other, self))
+
+
+def _short_for(short: Attribute, full: Attribute) -> bool:
+    """Alex for Alexandra, NYC for New York."""
+    text = "".join(word.text for word in short.value)
+    initials = "".join(word.text[0] for word in full.value)
+    by_initials = len(initials) > 1 and len(text) <= 4 and text.startswith(initials)
+    return short.name != "age" and (by_initials or full.value[0].text.startswith(text))
 
 
 def attributes(claim: Claim) -> Iterator[Attribute]:
     if claim.tense != "present" and claim.verb != "born":
+        return
+    if any(word.key in lexicon.SEVERAL for word in claim.subject.words[:1]) and "name" in claim.keys:
         return
     for owner, name, phrase, value in _stated(claim):
         others = [word for other in claim.phrases if other is not phrase for word in other.words]
@@ -125,7 +134,7 @@ def _roles(role: Phrase, value: Phrase) -> Iterator[tuple[frozenset[str], str, P
     """From "Ana's manager is Bo": Ana, manager, Bo."""
     words = [word for word in role.words if word.key not in ("new", "current")]
     name = _ROLES.get(words[-1].key) if words else None
-    named = all(word.capital for word in value.words) or name == "name" or value.determiner == "a"
+    named = all(word.capital for word in value.words) and not value.determiner
+    named = named or name in ("name", "age") or (name in ("job", "car") and value.determiner == "a")
     if name and named and value.preposition == ("in" if name == "home" else ""):
-        if name != "manager" or not value.determiner:
-            yield keys_of(words[:-1]) or frozenset("i"), name, value, value.words
+        yield keys_of(words[:-1]) or frozenset("i"), name, value, value.words

@@ -1,5 +1,6 @@
 """Splits a sentence into claims: who or what, which verb, and the phrases that follow."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,16 +15,39 @@ SELF = Word("i", "i")
 _BREAKS = lexicon.listed(", ; : - — – and but because so though although")
 _SKIPPED = lexicon.FILLERS | lexicon.NEGATIONS | lexicon.ADDITIVE | {"formerly", "often"}
 _PAST_MARKS = lexicon.listed("formerly previously ago yesterday originally")
-_IDIOMS = {
-    ("these", "days"): "now",
-    ("right", "now"): "now",
-    ("gave", "up"): "quit",
-    ("given", "up"): "quit",
-    ("rather", "than"): "over",
-    ("instead", "of"): "over",
-    ("as", "well"): "also",
-    ("grew", "up"): "grew",
-}
+_IDIOMS = [
+    (re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE), plain)
+    for pattern, plain in {
+        r"these days|right now|at the moment|at present|from now on": "now",
+        r"(?<!is )(?<!am )(?<!are )(?<!'m )used to": "formerly",
+        r"g[ai]ven? up": "quit",
+        r"rather than|instead of": "over",
+        r"as well": "also",
+        r"a lot|at all|any more": "much",
+        r"(?:gets?|wakes?) up": "wakes",
+        r"runs? out": "ends",
+        r"(?:went|gone) (?:up|down) to": "changed to",
+        r"times? out": "timeout is",
+        r"(?:turned|switched) (?=on|off)": "",
+        r"(?:takes?|taking) place": "is",
+        r"(?:goes|go) to (?:bed|sleep)": "sleeps",
+        r"mother tongue|first language": "native language",
+        r"from home": "remotely",
+        r"(?:in|from|at) (?:the|an) office(?: \w+ days a week| every day)?": "on-site",
+        r"(?:cycles?|bikes?) to work": "commutes by bicycle",
+        r"walks? to work": "commutes by foot",
+        r"drives? to work": "commutes by car",
+        r"(?:takes?|rides?) (?:the|a|my) (\w+) to work": r"commutes by \1",
+        r"(?:gets?|goes|go|travels?|commutes?) to work by": "commutes by",
+        r"(?:am|is|'m) an only child": " has no siblings",
+        r"(?:am|is|'m) (?:a )?(?:big |huge )?fan of": " likes",
+        r"(?:am|is|'m) a non-?smoker": " does not smoke",
+        r"(?:am|is|'m) teetotal": " does not drink",
+        r"^call me|^i go by": "my name is",
+        r"(?:wants?|prefers?|likes?) to be (?:called|addressed as)": "is called",
+        r"(?:an? )?allergy to": "allergic to",
+    }.items()
+]
 
 
 @dataclass(frozen=True)
@@ -69,6 +93,27 @@ class Claim:
         named = not self.subject.determiner and len(words) == 1 and words[0].capital
         return self.subject.keys == {"i"} or named or bool(words and words[-1].key in lexicon.PEOPLE)
 
+    @property
+    def mine(self) -> bool:
+        return self.subject.determiner == "my"
+
+    @cached_property
+    def values(self) -> dict[str, list[Word]]:
+        """By kind, and without the one that a change left behind."""
+        left = self.phrase("from") if self.changed else None
+        values: dict[str, list[Word]] = {}
+        for word in self.words:
+            if word.kind and not (left and word in left.words):
+                values.setdefault(word.kind, []).append(word)
+        return values
+
+    @property
+    def dated(self) -> bool:
+        return bool(self.values.keys() & CALENDAR)
+
+    def lacking_in(self, other: "Claim") -> list[Word]:
+        return [word for word in self.words if word.key not in other.keys]
+
     def phrase(self, *prepositions: str) -> Phrase | None:
         return next((phrase for phrase in self.phrases if phrase.preposition in prepositions), None)
 
@@ -79,7 +124,10 @@ def keys_of(words: Iterable[Word]) -> frozenset[str]:
 
 def read_claims(sentence: str) -> list[Claim]:
     """What the sentence asserts. A question, a condition or a guess asserts nothing."""
-    words = _without_idioms(read_words(glossed(tokenize(sentence))))
+    sentence = sentence.replace("’", "'")
+    for idiom, plain in _IDIOMS:
+        sentence = idiom.sub(plain, sentence)
+    words = read_words(glossed(tokenize(sentence)))
     if any(word.text in lexicon.HEDGES and not word.kind for word in words):
         return []
     claims: list[Claim] = []
@@ -87,18 +135,6 @@ def read_claims(sentence: str) -> list[Claim]:
         claim = _claim(clause, claims[-1].subject if claims else Phrase("", "", (SELF,)))
         claims.append(_as_state(claim))
     return [claim for claim in claims if claim.subject.words or not claim.verb]
-
-
-def _without_idioms(words: list[Word]) -> list[Word]:
-    result: list[Word] = []
-    for word in words:
-        pair = (result[-1].text if result else "", word.text)
-        habit = pair == ("used", "to") and not any(earlier.text in lexicon.BE for earlier in result)
-        if meaning := "formerly" if habit else _IDIOMS.get(pair):
-            result[-1] = Word(meaning, lexicon.key_of(meaning))
-        else:
-            result.append(word)
-    return result
 
 
 def _clauses(words: list[Word]) -> Iterator[list[Word]]:
@@ -194,7 +230,7 @@ def _verb_group(words: list[Word], at: int) -> tuple[str, Tense, int]:
         if word.text in _SKIPPED:
             continue
         participle = _is_past(word.text) or word.text.endswith("ing") or word.text in ("born", "set", "quit")
-        takes_any = verb.text in lexicon.AUXILIARIES and verb.key not in ("be", "have")
+        takes_any = verb.key not in ("be", "have")
         if verb.text not in lexicon.AUXILIARIES or word.kind or word.capital:
             break
         if not (takes_any or (participle and (word.key in lexicon.VERBS or word.key == "be"))):
@@ -202,7 +238,7 @@ def _verb_group(words: list[Word], at: int) -> tuple[str, Tense, int]:
         verb, end = word, index + 1
     perfect = first.key == "have" and verb is not first and "been" not in (w.text for w in words[at:end])
     lasting = any(word.text in ("since", "for") for word in words[end:])
-    if first.text == "will":
+    if first.text == "will" or (verb.text.endswith("ing") and verb.key in lexicon.CHANGE_VERBS):
         return verb.key, "future", end
     past = _is_past(first.text) or (perfect and not lasting) or verb.text == "born"
     return verb.key, "past" if past else "present", end
@@ -232,6 +268,8 @@ def _as_state(claim: Claim) -> Claim:
     """Says what holds now: "I quit smoking" is "I do not smoke", and "I hate it" is "I do not like it"."""
     if claim.verb == "hate" or (claim.verb == "stand" and claim.negated):
         return replace(claim, verb="like", negated=claim.verb == "stand" or not claim.negated)
+    if (actor := claim.phrase("by")) and claim.verb in lexicon.LEADING_VERBS and not claim.phrase(""):
+        return replace(claim, subject=replace(actor, preposition=""), phrases=(claim.subject,))
     if claim.negated or claim.tense == "future":
         return claim
     if claim.verb in lexicon.CEASING_VERBS and claim.rest:
@@ -245,8 +283,4 @@ def _as_state(claim: Claim) -> Claim:
         return replace(claim, verb="have", negated=True, tense="present", changed=True)
     if claim.tense == "past" and claim.verb in lexicon.CHANGE_VERBS:
         return replace(claim, tense="present", changed=True)
-    if claim.tense == "present" and claim.verb in lexicon.CHANGE_VERBS and claim.phrase("to"):
-        return replace(
-            claim, changed=not any(word.kind in CALENDAR for word in claim.rest) or not claim.personal
-        )
     return claim

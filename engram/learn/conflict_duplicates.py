@@ -1,11 +1,24 @@
 """Whether two sentences say the same. A merge loses a wording, so only changes that keep the meaning count."""
 
+import re
 from functools import lru_cache
 
 from engram.learn import conflict_words as lexicon
 from engram.learn.conflict_tokens import Token, tokenize
 
-_OPENERS = lexicon.listed("btw fyi ok okay oh well so anyway ,")
+_MONTH = "|".join(word for word, kind in lexicon.KIND_OF.items() if kind == "month")
+_SAME_PHRASE = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"(?i)^(?:(?:btw|fyi|ok|okay|oh|well|so|anyway|by the way),? )+(?=(?:i|we|my|our|the)\b)", ""),
+        (r"\b(works?) for (?=[A-Z]\w+\.?$)", r"\1 at "),
+        (r"\b((?:am|is|'m) \d+) years old\.?$", r"\1"),
+        (rf"(?i)\b(?:the )?(\d\d?)(?:st|nd|rd|th)?(?: of)? ({_MONTH})\b", r"\2 \1"),
+        (rf"(?i)\b({_MONTH}) (\d\d?)(?:st|nd|rd|th)\b", r"\1 \2"),
+        (r"\b(?:every|each) (\w+day)\b(?<!everyday)", r"on \1s"),
+        (r"\bper (?=(?:hour|day|week|month|year)\b)", "a "),
+    ]
+]
 _AGREEMENT = {"am": "is", "has": "have", "does": "do", "goes": "go"}
 _SAME_IN_INDONESIAN = {"aku": "saya", "gue": "saya", "nggak": "tidak", "gak": "tidak", "kerja": "bekerja"}
 _ADVERBS = lexicon.listed("always never usually often also still really only")
@@ -14,19 +27,18 @@ _ADVERBS = lexicon.listed("always never usually often also still really only")
 @lru_cache(maxsize=20_000)
 def plain_form(sentence: str) -> tuple[str, ...]:
     """Equal for sentences that differ in person, contractions, spelling variants or the place of a phrase."""
-    tokens = tokenize(sentence)
-    while tokens and tokens[0].text in _OPENERS:
-        tokens = tokens[1:]
-    words = [_spelling(token) for token in tokens]
+    for phrase, replacement in _SAME_PHRASE:
+        sentence = phrase.sub(replacement, sentence)
+    words = [_spelling(token) for token in tokenize(sentence)]
     words = _verb_agreed(_opening_phrase_last(words))
     words = [word for word in words if word not in (",", "，")]
     return tuple(_role_first(words[1:] if words[:1] == ["the"] else words))
 
 
 def _spelling(token: Token) -> str:
-    """Case matters in paths and identifiers, and a capital in mid-sentence may make a name of a synonym."""
+    """Case matters in paths, identifiers and units."""
     written = token.written
-    if any(mark in written for mark in "/_") or (written[:1].islower() and not written.islower()):
+    if re.search(r"[/_\d]|^[a-z]+[A-Z]|(?i:^[kmgt]b(?:ps)?$)", written):
         return written
     return _SAME_IN_INDONESIAN.get(token.text, token.text)
 

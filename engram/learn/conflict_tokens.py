@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from engram.learn import conflict_words as lexicon
 
 _TOKEN = re.compile(
-    r"'s\b|(?<![\w-])-?\d+(?:[.,:/-]\d+)*(?![\d_]|[a-zA-Z]+[\d_-])"
+    r"'s\b|!(?=[=\w])|(?<![\w-])-?\.?\d+(?:[.,:/-]\d+)*(?![\d_]|[a-zA-Z]+[\d_-])"
     r"|[~/.@#]*[^\W\d]\w*(?:[-.@/:]+\w+)*[+#]*|\w+(?:-\w+)*|[^\w\s\"'“”`()!.。！]"
 )
 _REWRITES = [
@@ -31,6 +31,8 @@ _REWRITES = [
         (r"(?<=\d),(?=\d{3}\b)", ""),
         (r"(?<=\d)-(?=[a-z]{3})", " "),
         (r"\b(year|month)-old\b", r"\1 old"),
+        (r"\b(\d\d?):00(?= ?[ap]m\b)", r"\1"),
+        (r"\b((?:my|'s) \w+) is (?:called|named)\b", r"\1's name is"),
     ]
 ]
 _NUMBERS = {
@@ -56,7 +58,7 @@ class Token:
 
 
 def tokenize(sentence: str) -> list[Token]:
-    text = unicodedata.normalize("NFKC", sentence).replace("’", "'").strip()
+    text = unicodedata.normalize("NFC", sentence).replace("’", "'").strip()
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     tokens = []
@@ -78,12 +80,7 @@ def _in_first_person(tokens: list[Token]) -> list[Token]:
             if after_the:
                 result.pop()
             result.append(Token("i", "i"))
-        elif (
-            token.text == "their"
-            and result
-            and result[0].text == "i"
-            and result[0].written != tokens[0].written
-        ):
+        elif token.text == "their" and "user" in (tokens[0].text, tokens[1 % len(tokens)].text):
             result.append(Token("my", "my"))
         else:
             result.append(token)

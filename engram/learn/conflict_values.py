@@ -33,6 +33,7 @@ _UNITS = {
 }
 _CURRENCIES = lexicon.listed("$ € £ ¥ usd eur gbp dollar dollars euro euros rp")
 _SHORT_MONTHS = {word[:3]: word for word, kind in lexicon.KIND_OF.items() if kind == "month"}
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _AS_NUMBER = {"once": "1", "twice": "2"}
 _AS_FREQUENCY = {"annually": "yearly", "annual": "yearly", "nightly": "daily"}
 
@@ -103,6 +104,8 @@ def _number(text: str, before: str, after: str) -> tuple[Word, bool]:
 def _word(token: Token, before: str, after: str) -> Word:
     text = _AS_FREQUENCY.get(token.text, token.text)
     beside_number = before[:1].isdigit() or after[:1].isdigit() or before in ("st", "nd", "rd", "th")
+    if text in _ORDINALS and after in ("floor", "grade", "year", "of"):
+        return Word(text, str(_ORDINALS.index(text) + 1), kind="ordinal")
     if text in ("noon", "midnight"):
         return Word(text, "0min", kind="clock")
     if beside_number:

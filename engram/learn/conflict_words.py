@@ -19,7 +19,7 @@ def _first_of_group(text: str) -> dict[str, str]:
 IRREGULAR_PAST = _first_of_group(
     """be was were been, have had, do did done, go went gone, get got, take took taken, make made, run ran,
     eat ate eaten, drink drank, drive drove driven, ride rode, write wrote written, speak spoke spoken, pay paid,
-    buy bought, sell sold, keep kept, hold held, meet met, leave left, grow grew, teach taught, see saw seen,
+    buy bought, sell sold, forbid forbidden, keep kept, hold held, meet met, leave left, grow grew, teach taught, see saw seen,
     begin began, build built, send sent, spend spent, sleep slept, wake woke, swim swam, fly flew, lead led,
     give gave, know knew, wear wore, win won, lose lost, choose chose, become became, come came, feel felt"""
 )
@@ -33,12 +33,13 @@ SAME_WORD = _first_of_group(
 """Interchangeable wherever they stand, so that swapping them leaves a duplicate."""
 
 _NEAR_WORD = _first_of_group(
-    """like love adore fond fan, hate dislike detest loathe despise, have own possess, child children,
+    """be am is are, have has, do does, go goes, born birthday, like love adore fond fan, hate dislike detest loathe despise, have own possess, child children,
     manager boss supervisor, deadline due, cost price fee charge, salary earn income wage, limit cap maximum allow,
     start launch kick commence, end finish, home house apartment, phone smartphone mobile, laptop macbook,
     doctor gp physician, require need mandatory must compulsory, keep retain retention, weigh weight,
     tall height, store save, company employer firm, people person member employee staff, main primary,
-    answer reply response respond, short brief concise terse, long detailed verbose lengthy thorough"""
+    contact reach, cycle bicycle, meal food dish, hold seat capacity fit,
+    automatic automatically, manual manually, answer reply response respond, short brief concise terse, long detailed verbose lengthy thorough"""
 )
 
 
@@ -70,8 +71,8 @@ NEGATIONS = listed("not no never neither nor")
 FILLERS = listed(
     """now currently actually really just still also always usually normally generally typically mostly mainly
     very quite pretty absolutely definitely totally completely strictly fully already recently finally nowadays
-    btw fyi ok okay oh well so yes yeah please anymore longer instead again too only ever much exactly up out
-    officially happily exclusively entirely"""
+    btw fyi ok okay oh well so yes yeah please anymore longer instead again too only ever much exactly out
+    officially happily exclusively entirely there dr mr mrs"""
 )
 ADDITIVE = listed("also too another additionally sometimes occasionally")
 HEDGES = listed("if maybe might perhaps probably could would may wish hope wonder whether unless ?")
@@ -91,6 +92,7 @@ MANY_OBJECT_VERBS = keys(
     cook eat drink buy see travel follow avoid teach handle integrate cover sell practise practice volunteer
     allergic interested available attend subscribe recommend expose provide"""
 )
+LEADING_VERBS = keys("lead head manage chair have")
 ONCE_IN_A_LIFE = keys("born marry graduate found die establish build join")
 VERBS = (
     ONE_OBJECT_VERBS
@@ -101,13 +103,13 @@ VERBS = (
         """use work prefer have do get take make pay earn start end open close leave arrive depart move switch
         migrate relocate change stop quit study require limit last wake sleep smoke wear ride walk commute swim
         rent turn become grow come stay return fail pass renew rotate review approve release answer give put
-        spend land fall begin retry sync maintain share depend reject block enable disable push merge choose"""
+        spend land fall begin retry sync maintain share depend codename cycle reject block enable disable push merge choose"""
     )
 )
 LIGHT_WORDS = keys(
     """be have do get take make go use run set hold schedule happen occur fall place pay cost last move switch
     change migrate push postpone reschedule raise lower increase reduce bump drop upgrade become turn host deploy
-    write build base store listen day time old new total number version there every i we consist"""
+    write build base store listen send keep wear work stand come amount day time old new total number version there every i we consist"""
 )
 """They can be added or dropped in rewording a value: "rent is 900", "I pay 900 in rent"."""
 CHANGE_VERBS = keys(
@@ -135,7 +137,7 @@ UNIQUE_ROLES = keys(
     surname address email timezone zone birthday hometown editor ide shell browser bank car phone laptop title
     role job major username handle type size branch region provider language framework database engine format
     license licence theme color currency host url domain path directory folder venue location codename channel
-    system os model plan status pronoun nationality strategy method level policy style font gym school"""
+    system os model plan status pronoun nationality tool runner formatter linter team club strategy method level policy style font gym school"""
 )
 """Nouns of which a person or a thing has one."""
 PEOPLE = keys(
@@ -153,6 +155,10 @@ JOBS = keys(
     analyst scientist researcher professor lecturer dentist pharmacist electrician plumber carpenter mechanic
     journalist librarian consultant manager paramedic midwife surgeon therapist physiotherapist vet barista
     waiter waitress cashier translator recruiter firefighter solicitor baker farmer driver"""
+)
+LANGUAGES = listed(
+    """english french german spanish portuguese italian dutch polish czech russian ukrainian swedish norwegian
+    danish finnish greek turkish arabic hebrew hindi chinese mandarin japanese korean indonesian thai vietnamese"""
 )
 REGIONS = listed(
     """europe asia africa america scandinavia us usa uk england scotland wales ireland britain france germany
@@ -203,10 +209,13 @@ OPPOSITES = frozenset(
     include exclude, pass fail, early late, morning evening, morning night, morning afternoon, formal casual,
     free paid, cheap expensive, big small, large small, high low, fast slow, hot cold, warm cold, quiet noisy,
     quiet loud, easy hard, easy difficult, good bad, alive dead, online offline, manual automatic,
-    manually automatically, ascending descending, introvert extrovert, indoor outdoor, rent have, stateful stateless,
+    ascending descending, introvert extrovert, indoor outdoor, rent have, stateful stateless,
     uppercase lowercase, read-only writable, beginner expert, beginner fluent, strict lenient, static dynamic,
     window aisle, north south, east west, left right, upstairs downstairs, full empty, visible hidden,
-    employed retired, support oppose, before after, above below, win lose, permanent temporary""".split(",")
+    employed retired, enable off, disable on, light heavy, junior senior, thick thin, mild spicy,
+    sync async, simple complex, stable flaky, up down, flexible fixed, shared dedicated, optimist pessimist, support oppose, before after, above below, win lose, permanent temporary""".split(
+        ","
+    )
 )
 EXAMPLES_OF = {
     key_of(group): keys(members)
