@@ -125,6 +125,8 @@ class IngestSettings(Section):
     """How often those paths, the drop folders and the workspaces are checked."""
     fetch: bool = False
     """Read the pages behind bookmarks. When false, no page is requested unless `--fetch` asks."""
+    allow_private: bool = False
+    """Also fetch pages at private, loopback and link-local addresses, such as an intranet's."""
 
 
 class PrefectSettings(Section):

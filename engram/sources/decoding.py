@@ -29,6 +29,7 @@ _BINARY_FORMATS = {
 }
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _DECLARED = re.compile(rb"<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)\s*=\s*[\"']?([\w-]{1,20})", re.I)
+_OPENING_FENCE = re.compile(r"\s*(`{3,}+)(\w*) *\n")
 _BROKEN_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -96,6 +97,17 @@ def _in_declared_encoding(data: bytes) -> str | None:
         return data.decode(name)
     except (LookupError, ValueError):
         return None
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that a chat puts around a whole file. Lines keep their numbers."""
+    opening = _OPENING_FENCE.match(text)
+    if opening is None or not text.rstrip().endswith("\n" + opening[1]):
+        return text
+    inside = text[opening.end() :].rstrip().removesuffix(opening[1])
+    if opening[1] in inside and opening[2] not in ("markdown", "md"):
+        return text
+    return "\n" * opening[0].count("\n") + inside
 
 
 def load_json(text: str) -> JsonValue:

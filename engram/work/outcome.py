@@ -1,9 +1,12 @@
 """What a piece of work decided. It is saved in the ledger, then applied; applying it again is harmless."""
 
+from datetime import datetime
+
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from engram.embed.types import Vector
 from engram.hooks import Hook
+from engram.ledger.sessions import HandoffStatus
 from engram.model.fields import FactStatus
 from engram.store.notes import Note
 from engram.store.record import Record
@@ -48,6 +51,9 @@ class Edit(BaseModel):
     context: str | None = None
     importance: float | None = None
     entities: list[str] | None = None
+    tags: list[str] | None = None
+    said_at: datetime | None = None
+    made_by: str | None = None
     in_log: bool | None = None
     also_supersedes: list[str] = Field(default_factory=list)
 
@@ -66,6 +72,8 @@ class Outcome(BaseModel):
     notes: list[Note] = Field(default_factory=list)
     marks: dict[str, str] = Field(default_factory=dict)
     """Values for `ledger.marks`, set when the work is done. Hashes and ids only, never text."""
+    handoffs: dict[str, HandoffStatus] = Field(default_factory=dict)
+    """New statuses, by the child's session key."""
     follow_on: list[NewWork] = Field(default_factory=list)
     skipped: str | None = None
     """A reason code, when there was nothing to do."""

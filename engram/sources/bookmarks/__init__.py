@@ -8,6 +8,7 @@ from engram.sources.bookmarks.from_html import read_html
 from engram.sources.bookmarks.from_json import read_json
 from engram.sources.bookmarks.from_list import read_list
 from engram.sources.bookmarks.model import Bookmark, BookmarkFile, merged
+from engram.sources.decoding import unfenced
 
 __all__ = ["Bookmark", "BookmarkFile", "merged", "read_bookmarks"]
 
@@ -17,6 +18,7 @@ def read_bookmarks(text: str, zone: tzinfo) -> BookmarkFile | None:
 
     Raises `BadInput` for a bookmark file that is too broken to read at all.
     """
+    text = unfenced(text)
     for reader in (read_html, read_json, read_csv, read_list):
         if export := reader(text):
             return collect(export, zone)

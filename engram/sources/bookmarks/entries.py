@@ -66,7 +66,7 @@ def collect(export: Export, zone: tzinfo) -> BookmarkFile:
             Bookmark(
                 url=url,
                 title="" if title == url else title,
-                text=entry.text.replace("\r\n", "\n").strip(),
+                text=entry.text.replace("\r\n", "\n").replace("\u00a0", " ").strip(),
                 author=entry.author.strip().removeprefix("@"),
                 tags=_names(entry.tags, _STATE_TAGS),
                 folders=_names(folders, _STATE_FOLDERS) if len(folders) == 1 else folders,

@@ -12,15 +12,20 @@ from engram.sources.bookmarks.rows import as_text, entry_of, format_of, with_pla
 from engram.sources.decoding import load_json
 
 _ARCHIVE_PREFIX = re.compile(r"\s*window\.YTD\.(?:like|bookmark)s?\.part\d+\s*=")
+_LEADING_COMMENTS = re.compile(r"(?:\s*+(?://|#).*\n)++")
 _START = re.compile(r'\s*(?:\{\s*"|\[\s*[{"]|\[\s*(?:null|\d+)\s*,)')
 _CHAT_SIGN = re.compile(r'"(?:mapping|parentUuid)"\s*:|"role"\s*:\s*"(?:user|assistant|system)"')
-_BOOKMARK_SIGN = re.compile(r'"(?:roots|href|full_text|tweetId|tweets|dateAdded)"\s*:|text/x-moz-place')
+_BOOKMARK_SIGN = re.compile(
+    r'"(?:roots|href|full_text|tweetId|tweets|createdAt|dateAdded)"\s*:|text/x-moz-place'
+)
 _LIST_FIELDS = ("tweets", "bookmarks", "items", "posts", "results", "links", "data")
 # Firefox's own names for its top folders, in backups since version 64.
 _FIREFOX_ROOTS = {"menu", "toolbar", "unfiled", "mobile"}
 
 
 def read_json(text: str) -> Export | None:
+    if comments := _LEADING_COMMENTS.match(text):
+        text = "\n" * comments[0].count("\n") + text[comments.end() :]
     if prefix := _ARCHIVE_PREFIX.match(text):
         # Blanked rather than cut, so that an error names the right place.
         value = load_json(re.sub(r"\S", " ", prefix[0]) + text[prefix.end() :].rstrip().removesuffix(";"))
