@@ -8,7 +8,7 @@ The OpenClaw plugin applies the same `secret_patterns.json`, so its format is sm
 - `needs` only saves time: a rule is skipped unless the lower-cased text holds one of these strings.
 
 For both languages to agree, a pattern has no `\s`, `.`, `^`, `$`, named group or look-behind of varying width.
-For linear time, whatever can fail after a long scan is bounded, or stops where the next match could start.
+For linear time, a scan that can fail is bounded, or stops where the next match could start.
 """
 
 import json
