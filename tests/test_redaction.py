@@ -121,8 +121,9 @@ HARMLESS = [
     f"The file starts with {BEGIN} and ends with {END}",
 ]
 
+FRAGMENTS = "password token _KEY API_KEY= my is = : \" ' \\ ` @ / :// ? & ; - -- . , ( [ $ é ſ K 😀 mysql -p"
 PIECES = [
-    *"password token _KEY API_KEY= my is = : \" ' \\ ` @ / :// https ? & ; - -- . , ( [ $ é ſ K 😀 mysql -p".split(),
+    *FRAGMENTS.split(),
     *(" ", " ", "\n", "\r", "\u00a0", " is ", "Bearer ", "plain", NOISE, PASSWORD, REDACTED, BEGIN, END),
     *TOKENS[-4:],
     *(text.replace("@@", secret) for text, secret in SECRETS[17:]),

@@ -7,7 +7,7 @@ The OpenClaw plugin applies the same `secret_patterns.json`, so its format is sm
 - `ignore_case` is the flag `i`. JavaScript adds `g` and no other flag.
 - `needs` only saves time: a rule is skipped unless the lower-cased text holds one of these strings.
 
-For both languages to agree, a pattern has no `\s`, `.`, `^`, `$`, named group or look-behind of varying width.
+So that both languages agree, no pattern has `\s`, `.`, `^`, `$` or a named group.
 For linear time, a scan that can fail is bounded, or stops where the next match could start.
 """
 

@@ -147,7 +147,7 @@ class ScriptedModel:
         return [request for request in self.requests if request.prompt == prompt]
 
     def answer(self, request):
-        """A valid answer to any of our prompts: by the rules, and otherwise the least that its shape allows."""
+        """A valid answer to any of our prompts: by the rules, or else the least that its shape allows."""
         said = request.section("new") or request.section("conversation")
         facts = [found for phrase, found in self._rules if phrase in said]
         match request.prompt:

@@ -11,9 +11,12 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from engram.extract.dates import happened_on
 from engram.extract.prompts import support
+from engram.extract.prompts.material import LINE_CHARS
 from engram.extract.types import Draft, Line
 from engram.ids import derive_id
+from engram.llm.parse import bad_reply
 from engram.model.fields import FactType, Priority
+from engram.text.chunks import clip_middle
 from engram.text.escape import one_line
 
 FACT_CHARS = 600
@@ -80,7 +83,7 @@ class Gate:
         self._lines = lines
         self._background = background
         self._zone = zone
-        self.said = "\n".join(f"{line.speaker or ''} {line.text}" for line in lines)
+        self.said = "\n".join(f"{line.speaker or ''} {clip_middle(line.text, LINE_CHARS)}" for line in lines)
 
     def admit(self, claims: Sequence[Claim]) -> list[Draft]:
         drafts: dict[tuple[str, str | None], Draft] = {}
@@ -141,18 +144,19 @@ class Gate:
         is_correction = (claim.type or "").lower() == "correction"
         everything = "\n".join([self.said, *self._background])
         translated = support.is_translation(text, source.line.text)
-        if support.invents(text, f"{everything} {self._dates(claim, source)}") and (
-            slot == "name" or not translated
-        ):
-            return None
+        dates = self._dates(claim, source)
+        invented = support.invents(text, f"{everything} {dates}")
         shares_words = support.share_found(text, source.quote) > 0
-        if slot:
-            return _profile_wording(text, slot, source, shares_words)
+        if slot and not (invented and slot == "name"):
+            return _profile_wording("" if invented else text, slot, source)
+        if invented:
+            return _own_words(source) if translated and not slot else None
         if not shares_words and not _answers_question(source, text):
             return _own_words(source) if translated else None
         context = everything if is_correction else self.said
-        faithful = support.share_found(text, f"{context} {self._dates(claim, source)}") >= _ENOUGH_OWN_WORDS
-        flipped = not is_correction and support.negates(source.lead_in) and not support.negates(text)
+        faithful = support.share_found(text, f"{context} {dates}") >= _ENOUGH_OWN_WORDS
+        denied = support.negates(source.sentence if support.negates(text) else source.lead_in)
+        flipped = not is_correction and denied != support.negates(text)
         return text if faithful and not flipped else _own_words(source)
 
     def _dates(self, claim: Claim, source: _Source) -> str:
@@ -184,7 +188,8 @@ class Gate:
             wrong = _as_written(claim.wrong, "\n".join([source.previous, self.said, *self._background]))
             right = _as_written(claim.right, source.line.text)
         about = f"{text}\n{source.sentence}"
-        names = [name for name in claim.entities if _as_written(name, about) and support.stems(name)]
+        written = (_as_written(name, about) for name in claim.entities if support.stems(name))
+        names = [name for name in written if name]
         return Draft(
             text=text,
             type=kind,
@@ -199,26 +204,30 @@ class Gate:
         )
 
 
+def refuse_echo(claims: Sequence[Claim], instructions: str, material: str) -> None:
+    """A small model may copy the prompt's example. That is a failure, and not "nothing found"."""
+    quotes = [claim.quote for claim in claims]
+    if quotes and all(f'"quote": "{quote}"' in instructions and quote not in material for quote in quotes):
+        raise bad_reply("degenerate")
+
+
 def _slot(claim: Claim) -> str | None:
     slot = re.sub(r"[ -]", "_", (claim.slot or "").lower())
     valid = re.fullmatch(r"name|language|(?:style|ask_first)(?:/[a-z_]{1,30})?", slot)
     return slot if valid and (claim.type or "profile").lower() in _ONLY_THE_USERS else None
 
 
-def _profile_wording(text: str, slot: str, source: _Source, shares_words: bool) -> str | None:
+def _profile_wording(text: str, slot: str, source: _Source) -> str | None:
     """A terse answer is often expanded or translated. Then the slot says what the user's own word means."""
-    own = one_line(_LIST_NUMBER.sub("", source.quote))
+    shares_words = support.share_found(text, source.quote) > 0
     if shares_words and len(support.words(text)) > 1 and not _LIST_NUMBER.search(text):
         return text
     if _answers_question(source, text) and support.share_found(text, source.previous) >= _ENOUGH_OWN_WORDS:
         return text
-    terse = _LIST_NUMBER.search(source.line.text) or support.is_translation(text, source.line.text)
-    if (
-        own
-        and (shares_words or terse)
-        and len(own) <= FACT_CHARS
-        and not _LIST_NUMBER.search(source.quote, 3)
-    ):
+    is_terse = _LIST_NUMBER.search(source.line.text) or support.is_translation(text, source.line.text)
+    is_one_answer = len(source.quote) <= FACT_CHARS and not _LIST_NUMBER.search(source.quote, 3)
+    own = one_line(_LIST_NUMBER.sub("", source.quote))
+    if own and is_one_answer and (shares_words or is_terse):
         return f"{_SLOT_LABELS[slot.partition('/')[0]]}: {own}"
     return None
 

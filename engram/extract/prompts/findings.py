@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from engram.extract.prompts.claims import Claim, Gate
+from engram.extract.prompts.claims import Claim, Gate, refuse_echo
 from engram.extract.prompts.material import fence, fitted_transcript
 from engram.extract.types import Findings, Line
 from engram.llm.types import LanguageModel
@@ -20,23 +20,24 @@ Keep results, causes, measurements, decisions, where things are, and what turned
 changed its mind, keep only its last word. Skip what it planned or was busy with, its offers and questions, \
 and what the task already says.
 
-Each fact has:
-- "quote": the words that prove it, copied exactly from one of the assistant's messages.
-- "text": one short sentence that is clear without the task. Write it in the language of the quote, with \
-the same names, paths and numbers. Add nothing.
-- "type": "observation", "decision" or "insight" (a cause or a lesson).
-- "priority": "high" if it answers the task, otherwise "medium".
-- "entities": a list of the people, projects and products that it names.
+Reply with one JSON object. In each of its "facts", "quote" is the words that prove it, copied exactly from \
+one of the assistant's messages. "text" is one short sentence that is clear without the task, in the \
+language of the quote and with the same names, paths and numbers: add nothing. "type" is observation, \
+decision or insight (a cause or a lesson). "priority" is high if it answers the task, and otherwise medium. \
+If it found nothing, "facts" is [].
 
-Reply with JSON only:
-{"facts": [{"quote": "...", "text": "...", "type": "...", "priority": "...", "entities": []}]}
-If it found nothing, "facts" is []."""
+Example:
+assistant: I'll time both builds. The Alder image is slow because it compiles zlib. Want a patch?
+{"facts": [{"quote": "The Alder image is slow because it compiles zlib", "text": "The Alder image builds \
+slowly because it compiles zlib", "type": "insight", "priority": "high", "entities": ["Alder", "zlib"]}]}"""
 
+_REQUEST = "What did the assistant find? Reply with the JSON object only."
 _TASK_CHARS = 2_000
 _WORK_CHARS = 24_000
 _PROGRESS = re.compile(
     r"(?i)\W*(?:(?:ok|okay|now|next|first|still),? )*"
-    r"(?:let me|let's|i['’]ll|i will|i(?:['’]m| am) (?:now |still )?\w+ing|working on|(?:saya|aku) (?:akan|sedang))\b"
+    r"(?:let me|let's|i['’]ll|i will|i(?:['’]m| am) (?:now |still )?\w+ing"
+    r"|working on|(?:saya|aku) (?:akan|sedang))\b"
 )
 
 
@@ -52,9 +53,11 @@ def findings(model: LanguageModel, task: str, lines: Sequence[Line]) -> Findings
         return Findings(made_by)
     material = fence("task", clip_middle(task, _TASK_CHARS))
     material += fence("conversation", fitted_transcript(lines, _WORK_CHARS))
+    reply = model.ask(INSTRUCTIONS, material + _REQUEST, Found)
+    refuse_echo(reply.facts, INSTRUCTIONS, material)
     claims = [
         claim.model_copy(update={"slot": None, "type": _agents_type(claim.type)})
-        for claim in model.ask(INSTRUCTIONS, material, Found).facts
+        for claim in reply.facts
         if not _PROGRESS.match(claim.quote)
     ]
     return Findings(made_by, Gate(own, [task], zone=None).admit(claims))

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from pydantic import AliasChoices, BaseModel, Field
 
 from engram.extract.prompts import support
-from engram.extract.prompts.claims import Claim, Gate, Remark
+from engram.extract.prompts.claims import Claim, Gate, Remark, refuse_echo
 from engram.extract.prompts.material import bullets, fence, fitted_transcript, transcript
 from engram.extract.types import Findings, Line
 from engram.llm.types import LanguageModel
@@ -22,28 +22,42 @@ assistant, keep only results that it established, never its advice or what it re
 Skip greetings, thanks, questions, one-off requests, moods, jokes, guesses and pasted text. Many \
 conversations hold nothing to keep.
 
-Each fact has:
-- "quote": the words that prove it, copied exactly from one message in <new>.
-- "text": one short sentence that is clear without the conversation. Write it in the language of the quote, \
-with the speaker's own words, names and numbers. Add nothing. Name whoever "he" or "it" is. For a change, \
-say what it replaces. Leave out "yesterday" and the like.
-- "type": "observation", "preference", "decision", "correction" (the user says that the assistant got \
-something wrong) or "profile" (how the user wants to be addressed and answered).
-- "priority": "high" (health, family, firm rules, deadlines), "medium", or "low" (soon out of date).
-Add these only where they apply:
-- "entities": a list of the people, places, projects and products that it names.
-- "happened_on": YYYY-MM-DD, if the quote points to one day. Count from the date above the message.
-- "wrong" and "right": for a correction, the two values as they were written.
-- "slot": for a profile, "name" (what to call the user), "language" (to answer in), "style" (of answers; \
-"style/emoji", "style/format" or "style/tone" for one added wish) or "ask_first" (when to ask before \
-acting). A short or numbered answer to the assistant's questions counts: \
-match each part to its question, and make one fact of each.
+Reply with one JSON object. In each of its "facts", "quote" is the words that prove it, copied exactly from \
+one message in <new>. "text" is one short sentence that is clear without the conversation, in the language \
+of the quote and with the speaker's own words, names and numbers: add nothing, name whoever "he" or "it" \
+is, say what a change replaces, and leave out "yesterday" and the like. "type" is observation, preference, \
+decision, correction (the user says that the assistant got something wrong; add the "wrong" and the "right" \
+value) or profile. "priority" is high (health, family, firm rules, deadlines), medium or low (soon out of \
+date). Add "happened_on" (YYYY-MM-DD) only if the quote points to one day. "current_task" and "next_step" \
+say what the user is working on and what should happen next, or are null.
 
-Reply with JSON only:
-{"facts": [{"quote": "...", "text": "...", "type": "...", "priority": "..."}], \
-"current_task": "what the user is working on, or null", "next_step": "what should happen next, or null"}
-With nothing to keep, "facts" is []."""
+A profile fact has a "slot": name (what to call the user), language (to answer in), style (of answers; \
+style/emoji, style/format or style/tone for one added wish) or ask_first (when to ask before acting). Short \
+or numbered answers to the assistant's questions count: make one fact of each answer.
 
+Example:
+assistant: Hi! 1. Your name? 2. Which language? 3. How should I answer?
+user: 1. Tamsin 2. welsh 3. in detail
+{"facts": [{"quote": "Tamsin", "text": "Name: Tamsin", "type": "profile", "slot": "name"}, \
+{"quote": "welsh", "text": "Language: welsh", "type": "profile", "slot": "language"}, \
+{"quote": "in detail", "text": "Answer style: in detail", "type": "profile", "slot": "style"}], \
+"current_task": null, "next_step": null}
+
+Example:
+user: thanks, nice one! what time is it?
+assistant: It is noon.
+{"facts": [], "current_task": null, "next_step": null}
+
+Example:
+user: hello! Help me plan a trip. My uncle Bruno uses a wheelchair.
+assistant: Gladly. Train or car?
+user: We chose the train for his visit.
+{"facts": [{"quote": "My uncle Bruno uses a wheelchair", "text": "The user's uncle Bruno uses a wheelchair", \
+"type": "observation", "priority": "high", "entities": ["Bruno"]}, {"quote": "We chose the train for his \
+visit", "text": "They chose the train for Bruno's visit", "type": "decision", "priority": "medium", \
+"entities": ["Bruno"]}], "current_task": "Plan a trip", "next_step": "Find a train for Bruno"}"""
+
+_REQUEST = "Which lasting facts do the messages in <new> state, if any? Reply with the JSON object only."
 _KNOWN_CHARS = 4_000
 _EARLIER_CHARS = 6_000
 _REMARK_CHARS = 300
@@ -65,7 +79,8 @@ def observe(model: LanguageModel, lines: Sequence[Line], known: Sequence[str], z
         + fence("earlier", fitted_transcript([line for line in lines if not line.is_new], _EARLIER_CHARS))
         + fence("new", transcript(new, zone))
     )
-    reply = model.ask(INSTRUCTIONS, material, Observations)
+    reply = model.ask(INSTRUCTIONS, material + _REQUEST, Observations)
+    refuse_echo(reply.facts, INSTRUCTIONS, material)
     gate = Gate(lines, known, zone)
     drafts = gate.admit(reply.facts)
     heard = [*known, *(draft.text for draft in drafts if lines[draft.line].role == "user")]

@@ -100,6 +100,7 @@ def _is_faithful(merge: Merged, entries: Sequence[str]) -> bool:
         len(merge.text) <= len(source) + 5 * len(replaced)
         and merge.text != one_line(source if len(replaced) == 1 else "")
         and support.share_found(merge.text, source) >= 0.7
+        and support.negates(merge.text) == support.negates(source)
         and not support.invents(merge.text, source)
         and not support.invents(source, merge.text)
         and all(support.share_found(entry, merge.text) >= 0.5 for entry in replaced)

@@ -26,10 +26,16 @@ Write at most 8 short statements, the most important first:
 Each statement is one sentence that is clear by itself. Write in the language of the conversation, with its \
 own names and numbers. Add nothing, and leave out greetings and whatever did not come up.
 
-Reply with JSON only:
-{"statements": ["...", "..."]}
-If there was only small talk, "statements" is []."""
+Reply with one JSON object. If there was only small talk, "statements" is [].
 
+Example:
+user: hello! Help me plan a trip for my uncle Bruno.
+assistant: Gladly. Train or car? And shall I look for a hotel?
+user: We chose the train. The hotel can wait.
+{"statements": ["The user is planning a trip for their uncle Bruno.", "They chose the train for the trip.", \
+"The hotel is still open."]}"""
+
+_REQUEST = "What was it about, what was decided and what is open? Reply with the JSON object only."
 _CONVERSATION_CHARS = 20_000
 _FACTS_CHARS = 4_000
 _STATEMENTS = 12
@@ -54,7 +60,7 @@ def summarize(model: LanguageModel, lines: Sequence[Line], facts: Sequence[str])
         return ""
     material = fence("facts", bullets(facts, _FACTS_CHARS))
     material += fence("conversation", fitted_transcript(lines, _CONVERSATION_CHARS))
-    written = model.ask(INSTRUCTIONS, material, Summary).statements
+    written = model.ask(INSTRUCTIONS, material + _REQUEST, Summary).statements
     statements = dict.fromkeys(re.sub(r"^(?:[-*•]|\d+[.)]) ", "", one_line(text)) for text in written)
     kept = [text for text in statements if _is_supported(text, material)]
     if written and not kept:

@@ -8,16 +8,17 @@ _WORD = re.compile(rf"[{_UNSPACED}]+|\d+|[^\W\d_{_UNSPACED}]+")
 _UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 
 _COMMON = {
-    "en": "the a an is are was were be been am i my me we our you your he she his her it its they their them "
-    "this that to of in on at for with from by and or but not has have had do does did will would can should "
-    "as so if what when who there s t m don doesn user users",
+    "en": "the a an is are was were be been am i my me we our you your he she his her it its they their "
+    "them this that to of in on at for with from by and or but not has have had do does did will would "
+    "can should as so if what when who there s t m don doesn user users",
     "id": "aku saya gue gw kamu dia kami kita ku nya yang dan di ke dari tidak nggak gak ga bukan ini itu ada "
     "adalah untuk dengan pakai aja saja ya sudah udah akan mau ingin suka kalau dulu sebelum pengguna",
     "fr": "le la les l un une des de du est sont je j il elle ne pas et à au pour avec mon ma son sa que "
     "utilisateur utilisatrice",
     "es": "el la los las un una de del es son yo mi su no y en con para por que al tiene usuario usuaria",
     "pt": "o os um uma de da é são eu meu minha não e em com para que tem usuário utilizador",
-    "de": "der die das ein eine ist sind ich mein meine nicht kein keine und mit für von zu hat nutzer benutzer",
+    "de": "der die das ein eine ist sind ich mein meine nicht kein keine und mit für von zu hat nutzer "
+    "benutzer",
     "it": "il lo gli un una di è sono io mio mia non e con per che ha utente",
     "nl": "de het een ik mijn niet geen en met voor van heeft gebruiker",
 }
@@ -69,13 +70,9 @@ def share_found(claim: str, source: str) -> float:
 def invents(claim: str, source: str) -> bool:
     """Whether the claim has a name or a number that the source lacks."""
     specifics = stems(" ".join([*re.findall(r"\d+", claim), *_names(claim)]))
-    missing = specifics - stems(source)
-    # A short form in the source supports the long one: "Sept", "Postgres", "db".
-    return any(stem.isdigit() or not _has_short_form(stem, source) for stem in missing)
-
-
-def _has_short_form(stem: str, source: str) -> bool:
-    return any(len(word) >= 3 and stem.startswith(word) for word in stems(source))
+    found = stems(source)
+    # An abbreviation in the source, such as "Sept", supports the whole word.
+    return any(stem.isdigit() or found.isdisjoint({stem[:3], stem[:4]}) for stem in specifics - found)
 
 
 def _names(text: str) -> list[str]:
@@ -121,7 +118,7 @@ def find_quote(quote: str, text: str) -> tuple[int, int] | None:
         "" if _UNSPACED_LETTER.match(part) else edge
         for part, edge in ((parts[0], f"(?<!{letter})"), (parts[-1], f"(?!{letter})"))
     )
-    if (exact := re.search(start + re.escape(quote.strip()) + end, text)) is not None:
+    if exact := re.search(start + re.escape(quote.strip()) + end, text):
         return exact.span()
     loose = re.search(start + r"[\W_]{0,20}".join(map(re.escape, parts)) + end, text, re.I)
     return loose.span() if loose else None
