@@ -10,8 +10,8 @@ from engram.sources.research_sentences import split_sentences
 INSIGHTS = 5
 
 _PAGE_FURNITURE = re.compile(
-    r"\b(?:we use cookies|(?:site|website) uses cookies|accept (?:all )?cookies|enable javascript|newsletter"
-    r"|privacy policy|terms of (?:use|service)|all rights reserved|(?:sign|log) (?:in|up) (?:to|for)|subscribe"
+    r"\b(?:we use cookies|site uses cookies|accept (?:all )?cookies|enable javascript|our newsletter"
+    r"|privacy policy|terms of (?:use|service)|all rights reserved|(?:sign|log) (?:in|up) to continue"
     r"|click here|read more|page (?:was )?not found|domain (?:is|may be) for sale|verify (?:that )?you are)\b",
     re.I,
 )

@@ -21,7 +21,8 @@ _FRONT_MATTER = re.compile(r"\A\s*---\n((?:[\w -].*\n){1,50}?)---\n")
 _GENERIC_HEADING = re.compile(
     r"(?:(?:executive|key|main|final|concluding) )?"
     r"(?:introduction|conclusions?|summary|overview|abstract|background|findings|takeaways|remarks|thoughts)"
-    r"|tl;?dr|引言|前言|简介|概述|摘要|背景|结论|总结|结语|pendahuluan|kesimpulan|ringkasan(?: eksekutif)?|penutup",
+    r"|tl;?dr|引言|前言|简介|概述|摘要|背景|结论|总结|结语"
+    r"|pendahuluan|kesimpulan|ringkasan(?: eksekutif)?|penutup",
     re.I,
 )
 _CONTENTS = re.compile(r"(?:table of )?contents|目录|daftar isi", re.I)

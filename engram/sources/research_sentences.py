@@ -13,7 +13,8 @@ _RESERVED = re.compile("[\ue000-\ue003]")
 _CITATION = re.compile(rf"{_CITE}(\d*){_END}")
 _ANY_CITATION = rf"(?:{_LINK}[^{_LINK}{_CITE}]*+)?{_CITE}\d*{_END}"
 _IN_BRACKETS = re.compile(
-    rf"[(（\[](?:(?:see|sources?|via|sumber|lihat|来源|参见)[:：]? ?)?(?:{_ANY_CITATION}(?:[ ,;，；、]| and )*+)++[)）\]]",
+    rf"[(（\[](?:(?:see|sources?|via|sumber|lihat|来源|参见)[:：]? ?)?"
+    rf"(?:{_ANY_CITATION}(?:[ ,;，；、]| and )*+)++[)）\]]",
     re.I,
 )
 _LINK_AS_MARKER = re.compile(

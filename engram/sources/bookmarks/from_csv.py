@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 
 from engram import limits
+from engram.errors import BadInput
 from engram.sources.bookmarks.entries import Entry, Export
 from engram.sources.bookmarks.rows import URL_FIELDS, entry_of, field_name, format_of
 
 _LINES_ABOVE_HEADER = 30
+_REREADS = 20
 
 
 def read_csv(text: str) -> Export | None:
@@ -60,6 +62,7 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, l
     """Each row with its line. A stray quote costs its own row (None), not those that it would swallow."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_CHARS))
     padding = re.compile(rf'(?<=[^"]") +(?={re.escape(delimiter)}|$)')
+    reread = 0
     while start < len(lines):
         rest = (lines[index] + "\n" for index in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -68,6 +71,9 @@ def _rows(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, l
             length = reader.line_num
         except csv.Error:
             cells, length = _loosely(padding.sub("", lines[start]), delimiter), 1
+            reread += reader.line_num
+        if reread > _REREADS * len(lines):
+            raise BadInput(f"Up to line {start + 1}, many quotation marks are never closed. Export it again.")
         yield start + 1, cells
         start += length
 
