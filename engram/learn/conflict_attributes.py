@@ -14,7 +14,9 @@ _SAID_WITH = [
         ("home", "move relocate", "to"),
         ("employer", "work employ", "at for by"),
         ("employer", "join", "-"),
+        ("employer", "teach", "at"),
         ("job", "work", "as"),
+        ("address", "live", "at"),
         ("birthplace", "born", "in"),
         ("name", "call name", "-"),
         ("name", "go", "by"),
@@ -23,17 +25,16 @@ _SAID_WITH = [
         ("car", "drive", "-"),
         ("school", "study", "at"),
         ("bank", "bank", "with at"),
-        ("spouse", "marry", "to"),
         ("commute", "commute", "by"),
     ]
 ]
-_NAMED = frozenset({"home", "employer", "birthplace", "school"})
+_NAMED = frozenset({"home", "employer", "birthplace", "school", "car"})
 """Their values are names: "in a small flat" and "at night" are something else."""
 _NOT_NAMES = lexicon.SETTINGS | lexicon.keys("i town city fear hope peace fun hour living love")
 _ROLES = {
     **{
         lexicon.key_of(role): role
-        for role in lexicon.listed("home employer job name manager car bank school")
+        for role in lexicon.listed("home address employer job name manager car bank school")
     },
     **dict.fromkeys(lexicon.keys("wife husband spouse"), "spouse"),
     **dict.fromkeys(lexicon.keys("profession occupation"), "job"),
@@ -49,18 +50,29 @@ class Attribute:
     value: tuple[Word, ...]
     setting: frozenset[str]
     """The words that limit it to a time or place."""
+    mentioned: frozenset[str]
+    """All that its claim names, bar what it left behind."""
 
     def excludes(self, other: "Attribute") -> bool:
         if (self.owner, self.name, self.setting) != (other.owner, other.name, other.setting):
             return False
         ours, theirs = keys_of(self.value), keys_of(other.value)
-        if self.name in ("home", "birthplace"):
-            regional = [any(w.text in lexicon.REGIONS for w in side.value[-1:]) for side in (self, other)]
-            if regional[0] != regional[1] and len(self.value) + len(other.value) < 3:
-                return False
-        if self.name in ("job", "car"):
+        if self.name in ("home", "birthplace") and len({_is_region(self), _is_region(other)}) == 2:
+            region, place = (self, other) if _is_region(self) else (other, self)
+            # "Lyon, France" names its region, and so can be in another one.
+            return place.value[-1].text in lexicon.REGIONS and not keys_of(region.value) <= place.mentioned
+        if self.name == "job":
+            return not {lexicon.JOBS.get(key, key) for key in ours} & {
+                lexicon.JOBS.get(key, key) for key in theirs
+            }
+        if self.name == "car":
             return not ours & theirs
-        return not (ours <= theirs or theirs <= ours or _short_for(self, other) or _short_for(other, self))
+        closer = ours <= other.mentioned or theirs <= self.mentioned
+        return not (closer or _short_for(self, other) or _short_for(other, self))
+
+
+def _is_region(place: Attribute) -> bool:
+    return all(word.text in lexicon.REGIONS | {"united", "south", "new"} for word in place.value)
 
 
 def _short_for(short: Attribute, full: Attribute) -> bool:
@@ -77,26 +89,36 @@ def attributes(claim: Claim) -> Iterator[Attribute]:
     if any(word.key in lexicon.SEVERAL for word in claim.subject.words[:1]) and "name" in claim.keys:
         return
     for owner, name, phrase, value in _stated(claim):
-        others = [word for other in claim.phrases if other is not phrase for word in other.words]
+        if name == "address" and not value[0].text[:1].isdigit():
+            continue
+        others = [
+            word
+            for other in claim.phrases
+            if other is not phrase and other.preposition
+            for word in other.words
+        ]
         setting = keys_of(w for w in others if w.key in lexicon.SETTINGS or w.kind == "weekday")
         value = tuple(word for word in value if word.key not in _WHEN and word.kind not in CALENDAR)
         if name in _NAMED:
             value = _name_in(phrase, value)
         if value:
-            yield Attribute(owner, name, value, frozenset() if claim.changed else setting)
+            kept = [p for p in claim.phrases if p.preposition not in ("from", "after", "over")]
+            mentioned = keys_of(value).union(*(p.keys for p in kept))
+            yield Attribute(owner, name, value, frozenset() if claim.changed else setting, mentioned)
 
 
 def _name_in(phrase: Phrase, value: tuple[Word, ...]) -> tuple[Word, ...]:
-    if any(word.kind and word.kind != "color" for word in value[:1]):
-        return ()
-    if capitals := tuple(word for word in value if word.capital):
+    if capitals := tuple(word for word in value if word.capital and word.kind in (None, "color")):
         return capitals
-    return () if phrase.determiner or keys_of(value) & _NOT_NAMES or len(value) > 2 else value
+    common = phrase.determiner or keys_of(value) & _NOT_NAMES or any(word.kind for word in value)
+    return () if common or len(value) > 2 else value
 
 
 def _stated(claim: Claim) -> Iterator[tuple[frozenset[str], str, Phrase, tuple[Word, ...]]]:
     owner = claim.subject.keys - {"we"} or frozenset("i")
     direct = claim.phrase("")
+    if "married" in claim.keys and (spouse := claim.phrase("to")):
+        yield owner, "spouse", spouse, spouse.words
     for name, verbs, prepositions in _SAID_WITH:
         if claim.verb in verbs and (phrase := claim.phrase(*prepositions)):
             moves_something = name == "home" and direct and not direct.keys <= _WHEN | {"back", "home"}
@@ -109,7 +131,7 @@ def _stated(claim: Claim) -> Iterator[tuple[frozenset[str], str, Phrase, tuple[W
         and "home" in direct.keys
     ):
         yield owner, "home", place, place.words
-    if direct and (job := direct.keys & (lexicon.JOBS | {"job"})) and (claim.verb == "be" or claim.changed):
+    if direct and (job := direct.keys & {*lexicon.JOBS, "job"}) and (claim.verb == "be" or claim.changed):
         if direct.determiner == "a" and job != {"job"}:
             yield owner, "job", direct, direct.words
         if place := claim.phrase("at"):
@@ -135,6 +157,8 @@ def _roles(role: Phrase, value: Phrase) -> Iterator[tuple[frozenset[str], str, P
     words = [word for word in role.words if word.key not in ("new", "current")]
     name = _ROLES.get(words[-1].key) if words else None
     named = all(word.capital for word in value.words) and not value.determiner
-    named = named or name in ("name", "age") or (name in ("job", "car") and value.determiner == "a")
+    named = (
+        named or name in ("name", "age", "address") or (name in ("job", "car") and value.determiner == "a")
+    )
     if name and named and value.preposition == ("in" if name == "home" else ""):
         yield keys_of(words[:-1]) or frozenset("i"), name, value, value.words

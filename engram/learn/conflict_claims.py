@@ -25,7 +25,16 @@ _IDIOMS = [
         r"as well": "also",
         r"a lot|at all|any more": "much",
         r"(?:gets?|wakes?) up": "wakes",
-        r"runs? out": "ends",
+        r"runs? out|(?:runs?|lasts?|(?:is )?valid) (?:until|through)|expires?(?= on| in)": "ends",
+        r"at most|up to(?= \d)|no more than": "maximum",
+        r"last name|family name": "surname",
+        r"early (?:bird|riser)": "morning person",
+        r"night owl": "night person",
+        r"(?:am|is|'m) (?:unemployed|retired|out of work)": " does not work",
+        r"lives? alone": "does not live with anyone",
+        r"(?:I am|I'm|the user is) dating": "my partner is",
+        r"next to": "near",
+        r"by default": "",
         r"(?:went|gone) (?:up|down) to": "changed to",
         r"times? out": "timeout is",
         r"(?:turned|switched) (?=on|off)": "",
@@ -45,6 +54,7 @@ _IDIOMS = [
         r"(?:am|is|'m) teetotal": " does not drink",
         r"^call me|^i go by": "my name is",
         r"(?:wants?|prefers?|likes?) to be (?:called|addressed as)": "is called",
+        r"(?:got|get) married": "married",
         r"(?:an? )?allergy to": "allergic to",
     }.items()
 ]
@@ -59,6 +69,10 @@ class Phrase:
     @property
     def keys(self) -> frozenset[str]:
         return keys_of(self.words)
+
+    @property
+    def head(self) -> str:
+        return self.words[-1].key if self.words else ""
 
 
 @dataclass(frozen=True)
@@ -91,11 +105,11 @@ class Claim:
     def personal(self) -> bool:
         words = self.subject.words
         named = not self.subject.determiner and len(words) == 1 and words[0].capital
-        return self.subject.keys == {"i"} or named or bool(words and words[-1].key in lexicon.PEOPLE)
+        return self.subject.keys == {"i"} or named or self.subject.head in lexicon.PEOPLE
 
     @property
-    def mine(self) -> bool:
-        return self.subject.determiner == "my"
+    def about_self(self) -> bool:
+        return self.subject.determiner == "my" or self.subject.keys == {"i"}
 
     @cached_property
     def values(self) -> dict[str, list[Word]]:
@@ -209,6 +223,8 @@ def _claim(words: list[Word], implied_subject: Phrase) -> Claim:
     subject = implied_subject
     if any(word.text not in _SKIPPED for word in words[:at]):
         content = tuple(word for phrase in before for word in phrase.words)
+        if len(content) == 1 and content[0].text.endswith("s") and not words[at].text.endswith(("s", "ed")):
+            content = (replace(content[0], capital=False),)  # "Backups run", unlike "Jonas runs".
         vague = not content or content[0].text in lexicon.VAGUE_SUBJECTS
         subject = Phrase("", before[0].determiner if before else "", () if vague else content)
     return Claim(
@@ -231,7 +247,7 @@ def _verb_group(words: list[Word], at: int) -> tuple[str, Tense, int]:
             continue
         participle = _is_past(word.text) or word.text.endswith("ing") or word.text in ("born", "set", "quit")
         takes_any = verb.key not in ("be", "have")
-        if verb.text not in lexicon.AUXILIARIES or word.kind or word.capital:
+        if verb.text not in lexicon.AUXILIARIES or word.capital or word.kind:
             break
         if not (takes_any or (participle and (word.key in lexicon.VERBS or word.key == "be"))):
             break
@@ -266,9 +282,12 @@ def _phrases(words: list[Word]) -> tuple[Phrase, ...]:
 
 def _as_state(claim: Claim) -> Claim:
     """Says what holds now: "I quit smoking" is "I do not smoke", and "I hate it" is "I do not like it"."""
+    direct = claim.phrase("")
+    if claim.verb == "own" and direct and direct.determiner not in ("the", "my"):
+        return replace(claim, verb="have")
     if claim.verb == "hate" or (claim.verb == "stand" and claim.negated):
         return replace(claim, verb="like", negated=claim.verb == "stand" or not claim.negated)
-    if (actor := claim.phrase("by")) and claim.verb in lexicon.LEADING_VERBS and not claim.phrase(""):
+    if (actor := claim.phrase("by")) and claim.verb in lexicon.LEADING_VERBS and not direct:
         return replace(claim, subject=replace(actor, preposition=""), phrases=(claim.subject,))
     if claim.negated or claim.tense == "future":
         return claim

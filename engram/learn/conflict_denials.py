@@ -16,7 +16,11 @@ def _with_groups(keys: frozenset[str]) -> frozenset[str]:
 
 def denies(denial: Claim, claim: Claim) -> bool:
     """All that is denied is asserted. "No coffee after three" denies less than "I drink coffee" asserts."""
-    denied = keys_of(denial.rest) - {"i"}
+    denied = keys_of(denial.rest) - lexicon.keys("i anyone anything")
+    if not denial.rest and denial.verb in ("do", "be", "have", "will", "can"):
+        return False  # "No, I did not" answers something that is not here.
+    if "anyon" in denial.keys and not claim.phrase("with"):
+        return False
     if denial.changed:
         denied -= _WHEN_IT_ENDED | keys_of(w for w in denial.rest if w.kind in CALENDAR | {"duration"})
     asserted = _with_groups(keys_of(claim.rest))
@@ -29,7 +33,7 @@ def denies(denial: Claim, claim: Claim) -> bool:
     if denial.verb == "drink" and not denied:
         return claim.verb == "drink" and (not claim.rest or "alcohol" in asserted)
     consumed = denial.verb in ("eat", "drink") and claim.verb in _CONSUMING
-    owned = denial.verb == "have" and (claim.verb in ("drive", "ride") or "allergi" in asserted)
+    owned = denial.verb == "have" and (claim.verb in ("drive", "ride", "own") or "allergi" in asserted)
     left = denial.verb == "have" and denial.changed and claim.verb == "work"
     if denial.verb != claim.verb and not (denied and (consumed or owned or left)):
         return False

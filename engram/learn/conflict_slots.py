@@ -10,8 +10,16 @@ from engram.learn.conflict_values import CALENDAR, Word
 _RELATED, _SAME_SORT, _ALIKE = 0.3, 0.45, 0.55
 """Cosines between words: of one field, answers to one question, points on one scale."""
 _PEOPLE_HAVE_SEVERAL = frozenset({"programming language", "color", "forge", "database", "cloud"})
-_PLACING = frozenset({"", "in", "at", "on", "to"})
+_PLACING = frozenset({"", "in", "at", "on", "to", "with", "near"})
 _UNIQUE = lexicon.UNIQUE_MARKS | lexicon.UNIQUE_ROLES
+_LIKE_VERBS = [
+    lexicon.keys(verbs)
+    for verbs in (
+        "write build implement use be",
+        "host deploy run be base locate sit hold",
+        "store keep go send live use",
+    )
+]
 _SCHOOLS = lexicon.keys("school primary academy college university high elementary nursery")
 
 
@@ -66,6 +74,7 @@ def _one_value(kinds: set[str], old: Claim, new: Claim) -> bool:
         return kinds != {"weekday", "clock"}
     if kinds == {"system"} and verbs & {"work", "run"} and old.phrase("on") and new.phrase("on"):
         return bool(old.subject.keys & lexicon.keys("server production home laptop cluster"))
+    kinds = kinds - {"number"} if "handset" in kinds else kinds
     return len(kinds) == 1 and (
         is_state or not (old.personal and new.personal and kinds & _PEOPLE_HAVE_SEVERAL)
     )
@@ -73,30 +82,29 @@ def _one_value(kinds: set[str], old: Claim, new: Claim) -> bool:
 
 def _content(words: Sequence[Word], claim: Claim) -> list[Word]:
     """Without values, light words, and the name of a value's kind: "editor" adds nothing to "Vim"."""
-    kinds = lexicon.keys(" ".join(claim.values))
+    kinds = lexicon.keys(" ".join(claim.values).replace("handset", "phone"))
     return [word for word in words if not word.kind and word.key not in lexicon.LIGHT_WORDS | kinds]
 
 
 def _same_topic(old: Claim, new: Claim, encode: Encode | None) -> bool:
     """Whether what is left beside the values is the same, or a rewording of it."""
-    reworded = old.verb != new.verb
-    ours, theirs = _content(old.lacking_in(new), old), _content(new.lacking_in(old), new)
     limited_by = (old.values.keys() ^ new.values.keys()) & {"weekday", "system", "year"}
     if limited_by and not (old.dated and new.dated) and not new.changed:
         return False
-    shared = (old.keys & new.keys) - lexicon.LIGHT_WORDS
+    ours, theirs = _content(old.lacking_in(new), old), _content(new.lacking_in(old), new)
+    shared = bool((old.keys & new.keys) - lexicon.LIGHT_WORDS)
+    same_subject = old.subject.keys == new.subject.keys
     if not ours and not theirs:
-        return (
-            bool(shared)
-            or all(claim.subject.keys == {"i"} or claim.mine for claim in (old, new))
-            or old.subject.keys == new.subject.keys
-        )
-    if not shared or not reworded or any(_tells_apart(word, old, new) for word in ours + theirs):
+        return shared or same_subject or (old.about_self and new.about_self)
+    if any(_tells_apart(word, old, new) for word in ours + theirs):
         return False
+    if old.verb == new.verb and (same_subject or old.subject.keys & new.subject.keys or old.verb == "be"):
+        return False  # Built alike, so the word that differs is what tells them apart.
     if not ours or not theirs:
-        return len(ours + theirs) <= 2
-    restructured = "be" in (old.verb, new.verb) or old.subject.keys != new.subject.keys
-    return restructured and len(ours + theirs) <= 4 and _near(ours, theirs, encode, _RELATED)
+        return shared and len(ours + theirs) <= 3
+    restructured = "be" in (old.verb, new.verb) or not same_subject
+    frames = _content(old.words, old), _content(new.words, new)
+    return restructured and _near(ours, theirs, encode, _RELATED) and _near(*frames, encode, _ALIKE)
 
 
 def _tells_apart(word: Word, old: Claim, new: Claim) -> bool:
@@ -109,21 +117,30 @@ def _tells_apart(word: Word, old: Claim, new: Claim) -> bool:
 def other_object(old: Claim, new: Claim, encode: Encode | None) -> bool:
     """The sentences are alike but for one phrase after the verb."""
     ours, theirs = _own_phrases(old, new), _own_phrases(new, old)
-    if len(ours) != 1 or len(theirs) != 1 or not (old.verb and new.verb):
+    if not (ours and theirs and old.verb) or (old.subject.keys, old.verb) != (new.subject.keys, new.verb):
+        return False
+    if len(ours + theirs) > 2 and not (
+        old.verb == "be"
+        and old.subject.head in _UNIQUE
+        and len(ours + theirs) == 3
+        and not keys_of(old.rest + new.rest) & lexicon.SETTINGS
+    ):
         return False
     one, other = ours[0], theirs[0]
     a = [word for word in one.words if word.key not in new.keys]
     b = [word for word in other.words if word.key not in old.keys]
-    if not a or not b or any(word.kind in CALENDAR or word.amount is not None for word in a + b):
+    if any(word.kind in CALENDAR or word.amount is not None for word in a + b) or _may_nest(a, b):
         return False
-    if (a[-1].text in lexicon.REGIONS) != (b[-1].text in lexicon.REGIONS):
-        return False
-    if old.subject.keys == new.subject.keys and old.verb == new.verb:
-        alike = one.preposition == other.preposition or {one.preposition, other.preposition} <= _PLACING - {
-            ""
-        }
-        return alike and _holds_one(old, one, a, b, encode)
-    return _named(a) and _named(b) and _one_slot_reworded(old, new, one, other)
+    prepositions = {one.preposition, other.preposition}
+    alike = len(prepositions) == 1 or prepositions <= {"in", "at", "on", "by", "near"}
+    return alike and _holds_one(old, one, a, b, encode)
+
+
+def _may_nest(a: Sequence[Word], b: Sequence[Word]) -> bool:
+    """A city may be in the region, and a MacBook is a Mac."""
+    shorter, longer = sorted((a[0].text, b[0].text), key=len)
+    in_region = (a[-1].text in lexicon.REGIONS) != (b[-1].text in lexicon.REGIONS)
+    return in_region or (longer.startswith(shorter) and shorter.isalpha())
 
 
 def _own_phrases(claim: Claim, other: Claim) -> list[Phrase]:
@@ -131,15 +148,61 @@ def _own_phrases(claim: Claim, other: Claim) -> list[Phrase]:
     return [p for p in claim.phrases if p is not left and not p.keys <= other.keys | lexicon.LIGHT_WORDS]
 
 
-def _one_slot_reworded(old: Claim, new: Claim, one: Phrase, other: Phrase) -> bool:
-    """As in "the site is hosted on X" and "we moved the site to Y"."""
-    ours, theirs = old.keys - one.keys - lexicon.LIGHT_WORDS, new.keys - other.keys - lexicon.LIGHT_WORDS
-    if not ours or ours != theirs or old.personal and new.personal and not ours & _UNIQUE:
+def other_name(old: Claim, new: Claim, encode: Encode | None) -> bool:
+    """Built differently, with another name in one slot: "the site is hosted on X", "we moved the site to Y"."""
+    same_subject = old.subject.keys == new.subject.keys
+    if (same_subject and old.verb == new.verb) or {old.verb, new.verb} & lexicon.MANY_OBJECT_VERBS:
         return False
-    prepositions = {one.preposition, other.preposition}
-    if not prepositions <= _PLACING or "have" in (old.verb, new.verb) or "work" in (old.verb, new.verb):
+    a, b = _own_names(old, new), _own_names(new, old)
+    if not a or not b or _may_nest(a, b) or not (_has_one_slot(old) or _has_one_slot(new)):
         return False
-    return "" not in prepositions or bool(ours & _UNIQUE) or new.changed
+    if a[0] in old.subject.words and b[0] in new.subject.words:
+        return False
+    frames = [_content([w for w in c.words if w not in names], c) for c, names in ((old, a), (new, b))]
+    ours = [word for word in frames[0] if word.key not in new.keys]
+    theirs = [word for word in frames[1] if word.key not in old.keys]
+    if not all(frames) or any(_tells_apart(word, old, new) for word in ours + theirs):
+        return False
+    if same_subject or old.subject.head == new.subject.head:
+        # "Is written in Go" and "is hosted on Linode" are two attributes of one thing.
+        like_verbs = any({old.verb, new.verb} <= group for group in _LIKE_VERBS) or (
+            new.changed and old.verb != "have"
+        )
+        return (
+            same_subject
+            and like_verbs
+            and not ours + theirs
+            and (not old.personal or _near(a, b, encode, _RELATED))
+        )
+    if not ours or not theirs:
+        return len(ours + theirs) <= 1 + (old.verb != new.verb) and bool(
+            keys_of(frames[0]) & keys_of(frames[1])
+        )
+    return old.verb != new.verb and _near(*frames, encode, _ALIKE) and _near(ours, theirs, encode, _RELATED)
+
+
+def _own_names(claim: Claim, other: Claim) -> list[Word]:
+    subject = claim.subject
+    is_name = all(word.capital for word in subject.words) and not subject.determiner and claim.phrase("")
+    words = [*(subject.words if is_name and _post(claim) else ())]
+    words += [word for phrase in _own_phrases(claim, other) for word in phrase.words]
+    return [
+        w
+        for w in words
+        if _named([w]) and w.key not in other.keys and w.kind not in CALENDAR and w.amount is None
+    ]
+
+
+def _has_one_slot(claim: Claim) -> bool:
+    if not claim.subject.words or not claim.phrases:
+        return False
+    head = claim.subject.head
+    if claim.verb == "be":
+        return _post(claim) is not None or (head not in lexicon.SEVERAL and not claim.personal)
+    single = claim.verb in lexicon.ONE_OBJECT_VERBS | lexicon.ONE_PLACE_VERBS
+    return _post(claim) is not None or (
+        single and not claim.personal and claim.phrases[-1].preposition in _PLACING - {""}
+    )
 
 
 def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: Encode | None) -> bool:
@@ -163,22 +226,29 @@ def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encod
         kept = claim.verb in ("keep", "store") and phrase is not first and phrase.preposition == "in"
         return kept or claim.verb in lexicon.keys("major engage")
     placed = phrase is first or (not first.preposition and phrase is claim.phrases[1])
-    single = claim.verb in lexicon.ONE_OBJECT_VERBS | lexicon.ONE_PLACE_VERBS
     if (
-        not (single and placed)
-        or phrase.determiner in ("every", "each")
-        or phrase.preposition in ("for", "with")
+        not placed
+        or claim.verb in lexicon.MANY_OBJECT_VERBS | {"have", "work"}
+        or phrase.preposition in ("for", "by", "via")
     ):
         return False
-    if claim.verb == "run" and (not phrase.preposition or phrase.keys & lexicon.SETTINGS):
+    if phrase.determiner in ("every", "each") or keys_of(a + b) <= lexicon.SETTINGS:
         return False
-    return names or (bool(phrase.preposition) and not _named(a + b) and _near(a, b, encode, _RELATED))
+    if names and phrase.preposition:
+        return True
+    if claim.verb == "run" or claim.verb not in lexicon.ONE_OBJECT_VERBS | lexicon.ONE_PLACE_VERBS:
+        return False
+    return (
+        names
+        or phrase.preposition in ("in", "at")
+        or (bool(phrase.preposition) and _near(a, b, encode, _RELATED))
+    )
 
 
 def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: Encode | None) -> bool:
     """For "X is Y". A thing can be small and sunny, but is in one place and has one name."""
     subject = claim.subject
-    head = subject.words[-1].key
+    head = subject.head
     names = _named(a) and _named(b)
     if subject.keys & lexicon.SEVERAL and not subject.keys & lexicon.UNIQUE_MARKS and head not in _UNIQUE:
         return False
@@ -186,10 +256,12 @@ def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: 
         return False  # "One of my favourites", "my sister's name".
     if subject.keys & lexicon.UNIQUE_MARKS - {"best"}:
         return True
-    if claim.personal and head not in lexicon.UNIQUE_ROLES:
+    if claim.personal and head not in lexicon.UNIQUE_ROLES | lexicon.keys("dog cat"):
         on_a_plan = phrase.preposition == "on" and phrase.keys & lexicon.keys("plan tier")
         return bool(on_a_plan) or (names and phrase.preposition == "from")
-    if phrase.preposition not in _PLACING or _named(a) != _named(b) or a[0].kind != b[0].kind and not names:
+    if phrase.preposition not in _PLACING or (not names and a[0].kind != b[0].kind):
+        return False
+    if _named(a) != _named(b):
         return False
     is_thing = head in lexicon.PEOPLE | lexicon.keys("car phone laptop home gym school")
     return names or _near(a, b, encode, _RELATED if head in lexicon.UNIQUE_ROLES and not is_thing else _ALIKE)
@@ -208,7 +280,7 @@ def _post(claim: Claim) -> tuple[frozenset[str], frozenset[str]] | None:
     ignored = lexicon.keys("new current")
     if all(word.capital for word in subject.words) and not subject.determiner:
         post = keys_of(claim.rest) - ignored
-        if claim.verb in lexicon.LEADING_VERBS and (direct.determiner == "the" or claim.verb != "have"):
+        if claim.verb in lexicon.LEADING_VERBS and (direct.determiner or claim.verb not in ("run", "own")):
             return (post | {claim.verb}, subject.keys) if direct.determiner != "a" else None
         unique = (post & _UNIQUE or direct.determiner == "the") and direct.words[
             -1
@@ -216,11 +288,6 @@ def _post(claim: Claim) -> tuple[frozenset[str], frozenset[str]] | None:
         if claim.verb == "be" and direct.determiner not in ("", "a") and unique:
             return post, subject.keys
     named = all(word.capital for word in direct.words) and not direct.determiner
-    if (
-        claim.verb == "be"
-        and len(claim.phrases) == 1
-        and named
-        and subject.words[-1].key in _UNIQUE - {"name"}
-    ):
+    if claim.verb == "be" and len(claim.phrases) == 1 and named and subject.head in _UNIQUE - {"name"}:
         return subject.keys - ignored, direct.keys
     return None

@@ -31,6 +31,7 @@ _REWRITES = [
         (r"(?<=\d),(?=\d{3}\b)", ""),
         (r"(?<=\d)-(?=[a-z]{3})", " "),
         (r"\b(year|month)-old\b", r"\1 old"),
+        (r"\b(one|two|three|four|five|six|seven|eight|nine|ten)-(?=[a-z]{3})", r"\1 "),
         (r"\b(\d\d?):00(?= ?[ap]m\b)", r"\1"),
         (r"\b((?:my|'s) \w+) is (?:called|named)\b", r"\1's name is"),
     ]
@@ -96,6 +97,9 @@ def glossed(tokens: list[Token]) -> list[Token]:
     if sum(token.text in lexicon.INDONESIAN for token in split) < 2:
         return tokens
     words = [Token(gloss, gloss) if (gloss := lexicon.INDONESIAN.get(t.text)) else t for t in split]
+    for index in range(1, len(words)):
+        if (words[index - 1].text, words[index].text) == ("work", "in"):
+            words[index] = Token("at", "at")
     owner = next((index for index, word in enumerate(words[:4]) if word.text == "i"), 0)
     if owner and not any(word.text in lexicon.FILLERS | {"formerly", ","} for word in words[:owner]):
         rest = words[owner + 1 :]

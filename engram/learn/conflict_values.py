@@ -104,6 +104,8 @@ def _number(text: str, before: str, after: str) -> tuple[Word, bool]:
 def _word(token: Token, before: str, after: str) -> Word:
     text = _AS_FREQUENCY.get(token.text, token.text)
     beside_number = before[:1].isdigit() or after[:1].isdigit() or before in ("st", "nd", "rd", "th")
+    if token.written == "Go" and before:
+        text = "golang"
     if text in _ORDINALS and after in ("floor", "grade", "year", "of"):
         return Word(text, str(_ORDINALS.index(text) + 1), kind="ordinal")
     if text in ("noon", "midnight"):

@@ -33,9 +33,9 @@ SAME_WORD = _first_of_group(
 """Interchangeable wherever they stand, so that swapping them leaves a duplicate."""
 
 _NEAR_WORD = _first_of_group(
-    """be am is are, have has, do does, go goes, born birthday, like love adore fond fan, hate dislike detest loathe despise, have own possess, child children,
+    """be am is are, have has, do does, go goes, born birthday, like love adore fond fan, hate dislike detest loathe despise, have possess, leave depart, insure insurance, approve approval, lead leader, child children,
     manager boss supervisor, deadline due, cost price fee charge, salary earn income wage, limit cap maximum allow,
-    start launch kick commence, end finish, home house apartment, phone smartphone mobile, laptop macbook,
+    start launch kick commence, end finish, home house apartment, phone smartphone mobile,
     doctor gp physician, require need mandatory must compulsory, keep retain retention, weigh weight,
     tall height, store save, company employer firm, people person member employee staff, main primary,
     contact reach, cycle bicycle, meal food dish, hold seat capacity fit,
@@ -84,15 +84,16 @@ ONE_OBJECT_VERBS = keys(
 )
 """What follows them has one value at a time, whoever the subject is."""
 ONE_PLACE_VERBS = keys(
-    "run write build store keep hold go sit ship publish send serve happen occur meet back log"
+    "implement run write build store keep hold go sit ship publish send serve happen occur meet back log"
 )
 """They have one value at a time when said of a thing: the service runs on, backups go to."""
 MANY_OBJECT_VERBS = keys(
     """like hate want know speak play visit read watch learn collect support accept include contain offer try
     cook eat drink buy see travel follow avoid teach handle integrate cover sell practise practice volunteer
-    allergic interested available attend subscribe recommend expose provide"""
+    allergic interested available attend subscribe recommend expose provide depend show display return
+    trigger notify sync connect talk help mentor contribute shop invest donate love miss grow climb test target"""
 )
-LEADING_VERBS = keys("lead head manage chair have")
+LEADING_VERBS = keys("lead head manage chair own run supervise coach")
 ONCE_IN_A_LIFE = keys("born marry graduate found die establish build join")
 VERBS = (
     ONE_OBJECT_VERBS
@@ -100,7 +101,7 @@ VERBS = (
     | MANY_OBJECT_VERBS
     | ONCE_IN_A_LIFE
     | keys(
-        """use work prefer have do get take make pay earn start end open close leave arrive depart move switch
+        """use work prefer own insure implement develop supervise coach fly have do get take make pay earn start end open close leave arrive depart move switch
         migrate relocate change stop quit study require limit last wake sleep smoke wear ride walk commute swim
         rent turn become grow come stay return fail pass renew rotate review approve release answer give put
         spend land fall begin retry sync maintain share depend codename cycle reject block enable disable push merge choose"""
@@ -109,7 +110,8 @@ VERBS = (
 LIGHT_WORDS = keys(
     """be have do get take make go use run set hold schedule happen occur fall place pay cost last move switch
     change migrate push postpone reschedule raise lower increase reduce bump drop upgrade become turn host deploy
-    write build base store listen send keep wear work stand come amount day time old new total number version there every i we consist"""
+    write build base store listen send keep wear work stand come amount day time old new total number version there every i we consist company long
+    exist locate sit"""
 )
 """They can be added or dropped in rewording a value: "rent is 900", "I pay 900 in rent"."""
 CHANGE_VERBS = keys(
@@ -137,7 +139,7 @@ UNIQUE_ROLES = keys(
     surname address email timezone zone birthday hometown editor ide shell browser bank car phone laptop title
     role job major username handle type size branch region provider language framework database engine format
     license licence theme color currency host url domain path directory folder venue location codename channel
-    system os model plan status pronoun nationality tool runner formatter linter team club strategy method level policy style font gym school"""
+    system os model plan status pronoun nationality tool runner formatter linter strategy method level policy style font gym school"""
 )
 """Nouns of which a person or a thing has one."""
 PEOPLE = keys(
@@ -150,12 +152,17 @@ SEVERAL = keys(
     roommate flatmate teammate client customer hobby goal interest skill allergy strength project task"""
 )
 """People say "my sister" or "my hobby" although they have several."""
-JOBS = keys(
-    """nurse teacher doctor engineer developer programmer designer lawyer accountant chef cook pilot architect
-    analyst scientist researcher professor lecturer dentist pharmacist electrician plumber carpenter mechanic
-    journalist librarian consultant manager paramedic midwife surgeon therapist physiotherapist vet barista
-    waiter waitress cashier translator recruiter firefighter solicitor baker farmer driver"""
-)
+JOBS = {
+    key_of(job): family.split()[0]
+    for family in """doctor surgeon, nurse midwife, teacher professor lecturer researcher scientist, lawyer solicitor,
+    engineer developer programmer architect, chef cook baker, waiter waitress barista, journalist translator,
+    therapist physiotherapist, designer, accountant, pilot, analyst, dentist, pharmacist, electrician, plumber,
+    carpenter, mechanic, librarian, paramedic, vet, cashier, recruiter, firefighter, farmer, manager""".split(
+        ","
+    )
+    for job in family.split()
+}
+"""Each with its family, within which one title may be a closer name for another."""
 LANGUAGES = listed(
     """english french german spanish portuguese italian dutch polish czech russian ukrainian swedish norwegian
     danish finnish greek turkish arabic hebrew hindi chinese mandarin japanese korean indonesian thai vietnamese"""
@@ -186,6 +193,13 @@ _ALTERNATIVES = {
     "tracker": "jira linear trello asana",
     "handset": "iphone pixel galaxy",
     "indentation": "tabs spaces",
+    "python tests": "pytest unittest",
+    "js tests": "jest vitest mocha",
+    "bundler": "webpack vite esbuild rollup parcel",
+    "web server": "nginx caddy traefik",
+    "license": "mit gpl agpl bsd mpl",
+    "casing": "camelcase snake_case kebab-case pascalcase",
+    "log level": "debug info warn",
     "units": "metric imperial",
     "scale": "celsius fahrenheit",
     "hand": "left-handed right-handed",
@@ -209,7 +223,7 @@ OPPOSITES = frozenset(
     include exclude, pass fail, early late, morning evening, morning night, morning afternoon, formal casual,
     free paid, cheap expensive, big small, large small, high low, fast slow, hot cold, warm cold, quiet noisy,
     quiet loud, easy hard, easy difficult, good bad, alive dead, online offline, manual automatic,
-    ascending descending, introvert extrovert, indoor outdoor, rent have, stateful stateless,
+    ascending descending, introvert extrovert, indoor outdoor, rent own, stateful stateless,
     uppercase lowercase, read-only writable, beginner expert, beginner fluent, strict lenient, static dynamic,
     window aisle, north south, east west, left right, upstairs downstairs, full empty, visible hidden,
     employed retired, enable off, disable on, light heavy, junior senior, thick thin, mild spicy,

@@ -13,7 +13,7 @@ from engram.learn.conflict_attributes import attributes
 from engram.learn.conflict_claims import Claim, read_claims
 from engram.learn.conflict_denials import abandons, denies, opposed, rules_out
 from engram.learn.conflict_duplicates import plain_form
-from engram.learn.conflict_slots import other_holder, other_object, other_value
+from engram.learn.conflict_slots import other_holder, other_name, other_object, other_value
 
 Verdict = Literal["conflict", "duplicate", "compatible"]
 LONGEST_CHARS = 400
@@ -41,8 +41,11 @@ def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return old.negated != new.negated and (denies(old, new) if old.negated else denies(new, old))
     if old.additive or new.additive or (old.changed and "year" in old.values):
         return False
-    if any(one.excludes(other) for one in attributes(old) for other in attributes(new)):
+    stated = [(one, other) for one in attributes(old) for other in attributes(new) if one.name == other.name]
+    if any(one.excludes(other) for one, other in stated):
         return True
+    if any(one.name == "name" and one.owner == other.owner for one, other in stated):
+        return False
     if old.tense == "past" and not {old.verb, new.verb} <= lexicon.ONCE_IN_A_LIFE:
         return False  # Things can happen twice.
     return (
@@ -50,6 +53,7 @@ def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
         or opposed(old, new)
         or other_value(old, new, encode)
         or other_object(old, new, encode)
+        or other_name(old, new, encode)
         or other_holder(old, new)
     )
 
