@@ -14,3 +14,4 @@ _SWITCHES = {
 
 def silence_dependencies() -> None:
     os.environ.update(_SWITCHES)
+    os.environ.setdefault("LANCEDB_LOG", "error")  # It warns of every empty partition of an index.

@@ -79,6 +79,11 @@ class EmbeddingSettings(Section):
     """Unset: the provider's usual environment variable."""
 
 
+class RecallSettings(Section):
+    rerank: str | None = None
+    """A cross-encoder that reorders explicit recalls, such as `cross-encoder/ms-marco-MiniLM-L6-v2`."""
+
+
 class HooksSettings(Section):
     disabled: list[Hook] = []
     """Deployments whose work is skipped, and whose part is left out of the context."""
@@ -143,6 +148,7 @@ class Settings(Section):
     agents: dict[str, AgentSettings] = {}
     llm: LlmSettings = LlmSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
+    recall: RecallSettings = RecallSettings()
     hooks: HooksSettings = HooksSettings()
     context: ContextSettings = ContextSettings()
     session_start: SessionStartSettings = SessionStartSettings()

@@ -9,7 +9,7 @@ from engram.embed.local import LOAD_SECONDS, local_model, wait_for
 from engram.embed.remote import RemoteEncoder, is_remote
 from engram.embed.types import Encode, Vector
 from engram.settings import DEFAULT_EMBEDDER, Settings
-from engram.recall.words import head_and_tail
+from engram.text.terms import head_and_tail
 
 _QUERY_SECONDS = 1.5
 _QUERY_CHARS = 800

@@ -16,7 +16,9 @@ def store_version(folder: Path) -> int:
 
 
 def open_store(folder: Path) -> tuple[Memories, Notes]:
-    database = lancedb.connect(folder)
+    # LanceDB would keep the indexes of past versions in memory, up to gigabytes.
+    caches = lancedb.Session(index_cache_size_bytes=128 << 20, metadata_cache_size_bytes=16 << 20)
+    database = lancedb.connect(folder, session=caches)
     for number, migrate in list(enumerate(MIGRATIONS, 1))[store_version(folder) :]:
         migrate(database)
         write_atomically(folder / "VERSION", f"{number}\n")

@@ -1,22 +1,43 @@
 """The table of facts and episodes."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from lancedb.query import MatchQuery
 
 from engram.embed.types import Vector
+from engram.store.candidates import CANDIDATE_COLUMNS, Candidates, Rarity
+from engram.store.digest import digest, keywords
+from engram.store.indexes import index_sizes, tend_indexes
 from engram.store.record import Record, fingerprint
 from engram.store.schema import vector_field
-from engram.store.table import Table, id_filters
+from engram.store.table import ROWS_PER_FILE, Table, id_filters
 from engram.store.where import Where, all_of, equals
 
 RECORD_COLUMNS = list(Record.model_fields)
+_SAMPLE_ROWS = 3_000
+_SMALL_FILES = 8
 
 
 class Memories(Table):
+    """Rows are written by `put` alone, which derives the columns that reads use.
+
+    A query costs LanceDB about 0.1 ms a column, so records are read from `packed`, their JSON. The other
+    columns are for filters and scans.
+    """
+
+    def __init__(self, table: Any) -> None:
+        super().__init__(table)
+        names = table.schema.names  # A crash in `reset_vectors` can leave no such column.
+        self._dimension = table.schema.field("vector").type.list_size if "vector" in names else 0
+        self._rarity: Rarity | None = None
+        self._written = 0
+        self._settled_files: list[int] = []
+
     def select(self, where: Where | None, limit: int | None = None) -> list[Record]:
-        return [Record(**row) for row in self.columns(RECORD_COLUMNS, where, limit).to_pylist()]
+        packed = self.columns(["packed"], where, limit)["packed"].to_pylist()
+        return [Record.model_validate_json(row) for row in packed]
 
     def get(self, ids: Iterable[str], where: Where | None = None) -> dict[str, Record]:
         return {found.id: found for some in id_filters(ids) for found in self.select(all_of(some, where))}
@@ -44,33 +65,73 @@ class Memories(Table):
             record.id: {
                 **record.model_dump(),
                 "fingerprint": fingerprint(record.text),
+                "keywords": keywords(record),
+                "digest": digest(record),
+                "packed": record.model_dump_json(exclude_none=True),
                 "embedded": record.id in vectors,
                 "vector": vectors.get(record.id),
             }
             for record in records
         }
         self._upsert(list(rows.values()))
+        self._written += len(rows)
 
     def nearest(self, vector: Vector, where: Where, limit: int) -> list[tuple[Record, float]]:
         """Records with their cosine to `vector`, best first."""
-        with self._gate.reading():
-            query = self._table.search(vector, vector_column_name="vector").distance_type("cosine")
-            rows = query.where(where).select([*RECORD_COLUMNS, "_distance"]).limit(limit).to_list()
-        distances = [row.pop("_distance") for row in rows]
-        return [(Record(**row), 1 - distance) for row, distance in zip(rows, distances, strict=True)]
+        found = self.near(vector, where, limit)
+        cosines = found.cosines(vector)
+        return [(found.record(row), float(cosines[row])) for row in np.argsort(-cosines)]
 
-    def matching(self, words: str, column: str, where: Where, limit: int) -> list[tuple[Record, float]]:
-        """Records with their BM25 score, best first."""
+    def near(self, vector: Vector, where: Where, limit: int) -> Candidates:
+        """The rows closest in meaning. None while the stored vectors are another embedder's size."""
         with self._gate.reading():
-            query = self._table.search(MatchQuery(words, column))
-            rows = query.where(where).select([*RECORD_COLUMNS, "_score"]).limit(limit).to_list()
-        scores = [row.pop("_score") for row in rows]
-        return [(Record(**row), score) for row, score in zip(rows, scores, strict=True)]
+            if len(vector) != self._dimension:
+                return Candidates.none()
+            query = self._table.search(vector, vector_column_name="vector").distance_type("cosine")
+            return Candidates(
+                query.where(where).select([*CANDIDATE_COLUMNS, "_distance"]).limit(limit).to_arrow()
+            )
+
+    def matching(self, terms: Sequence[str], where: Where, limit: int) -> Candidates:
+        """The rows that BM25 ranks highest for any of `terms`, in their text, context or speaker."""
+        if not terms:
+            return Candidates.none()
+        with self._gate.reading():
+            query = self._table.search(MatchQuery(" ".join(terms), "keywords"))
+            return Candidates(
+                query.where(where).select([*CANDIDATE_COLUMNS, "_score"]).limit(limit).to_arrow()
+            )
+
+    def rarity(self) -> Rarity:
+        """How rare each term is, judged by an even sample that is drawn again when the store has changed."""
+        if self._rarity is None or self._written > self._rarity.store_rows // 10:
+            with self._gate.reading():
+                self._written, rows = 0, self._table.count_rows()
+                offsets = list(range(0, rows, rows // _SAMPLE_ROWS + 1))
+                sample = self._table.take_offsets(offsets).select(["keywords"]).to_arrow() if rows else None
+                self._rarity = Rarity(sample["keywords"].to_pylist() if sample else [], rows)
+        return self._rarity
 
     def reset_vectors(self, dimension: int) -> None:
         """Drop every vector, to make room for those of another embedder."""
         with self._writing, self._gate.exclusive():
             self._table.update(values={"embedded": False})
+            if "vector" in index_sizes(self._table):
+                self._table.drop_index("vector_idx")
             if "vector" in self._table.schema.names:
                 self._table.drop_columns(["vector"])
             self._table.add_columns(vector_field(dimension))
+            self._dimension = dimension
+
+    def _merge_files(self, *, thorough: bool, leave: Sequence[int] = ()) -> None:
+        # Moving an indexed row rewrites every index, so that waits until enough small files have gathered.
+        if not thorough and len(self._settled_files) < self._files_allowed():
+            leave = self._settled_files
+        super()._merge_files(thorough=thorough, leave=leave)
+        tend_indexes(self._table)
+        addresses = self._table.search().select([]).with_row_id(True).limit(None).to_arrow()["_rowid"]
+        self._settled_files = np.unique(addresses.to_numpy() >> 32).tolist()
+
+    def _files_allowed(self) -> int:
+        rows = int(self._table.count_rows())
+        return 0 if rows < ROWS_PER_FILE else 2 * rows // ROWS_PER_FILE + _SMALL_FILES

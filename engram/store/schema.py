@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
-from lancedb.index import FTS
+
+from engram.store.indexes import KEYWORD_INDEX
 
 _TIME = pa.timestamp("us", tz="UTC")
 _STRINGS = pa.list_(pa.string())
@@ -34,13 +35,12 @@ def _create_tables(database: Any) -> None:
             ("seq", pa.int64()),
             ("count", pa.int64()),
             ("importance", pa.float64()),
+            *_strings("keywords digest packed"),
             vector_field(384),
         ]
     )
     table = database.create_table("memories", schema=memories, mode="overwrite")
-    for column in ("text", "context"):
-        # The default tokenizer finds no words in Chinese or Japanese.
-        table.create_index(column, config=FTS(base_tokenizer="icu/split"))
+    table.create_index("keywords", config=KEYWORD_INDEX)
     notes = pa.schema([key, *_strings("kind key scope text"), ("evidence", _STRINGS), ("at", _TIME)])
     database.create_table("notes", schema=notes, mode="overwrite")
 

@@ -1,6 +1,7 @@
 """What both LanceDB tables have in common: keyed writes, filtered reads and clean-up."""
 
 import threading
+import warnings
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import islice
@@ -12,6 +13,11 @@ from engram.store.locks import ReadersGate
 from engram.store.where import Where, one_of
 
 _IDS_PER_FILTER = 2_000
+ROWS_PER_FILE = 8_000
+"""Forgetting one row rewrites its whole file."""
+
+# The gate and the writer's lock see to what this warns of.
+warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
 
 
 def id_filters(ids: Iterable[str], column: str = "id") -> Iterable[Where]:
@@ -45,21 +51,39 @@ class Table:
                 self.commits_since_compaction += 1
 
     def compact(self) -> None:
-        """Merge small commits and drop old versions, holding readers off only for the latter."""
+        """Merge small commits, bring the indexes up to date and drop old versions. Reads go on meanwhile."""
         with self._writing:
-            self._table.optimize()
-            with self._gate.exclusive():
-                self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+            self._merge_files(thorough=False)
+            self._drop_old_versions()
             self.commits_since_compaction = 0
 
     def scrub(self) -> None:
         """Rewrite whatever still holds a deleted or replaced row, so that its text is in no file."""
-        with self._writing, self._gate.exclusive():
-            self._table.optimize(
-                cleanup_older_than=timedelta(0),
-                delete_unverified=True,
-                compaction_options={"materialize_deletions_threshold": 0.0},
-            )
+        with self._writing:
+            self._merge_files(thorough=True)
+            self._drop_old_versions()
+            self.commits_since_compaction = 0
+
+    def _merge_files(self, *, thorough: bool, leave: Sequence[int] = ()) -> None:
+        self._table.optimize(
+            compaction_options={
+                "target_rows_per_fragment": ROWS_PER_FILE,
+                "materialize_deletions_threshold": 0.0 if thorough else 0.1,
+                "excluded_fragment_ids": list(leave),
+                # One file at a time bounds the memory, and leaves a core to the readers.
+                "num_threads": 1,
+                "batch_size": 1024,
+            }
+        )
+
+    def _drop_old_versions(self) -> None:
+        with self._gate.exclusive():
+            pass  # Whoever reads from here on has the latest version, and the writer's lock keeps it so.
+        self._table.optimize(
+            cleanup_older_than=timedelta(0),
+            delete_unverified=True,
+            compaction_options={"target_rows_per_fragment": 1, "materialize_deletions": False},
+        )
 
     def _upsert(self, rows: list[dict[str, Any]]) -> None:
         if rows:

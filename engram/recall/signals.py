@@ -1,0 +1,142 @@
+"""What speaks for each candidate. docs/recall.md gives the reason for every signal."""
+
+from collections.abc import Sequence
+from datetime import datetime, time, tzinfo
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engram.embed.types import Vector
+from engram.recall.periods import Period
+from engram.recall.question import Question
+from engram.store.candidates import Candidates, Rarity
+from engram.store.digest import Digest
+
+Scores = NDArray[np.float64]
+
+_SATURATION = 0.8  # BM25's k1
+_LENGTH_PENALTY = 0.3  # BM25's b
+_USUAL_TERMS = 15
+_NEIGHBOURS_WORD = 0.25
+_LABELS_WORD = 0.7
+_DAY = 86_400
+_DAYS_TOLD_BEFORE, _DAYS_TOLD_AFTER = 2, 7
+_BACKGROUND_RANK = 40
+
+
+class Signals(NamedTuple):
+    """One value for each candidate, or one weight."""
+
+    words: Scores
+    meaning: Scores
+    speaker: Scores
+    entity: Scores
+    period: Scores
+    answers_when: Scores
+    tells_time: Scores
+    tells_deed: Scores
+    asking: Scores
+    opens_thread: Scores
+    thread: Scores
+    reply: Scores
+    nearby: Scores
+
+
+class Evidence(NamedTuple):
+    signals: Signals
+    cosines: Scores
+    """NaN without a vector."""
+    own_share: Scores
+    """The share of the question's terms, by rarity, that the row itself holds."""
+    own_rarity: Scores
+    """The summed rarity of those terms."""
+
+
+def weigh(
+    question: Question, found: Candidates, vector: Vector | None, rarity: Rarity, zone: tzinfo
+) -> Evidence:
+    rows, keywords = found.digests, found.keywords()
+    rarities = np.array([rarity(term) for term in question.terms])
+    own, beside = (_counts([parts[part] for parts in keywords], question.terms) for part in (0, 1))
+    is_fact = np.array([row.thread is None for row in rows])
+    # However often neighbours say a word, it counts for less than the message's own.
+    counts = own + np.minimum(beside, 1) * np.where(is_fact, _LABELS_WORD, _NEIGHBOURS_WORD)[:, None]
+    lengths = np.array([min(parts[0].count(" ") / _USUAL_TERMS, 4) for parts in keywords])
+    damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths)
+    total = max(rarities.sum(), 1e-9)
+    words = (counts * (_SATURATION + 1) / (counts + damping[:, None]) * rarities).sum(1) / total
+    own_rarity = (((own > 0) | ((beside > 0) & is_fact[:, None])) * rarities).sum(1)
+
+    cosines = found.cosines(vector)
+    # A row that is still waiting for its vector is taken to mean what its words suggest.
+    meaning = np.where(np.isnan(cosines), 0.15 + 0.45 * own_rarity / total, cosines)
+    tells_time = np.array([row.tells_time for row in rows], dtype=float)
+    signals = Signals(
+        words,
+        meaning,
+        _speaker(question, rows, keywords),
+        _entity(question, rows),
+        _in_period(question.period, rows, zone),
+        tells_time * question.asks_when,
+        tells_time,
+        np.array([row.tells_deed for row in rows], dtype=float),
+        np.array([row.asking for row in rows]),
+        np.array([row.thread is None or row.seq == 1 for row in rows], dtype=float),
+        *_from_conversation(rows, words + 1.5 * meaning),
+    )
+    return Evidence(signals, cosines, own_rarity / total, own_rarity)
+
+
+def _counts(texts: Sequence[str], terms: Sequence[str]) -> Scores:
+    spaced = [f" {term} " for term in terms]
+    return np.array([[text.count(term) for term in spaced] for text in texts], dtype=float)
+
+
+def _speaker(question: Question, rows: Sequence[Digest], keywords: Sequence[list[str]]) -> Scores:
+    if not question.speakers:
+        return np.zeros(len(rows))
+    mentions = _counts([parts[0] for parts in keywords], question.names).any(1)
+    # In a message, another's name is mostly a form of address; a fact that has it is about them.
+    about = mentions * np.array([1.0 if row.thread is None else 0.2 for row in rows])
+    return np.maximum([row.name in question.speakers for row in rows], about)
+
+
+def _entity(question: Question, rows: Sequence[Digest]) -> Scores:
+    """The share of the question that names one of the row's entities."""
+    asked = set(question.terms)
+    named = [
+        {term for name in row.entities if asked >= set(name.split()) for term in name.split()} for row in rows
+    ]
+    return np.array([len(terms) / max(len(asked), 1) for terms in named])
+
+
+def _in_period(period: Period | None, rows: Sequence[Digest], zone: tzinfo) -> Scores:
+    if period is None:
+        return np.zeros(len(rows))
+    said = np.array([row.said_at for row in rows])
+    early = np.maximum(datetime.combine(period.first, time.min, zone).timestamp() - said, 0) / _DAY
+    late = np.maximum(said - datetime.combine(period.last, time.max, zone).timestamp(), 0) / _DAY
+    # Things are told some days after they happen, but "yesterday" is no question about today.
+    first, last = period.first.toordinal(), period.last.toordinal()
+    told = np.exp(-early / _DAYS_TOLD_BEFORE - late / _DAYS_TOLD_AFTER) * np.where(early + late > 0, 0.8, 1)
+    return np.maximum(told, [first <= (row.happened_on or 0) <= last for row in rows])
+
+
+def _from_conversation(rows: Sequence[Digest], match: Scores) -> tuple[Scores, Scores, Scores]:
+    """The best match in the row's thread, that of the question it answers, and that of the turns around."""
+    scores = match.tolist()
+    background = sorted(scores)[-_BACKGROUND_RANK] if len(scores) >= _BACKGROUND_RANK else min(scores)
+    best: dict[str, float] = {}
+    places: dict[tuple[str | None, int], tuple[Digest, float]] = {}
+    for row, score in zip(rows, scores, strict=True):
+        if row.thread is not None:
+            best[row.thread] = max(score, best.get(row.thread, score))
+            places[row.thread, row.seq] = row, max(score - background, 0)
+    thread = np.array([best.get(row.thread or "", score) for row, score in zip(rows, scores, strict=True)])
+    reply, nearby = np.zeros(len(rows)), np.zeros(len(rows))
+    for index, row in enumerate(rows):
+        before, lift = places.get((row.thread, row.seq - 1), (row, 0.0))
+        reply[index] = lift * (before.ends_asking and before.voice != row.voice)
+        nearby[index] = max(places.get((row.thread, row.seq + step), (row, 0.0))[1] for step in (-2, 2))
+    return thread, reply, nearby
