@@ -14,3 +14,11 @@ RESULTS = 1_000
 NESTING = 64
 EPISODE_CHARS = 2_000
 """A longer message is stored as several episodes."""
+FILE_BYTES = 100_000_000
+"""A file of bookmarks."""
+NOTE_BYTES = 4_000_000
+"""One file of a workspace."""
+TRANSCRIPT_BYTES = 500_000_000
+ARCHIVE_BYTES = 2_000_000_000
+"""The conversations in a ChatGPT export, unpacked."""
+FOLDER_FILES = 50_000

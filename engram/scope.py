@@ -14,6 +14,10 @@ def task_scope(child_session: str) -> str:
     return f"task:{child_session}"
 
 
+def is_task_scope(scope: str) -> bool:
+    return scope.startswith("task:")
+
+
 OWNER_SCOPE = scope_of(OWNER)
 PROJECT_ONLY = "project-only"
 """The tag of a preference that holds for one project."""
@@ -27,19 +31,20 @@ class Viewer:
     agent: str = MAIN_AGENT
     project: str | None = None
     isolated_agents: frozenset[str] = frozenset()
-    delegated_by: tuple[str, ...] = ()
-    """For a child, the agents of its ancestors: it reads what they may."""
+    reads_as: str | None = None
+    """For a child, the agent at the top of its line: it reads what that one may, whichever agent it is."""
 
     def visible(self) -> Where:
         """What an explicit recall may find."""
-        agents = {self.agent, *self.delegated_by}
+        agent = self.reads_as or self.agent
         shared = equals(type="profile")
-        if not agents & self.isolated_agents:
+        if agent not in self.isolated_agents:
             shared = any_of(shared, negate(one_of("agent", sorted(self.isolated_agents))))
-        return all_of(
-            one_of("scope", self.scopes),
-            any_of(one_of("agent", sorted(agents)), all_of(equals(agent_only=False), shared)),
-        )
+        tasks = [scope for scope in self.scopes if is_task_scope(scope)]
+        allowed = any_of(equals(agent=agent), all_of(equals(agent_only=False), shared))
+        if tasks:
+            allowed = any_of(allowed, one_of("scope", tasks))
+        return all_of(one_of("scope", self.scopes), allowed)
 
     def injectable(self) -> Where:
         """What may go into the prompt unasked: of other projects, only the profile and preferences."""

@@ -1,0 +1,57 @@
+"""One open home: its settings, stores and models. The service has exactly one."""
+
+import threading
+from dataclasses import replace
+
+from engram.analytics.database import Analytics
+from engram.home import Home
+from engram.ledger.ledger import Ledger
+from engram.model.session import MAIN_AGENT, OWNER
+from engram.models import Models
+from engram.scope import Viewer
+from engram.settings import Settings
+from engram.store.database import open_store
+from engram.versions import claim_current, refuse_newer
+from engram.work.outcome import NewWork
+
+
+class Engine:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        refuse_newer(home)
+        home.create()
+        claim_current(home)
+        self.home = home
+        self.settings = settings
+        self.zone = settings.owner.zone
+        self.ledger = Ledger(home.ledger, self.zone)
+        self.memories, self.notes = open_store(home.store)
+        self.analytics = Analytics(home.analytics, self.ledger.activity)
+        self.models = Models(settings, self.ledger.spending)
+        self.problems: dict[str, str] = {}
+        """What status shows besides failing work, by topic. Whoever sets one removes it again."""
+        self.writing = threading.RLock()
+        """Held from reading a record to writing it back. Take it before a ledger transaction, never in one."""
+        self.forgettings = 0
+        """Work that was read before this last went up is thrown away and done again."""
+        self.url: str | None = None
+
+    def queue(self, work: NewWork, rank: int | None = None) -> None:
+        if self.settings.runs(work.hook):
+            self.ledger.work.add(work, rank)
+        else:
+            self.ledger.count_skip(work.hook, "disabled")
+
+    def user(self, sender: str) -> str:
+        return OWNER if sender in self.settings.owner.ids else sender
+
+    def scope(self, scope: str) -> str:
+        """The owner's scope for any of the owner's ids, and otherwise `scope` itself."""
+        return f"user:{self.user(scope[5:])}" if scope.startswith("user:") else scope
+
+    def viewer(self, scope: str, agent: str = MAIN_AGENT, project: str | None = None) -> Viewer:
+        isolated = frozenset(name for name, settings in self.settings.agents.items() if settings.isolated)
+        viewer = Viewer((self.scope(scope),), agent=agent, project=project, isolated_agents=isolated)
+        return replace(viewer, user=self.user(scope[5:])) if scope.startswith("user:") else viewer
+
+    def close(self) -> None:
+        self.ledger.db.close()

@@ -1,0 +1,78 @@
+"""The folder that holds all state. This module imports nothing heavy, because hooks use it."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from engram.errors import EngramError
+
+
+class ServiceDown(EngramError):
+    """The service does not answer."""
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def find(cls) -> "Home":
+        if chosen := os.environ.get("ENGRAM_HOME"):
+            return cls(Path(chosen).expanduser().absolute())
+        from platformdirs import user_data_path
+
+        return cls(user_data_path("engram-flows", appauthor=False))
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path.chmod(0o700)
+        for kind in ("research", "bookmarks"):
+            (self.drop / kind).mkdir(parents=True, exist_ok=True)
+
+    def service(self) -> dict[str, str]:
+        """The contents of `service.json`. A killed service leaves a stale one behind."""
+        try:
+            return dict(json.loads(self.service_file.read_text()))
+        except FileNotFoundError:
+            raise ServiceDown(f"Engram is not running in {self.path}. Run `engram start`.") from None
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.toml"
+
+    @property
+    def service_file(self) -> Path:
+        return self.path / "service.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.path / "service.lock"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "service.log"
+
+    @property
+    def ledger(self) -> Path:
+        return self.path / "ledger.sqlite"
+
+    @property
+    def store(self) -> Path:
+        return self.path / "lancedb"
+
+    @property
+    def analytics(self) -> Path:
+        return self.path / "analytics.duckdb"
+
+    @property
+    def prefect(self) -> Path:
+        return self.path / "prefect"
+
+    @property
+    def drop(self) -> Path:
+        return self.path / "drop"
+
+    @property
+    def spool(self) -> Path:
+        return self.path / "spool"

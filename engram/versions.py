@@ -1,0 +1,37 @@
+"""Refusing a home that a newer release wrote, before anything in it is touched."""
+
+import json
+
+from engram.analytics import schema as analytics
+from engram.errors import EngramError
+from engram.files import write_atomically
+from engram.home import Home
+from engram.ledger import schema as ledger
+from engram.ledger.connection import ledger_version
+from engram.store import schema as store
+from engram.store.database import store_version
+
+CURRENT = {
+    "ledger": len(ledger.MIGRATIONS),
+    "store": len(store.MIGRATIONS),
+    "analytics": len(analytics.MIGRATIONS),
+}
+
+
+def refuse_newer(home: Home) -> None:
+    marker = home.path / "versions.json"
+    found = list(json.loads(marker.read_text()).items()) if marker.exists() else []
+    found += [("ledger", ledger_version(home.ledger)), ("store", store_version(home.store))]
+    for part, version in found:
+        if version > CURRENT.get(part, 0):
+            raise EngramError(
+                f"{home.path} was written by a newer Engram (its {part} has format {version}) and was left"
+                " untouched. Upgrade engram-flows, or set ENGRAM_HOME to another folder."
+            )
+
+
+def claim_current(home: Home) -> None:
+    """Written before migrating, so that older releases also keep out of a half-migrated home."""
+    marker = home.path / "versions.json"
+    if not marker.exists() or json.loads(marker.read_text()) != CURRENT:
+        write_atomically(marker, json.dumps(CURRENT))

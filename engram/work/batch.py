@@ -1,0 +1,99 @@
+"""One run of a hook, and its work on the way from stage to stage."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from engram.engine import Engine
+from engram.errors import WorkError
+from engram.hooks import Hook
+from engram.ids import random_id
+from engram.ledger.work import Job
+from engram.models import Models
+from engram.work.failures import as_work_error
+
+Value = TypeVar("Value")
+Next = TypeVar("Next")
+Payload = TypeVar("Payload", bound=BaseModel)
+
+_STAGE_SECONDS = 15
+"""After this long a stage leaves the rest to the next run, so that results are stored as they come."""
+
+
+class Run:
+    def __init__(self, engine: Engine, hook: Hook, run_id: str | None = None, triggered: bool = True) -> None:
+        self.engine = engine
+        self.hook = hook
+        self.id = run_id or random_id()
+        self.triggered = triggered
+        """False when a schedule or a person started it."""
+        self.cancelled = threading.Event()
+        self.jobs: list[Job] = []
+        self.errors: list[WorkError] = []
+        self.counts: Counter[str] = Counter()
+        self.forgettings = engine.forgettings
+        self.started = time.time()
+
+    def claim(self, payload: type[Payload]) -> "Batch[Payload]":
+        self.forgettings = self.engine.forgettings
+        self.jobs = self.engine.ledger.work.claim(self.hook)
+        unplanned = Batch(self, [(job, job.payload) for job in self.jobs if job.result is None])
+        return unplanned.each(payload.model_validate_json)
+
+    def fail(self, job: Job, error: WorkError) -> None:
+        self.errors.append(error)
+        self.engine.ledger.work.fail(job, error)
+
+    def finish(self) -> None:
+        """Whatever was neither stored nor failed is due again."""
+        self.engine.ledger.work.release(self.jobs)
+        self.engine.ledger.activity.add_later(
+            "runs",
+            hook=self.hook,
+            run=self.id,
+            failed=len(self.errors),
+            error=self.errors[0].code if self.errors else None,
+            lag_seconds=max((self.started - job.created_at for job in self.jobs), default=None),
+            seconds=time.time() - self.started,
+            **{name: self.counts[name] for name in ("done", "skipped", "facts", "episodes")},
+        )
+
+
+current_run: ContextVar[Run] = ContextVar("current_run")
+"""Set by the runner. Flows take no parameters, so nothing that a run is given can steer it."""
+
+
+class Batch(Generic[Value]):
+    """Each job with its value at this stage. A job that fails drops out, and the others go on.
+
+    It is deliberately no dataclass or model: Prefect would walk through one, and could show its text.
+    """
+
+    def __init__(self, run: Run, items: list[tuple[Job, Value]]) -> None:
+        self.run = run
+        self.items = items
+
+    def read(self, step: Callable[[Engine, Value], Next]) -> "Batch[Next]":
+        """For a step that looks at the stores. Only `store` writes to them."""
+        return self.each(lambda value: step(self.run.engine, value))
+
+    def compute(self, step: Callable[[Models, Value], Next]) -> "Batch[Next]":
+        """For a step that needs no store."""
+        return self.each(lambda value: step(self.run.engine.models, value))
+
+    def each(self, step: Callable[[Value], Next]) -> "Batch[Next]":
+        deadline = time.monotonic() + _STAGE_SECONDS
+        results: list[tuple[Job, Next]] = []
+        for job, value in self.items:
+            if self.run.cancelled.is_set() or time.monotonic() > deadline:
+                break
+            try:
+                results.append((job, step(value)))
+            except Exception as caught:
+                self.run.fail(job, as_work_error(caught))
+        return Batch(self.run, results)

@@ -1,0 +1,243 @@
+"""Accepting events: each is cleaned, placed and turned into work, and all are on disk before the answer."""
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import assert_never
+
+from pydantic import JsonValue
+
+from engram.engine import Engine
+from engram.hooks import Hook
+from engram.ids import derive_id
+from engram.ledger.sessions import Period
+from engram.model import (
+    Accepted,
+    AgentEnd,
+    AgentSpawn,
+    Bookmarks,
+    Event,
+    Message,
+    ResearchComplete,
+    SessionEnd,
+    ToolResult,
+    Turn,
+)
+from engram.places import Place, locate
+from engram.store.record import Record
+from engram.text.chunks import clip
+from engram.text.redact import redact
+from engram.text.wrappers import is_machine_text
+from engram.work.episodes import clean, split_message
+from engram.work.outcome import NewWork
+from engram.work.payloads import Capture, HandOff, ToolOutcome
+from engram.work.periods import active_period, close_period, observe_so_far, summarize_so_far
+
+_TOOL_CHARS = 4_000
+_TASK_CHARS = 4_000
+_HOOK_OF: dict[str, Hook] = {
+    "turn": "capture",
+    "session_end": "summarize-session",
+    "agent_spawn": "hand-off",
+    "agent_end": "merge-back",
+    "tool_result": "remember-tool-error",
+    "research_complete": "ingest-research",
+    "bookmarks": "ingest-bookmarks",
+}
+
+
+def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
+    # Long texts take a while to clean, so that is done before the ledger is locked.
+    cleaned = [_cleaned(event) for event in events]
+    new = 0
+    with engine.ledger.transaction():
+        for event in cleaned:
+            if engine.ledger.marks.first_sight(derive_id("event", event.id)):
+                new += 1
+                if reason := _reason_to_skip(engine, event) or _queue(engine, event):
+                    engine.ledger.count_skip(_HOOK_OF[event.type], reason)
+    return Accepted(accepted=new, duplicates=len(events) - new)
+
+
+def is_incognito(session_id: str) -> bool:
+    return ":incognito-" in session_id
+
+
+def _cleaned(event: Event) -> Event:
+    changes: dict[str, object] = {"at": event.at or datetime.now(UTC)}
+    match event:
+        case Turn():
+            prompts = [message.content for message in event.messages if message.role == "user"]
+            if event.session.parent is None and prompts and all(map(is_machine_text, prompts)):
+                changes["trigger"] = "internal" if event.trigger == "user" else event.trigger
+            changes["messages"] = [
+                message.model_copy(update={"content": clean(message.content)})
+                for message in event.messages
+                if not is_machine_text(message.content)
+            ]
+        case AgentSpawn():
+            changes["task"] = clip(clean(event.task), _TASK_CHARS)
+        case AgentEnd():
+            changes["result"] = clean(event.result or "")
+        case ToolResult():
+            changes |= {"input": _tool_text(event.input), "output": _tool_text(event.output)}
+    return event.model_copy(update=changes)
+
+
+def _tool_text(value: JsonValue) -> str:
+    """Both ends are kept: a command says what it is at the top and why it failed at the bottom."""
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    # Redacted whole, since a cut could take away the part that shows a secret to be one.
+    text = redact(text.encode(errors="replace").decode())
+    half = _TOOL_CHARS // 2
+    return text if len(text) <= _TOOL_CHARS else f"{text[:half]}\n…\n{text[-half:]}"
+
+
+def _reason_to_skip(engine: Engine, event: Event) -> str | None:
+    if is_incognito(event.session.id):
+        return "incognito"
+    if not engine.settings.agent(event.session.agent).enabled:
+        return "agent_disabled"
+    return None
+
+
+def _queue(engine: Engine, event: Event) -> str | None:
+    """Returns the reason if the event is skipped."""
+    place = locate(engine, event.session, as_child=isinstance(event, AgentSpawn | AgentEnd))
+    match event:
+        case Turn():
+            return _turn(engine, event, place)
+        case SessionEnd():
+            return _session_end(engine, event, place)
+        case AgentSpawn():
+            return _agent_spawn(engine, event, place)
+        case AgentEnd():
+            return _agent_end(engine, event, place)
+        case ToolResult():
+            return _tool_result(engine, event, place)
+        case ResearchComplete():
+            return _research(engine, event, place)
+        case Bookmarks():
+            return _bookmarks(engine, event, place)
+        case _:
+            assert_never(event)
+
+
+def _turn(engine: Engine, event: Turn, place: Place) -> str | None:
+    # No person starts a child's turn, so hosts may well call it internal.
+    if event.trigger != "user" and not (place.session.is_child and event.trigger == "internal"):
+        return event.trigger
+    if not engine.settings.runs("capture"):
+        return "disabled"
+    episodes = _new_episodes(engine, event, event.messages, place)
+    if not episodes:
+        return "nothing_new"
+    period = active_period(engine, place)
+    _capture(engine, period, episodes)
+    period.turns += 1
+    if not place.session.is_child and period.turns % engine.settings.observer.every_n_turns == 0:
+        observe_so_far(engine, period)
+    engine.ledger.sessions.save_period(period)
+    return None
+
+
+def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], place: Place) -> list[Record]:
+    episodes = []
+    for index, message in enumerate(messages):
+        identity = message.id or (event.id, index)
+        episode_id = derive_id(place.session.key, identity, message.role, message.content)
+        if not message.content or (message.id and not engine.ledger.marks.first_sight(episode_id)):
+            continue
+        by_person = message.role == "user" and not place.session.is_child
+        whole = Record(
+            id=episode_id,
+            kind="episode",
+            text=message.content,
+            scope=place.scope,
+            agent=place.agent,
+            project=place.project,
+            sender=place.user if by_person else None,
+            speaker=message.name or (place.user if by_person else None),
+            origin="user" if by_person else "agent",
+            said_at=message.at or event.at or datetime.now(UTC),
+            source_kind="conversation",
+            session=place.session.id,
+            message=message.id,
+            role=message.role,
+        )
+        episodes += split_message(whole)
+    return episodes
+
+
+def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
+    for episode in episodes:
+        period.last_seq += 1
+        episode.thread, episode.seq = period.id, period.last_seq
+    work = Capture(episodes=episodes)
+    engine.queue(NewWork.of("capture", work, scope=period.scope, thread=period.id, weight=len(episodes)))
+
+
+def _session_end(engine: Engine, event: SessionEnd, place: Place) -> str | None:
+    period = engine.ledger.sessions.last_period(place.session.key)
+    if period is None or period.closed_at is not None:
+        return "nothing_new"
+    if event.reason == "end":
+        close_period(engine, period, "completed")
+        return None
+    if not place.session.is_child:
+        summarize_so_far(engine, period)
+    period.stable_seq = None
+    engine.ledger.sessions.save_period(period)
+    return None
+
+
+def _agent_spawn(engine: Engine, event: AgentSpawn, place: Place) -> str | None:
+    sessions, child = engine.ledger.sessions, place.session
+    if not engine.ledger.marks.first_sight(derive_id("spawn", child.key)):
+        return "nothing_new"
+    if child.handoff is None:
+        sessions.set_handoff(child.key, "open")
+        sessions.save_period(active_period(engine, place))  # Starts the timer for a child that never ends.
+    parent = sessions.last_period(child.parent) if child.parent else None
+    work = HandOff(child=child.key, task=event.task, parent_period=parent.id if parent else None)
+    engine.queue(NewWork.of("hand-off", work, scope=place.scope, thread=work.parent_period or child.key))
+    return None
+
+
+def _agent_end(engine: Engine, event: AgentEnd, place: Place) -> str | None:
+    period = active_period(engine, place)
+    answer = Message(role="assistant", content=event.result or "")
+    if episodes := _new_episodes(engine, event, [answer], place):
+        _capture(engine, period, episodes)
+    close_period(engine, period, "completed" if event.ok else "failed")
+    return None
+
+
+def _tool_result(engine: Engine, event: ToolResult, place: Place) -> str | None:
+    period = active_period(engine, place)
+    engine.ledger.sessions.save_period(period)
+    if not event.ok:
+        engine.ledger.activity.add("tool_failures", tool=event.tool)
+    work = ToolOutcome(
+        event=derive_id("event", event.id),
+        scope=place.scope,
+        agent=place.agent,
+        project=place.project,
+        session=place.session.id,
+        thread=period.id,
+        at=event.at or datetime.now(UTC),
+        tool=event.tool,
+        input=str(event.input),
+        ok=event.ok,
+        output=str(event.output),
+    )
+    engine.queue(NewWork.of("remember-tool-error", work, scope=place.scope, thread=period.id))
+    return None
+
+
+def _research(engine: Engine, event: ResearchComplete, place: Place) -> str | None:
+    raise NotImplementedError
+
+
+def _bookmarks(engine: Engine, event: Bookmarks, place: Place) -> str | None:
+    raise NotImplementedError

@@ -1,0 +1,273 @@
+"""Working out what outcomes do to the stored records, before anything is written."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from engram.embed.types import Vector
+from engram.engine import Engine
+from engram.learn.corrections import outdates
+from engram.ledger.changes import NewChange, Tells
+from engram.ledger.conflicts import conflict_id
+from engram.recall.neighbours import fact_context
+from engram.store import where
+from engram.store.importance import strengthened
+from engram.store.record import Record, fingerprint
+from engram.store.table import id_filters
+from engram.work.outcome import Edit, Outcome
+
+REFLECTION = "reflection"
+"""The tag of a fact that `reflect` worded from others."""
+_EVIDENCE_KEPT = 500
+_SAID = ("conversation", "api")
+
+
+class Staging:
+    """Holds one copy of every record in play, so that later outcomes in a batch see what earlier ones did."""
+
+    def __init__(self, engine: Engine, outcomes: Sequence[Outcome]) -> None:
+        self._engine = engine
+        self.records: dict[str, Record] = {}
+        self.changed: dict[str, Record] = {}
+        self.removed: dict[str, Record] = {}
+        self.added: list[Record] = []
+        self.reworded: set[str] = set()
+        self.vectors: dict[str, Vector] = {}
+        self.changes: list[NewChange] = []
+        self.conflicts: list[tuple[Record, Record]] = []
+        self.moot_conflicts: list[str] = []
+        self.stored_as: dict[str, str] = {}
+        """For each added record, its own id or that of the fact that it strengthened."""
+        self._by_wording: dict[tuple[str, str], list[Record]] = defaultdict(list)
+        self._with_slots: dict[str, list[Record]] = defaultdict(list)
+        self._corrections: dict[str, list[Record]] = defaultdict(list)
+        self._load(outcomes)
+
+    def apply(self, outcome: Outcome, *, again: bool) -> None:
+        """`again`: a crash may have come between the last attempt's two writes."""
+        for record in outcome.add:
+            self._add(record.model_copy(deep=record.kind == "fact"), again)
+        for edit in outcome.edit:
+            self._edit(edit)
+        for kept, duplicate in outcome.merge:
+            self._merge(kept, duplicate)
+        for key in outcome.remove:
+            self._remove(key)
+        for old, new in outcome.conflicts:
+            self._open_conflict(old, new)
+        for key, vector in outcome.vectors.items():
+            if key in self.records:
+                self.vectors[key] = vector
+                self.changed[key] = self.records[key]
+
+    def settle(self) -> None:
+        """Follow up on facts that went away: their reflections go too, and their conflicts end."""
+        gone = {key for key, r in self.changed.items() if r.kind == "fact" and r.status == "superseded"}
+        if gone:
+            derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", gone))
+            for reflection in self._hold(self._engine.memories.select(where.all_of(derived, where.CURRENT))):
+                self._supersede(reflection, "stale")
+        if not (gone := gone | set(self.removed)):
+            return
+        open_ones = self._engine.ledger.conflicts.all_open()
+        moot = [conflict for conflict in open_ones if {conflict.old, conflict.new} & gone]
+        self.moot_conflicts = [conflict.id for conflict in moot]
+        self.conflicts = [pair for pair in self.conflicts if not {pair[0].id, pair[1].id} & gone]
+        disputed = {key for c in open_ones if c not in moot for key in (c.old, c.new)}
+        disputed |= {record.id for pair in self.conflicts for record in pair}
+        freed = {key for c in moot for key in (c.old, c.new)} - gone - disputed
+        for record in self._hold(self._engine.memories.get(freed).values()):
+            if record.status == "conflicting":
+                self._edit(Edit(id=record.id, status="active"))
+
+    def _load(self, outcomes: Sequence[Outcome]) -> None:
+        memories = self._engine.memories
+        added = [record for outcome in outcomes for record in outcome.add]
+        ids = [record.id for record in added]
+        for outcome in outcomes:
+            ids += [edit.id for edit in outcome.edit] + outcome.remove + list(outcome.vectors)
+            ids += [key for pair in (*outcome.merge, *outcome.conflicts) for key in pair]
+        self._hold(memories.get(ids).values())
+        facts = [record for record in added if record.kind == "fact" and record.origin != "external"]
+        if not facts:
+            return
+        current = where.all_of(where.one_of("scope", {f.scope for f in facts}), where.FACTS, where.CURRENT)
+        kinds = [where.equals(type="correction")]
+        if any(fact.slot for fact in facts):
+            kinds.append(where.negate(where.equals(slot=None)))
+        self._hold(memories.select(where.all_of(current, where.any_of(*kinds))))
+        for some in id_filters((fingerprint(f.text) for f in facts if f.source_kind in _SAID), "fingerprint"):
+            self._hold(memories.select(where.all_of(current, some)))
+
+    def _hold(self, records: Iterable[Record]) -> list[Record]:
+        held = []
+        for record in records:
+            if record.id not in self.records and record.id not in self.removed:
+                self.records[record.id] = record
+                if record.kind == "fact" and record.origin != "external":
+                    self._by_wording[record.scope, fingerprint(record.text)].append(record)
+                    if record.slot:
+                        self._with_slots[record.scope].append(record)
+                    if record.type == "correction":
+                        self._corrections[record.scope].append(record)
+            if record.id in self.records:
+                held.append(self.records[record.id])
+        return held
+
+    def _add(self, record: Record, again: bool) -> None:
+        existing = self.records.get(record.id)
+        twin = existing or self._twin(record)
+        self.stored_as[record.id] = (twin or record).id
+        if twin is None:
+            self._hold([record])
+            self.changed[record.id] = record
+            self._announce(record)
+            if record.kind == "fact":
+                self._meet_corrections(record)
+                self._take_slot(record, record)
+        elif existing and again:
+            self._announce(existing)
+        if twin and record.kind == "fact" and self._strengthen(twin, record):
+            self._take_slot(twin, record)
+
+    def _announce(self, record: Record) -> None:
+        self.added.append(record)
+        if record.kind == "fact":
+            news = record.type in ("profile", "correction")
+            self.changes.append(NewChange("added", record.id, "news" if news else None))
+
+    def _twin(self, fact: Record) -> Record | None:
+        """A current fact that says the same, in the same words."""
+        if fact.kind != "fact" or fact.source_kind not in _SAID or fact.type == "session_summary":
+            return None
+        for other in self._by_wording.get((fact.scope, fingerprint(fact.text)), ()):
+            echo = fact.origin == "agent" and other.origin == "user"
+            if (
+                self._is_current(other)
+                and other.source_kind in _SAID
+                and (echo or (other.origin == fact.origin and other.same_person(fact)))
+                and (other.type == "correction" or fact.type != "correction")
+                and other.project in (None, fact.project)
+                and other.happened_on == fact.happened_on
+                and other.record == fact.record
+                and self._shared(other, fact)
+            ):
+                return other
+        return None
+
+    def _is_current(self, record: Record) -> bool:
+        return record.status != "superseded" and record.id not in self.removed
+
+    def _shared(self, one: Record, other: Record) -> bool:
+        """Whether the agents of both see both."""
+        if one.agent == other.agent:
+            return True
+        isolated = any(self._engine.settings.agent(record.agent).isolated for record in (one, other))
+        return not (one.agent_only or other.agent_only) and (not isolated or one.type == other.type == "profile")
+
+    def _strengthen(self, fact: Record, repeat: Record) -> bool:
+        fresh = [key for key in repeat.evidence if key not in fact.evidence]
+        if not fresh:
+            return False
+        fact.evidence = [*fact.evidence, *fresh][-_EVIDENCE_KEPT:]
+        fact.tags = list(dict.fromkeys(fact.tags + repeat.tags))
+        # An agent that repeats what it was told is no new evidence.
+        if repeat.origin != "agent":
+            fact.count += repeat.count
+            fact.importance = strengthened(fact.importance)
+        fact.in_log = fact.in_log or (repeat.in_log and repeat.agent == fact.agent)
+        self._note_update(fact)
+        return True
+
+    def _meet_corrections(self, fact: Record) -> None:
+        """A fact can be extracted after the correction that it lost to."""
+        if fact.origin == "external":
+            return
+        for correction in self._corrections.get(fact.scope, ()):
+            earlier = fact.said_at <= correction.said_at and not set(fact.evidence) <= set(correction.evidence)
+            if correction is fact or not (self._is_current(correction) and self._shared(correction, fact)):
+                continue
+            if fact.type == "session_summary":
+                lines = [fact.model_copy(update={"text": line}) for line in fact.text.splitlines()]
+                kept = [line.text for line in lines if not outdates(correction, line)]
+                fact.text = "\n".join(kept) or fact.text
+                fact.status = fact.status if kept else "superseded"
+            elif earlier and outdates(correction, fact):
+                self._supersede(fact, "stale", by=correction)
+                return
+
+    def _take_slot(self, fact: Record, saying: Record) -> None:
+        """`saying` is the latest time that `fact` was said."""
+        if not saying.slot or not self._is_current(fact):
+            return
+        for rival in self._with_slots.get(fact.scope, ()):
+            if rival is fact or not (self._is_current(rival) and rival.same_person(fact)):
+                continue
+            same_breath = bool(set(rival.evidence) & set(saying.evidence)) and fact.type != "session_summary"
+            if same_breath or not self._shared(rival, fact):
+                continue
+            if rival.said_at <= saying.said_at and _covers(saying.slot, rival.slot):
+                self._supersede(rival, None, by=fact)
+            elif rival.said_at > saying.said_at and fact is saying and _covers(rival.slot, fact.slot):
+                self._supersede(fact, None, by=rival)
+                return
+
+    def _supersede(self, record: Record, tells: Tells | None, by: Record | None = None) -> None:
+        record.status = "superseded"
+        self.changed[record.id] = record
+        self.changes.append(NewChange("superseded", record.id, tells))
+        if by and record.id not in by.supersedes:
+            by.supersedes = [*by.supersedes, record.id]
+            self.changed[by.id] = by
+
+    def _edit(self, edit: Edit) -> None:
+        if (record := self.records.get(edit.id)) is None:
+            return
+        fields = edit.model_dump(exclude_none=True, exclude={"id", "also_supersedes"})
+        if edit.text not in (None, record.text):
+            self.reworded.add(record.id)
+        for name, value in fields.items():
+            setattr(record, name, value)
+        record.supersedes = list(dict.fromkeys(record.supersedes + edit.also_supersedes))
+        self.changed[record.id] = record
+        if edit.status == "superseded":
+            # An edited file is news for the next period; only a correction is worth a cache miss.
+            self._supersede(record, None if record.source_kind == "workspace" else "stale")
+        elif record.kind == "fact":
+            corrected = edit.text is not None and record.type == "session_summary"
+            self._note_update(record, "stale" if corrected else None)
+
+    def _note_update(self, fact: Record, tells: Tells | None = None) -> None:
+        self.changed[fact.id] = fact
+        self.changes.append(NewChange("updated", fact.id, tells))
+
+    def _merge(self, kept_id: str, duplicate_id: str) -> None:
+        kept, duplicate = self.records.get(kept_id), self.records.get(duplicate_id)
+        if kept and duplicate and kept is not duplicate and self._is_current(kept):
+            self._strengthen(kept, duplicate)
+            self._remove(duplicate_id)
+
+    def _remove(self, key: str) -> None:
+        if record := self.records.pop(key, None):
+            self.changed.pop(key, None)
+            self.removed[key] = record
+            if record.kind == "fact":
+                self.changes.append(NewChange("removed", key))
+
+    def _open_conflict(self, old_id: str, new_id: str) -> None:
+        old, new = self.records.get(old_id), self.records.get(new_id)
+        if not (old and new and self._is_current(old) and self._is_current(new)):
+            return
+        if self._engine.ledger.conflicts.get(conflict_id(old_id, new_id)) is None:
+            self.conflicts.append((old, new))
+            for record in (old, new):
+                self._edit(Edit(id=record.id, status="conflicting"))
+
+    def rows(self) -> list[Record]:
+        for record in self.changed.values():
+            if record.kind == "fact":
+                record.context = fact_context(record)
+        return list(self.changed.values())
+
+
+def _covers(slot: str | None, other: str | None) -> bool:
+    return slot is not None and other is not None and (other == slot or other.startswith(f"{slot}/"))
