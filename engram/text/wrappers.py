@@ -51,7 +51,8 @@ _HOST_LINE = re.compile(
 _QUEUE_DIVIDER = re.compile(r"^---\nQueued #\d{1,6}(?: \(from [^\n]{0,200}\))?$", re.MULTILINE)
 _CHANNELS = "Telegram|WhatsApp|Signal|Discord|Slack|iMessage|WebChat|Matrix|Teams|Google Chat|BlueBubbles"
 _STAMP = re.compile(
-    rf"\[(?:[A-Z][a-z]{{2}} |(?:{_CHANNELS}) [^\]\n]{{0,300}}?)\d{{4}}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{{0,40}}\] *"
+    rf"\[(?:[A-Z][a-z]{{2}} |(?:{_CHANNELS}) [^\]\n]{{0,300}}?)"
+    r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,40}\] *"
 )
 _REPLY_TAG = re.compile(r"\A\[\[ ?reply_to(?:_current|:[^\]\n]{0,100}) ?\]\]")
 

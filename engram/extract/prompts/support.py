@@ -11,8 +11,8 @@ _COMMON = {
     "en": "the a an is are was were be been am i my me we our you your he she his her it its they their "
     "them this that to of in on at for with from by and or but not has have had do does did will would "
     "can should as so if what when who there s t m don doesn user users",
-    "id": "aku saya gue gw kamu dia kami kita ku nya yang dan di ke dari tidak nggak gak ga bukan ini itu ada "
-    "adalah untuk dengan pakai aja saja ya sudah udah akan mau ingin suka kalau dulu sebelum pengguna",
+    "id": "aku saya gue gw kamu dia kami kita ku nya yang dan di ke dari tidak nggak gak ga bukan ini itu "
+    "ada adalah untuk dengan pakai aja saja ya sudah udah akan mau ingin suka kalau dulu sebelum pengguna",
     "fr": "le la les l un une des de du est sont je j il elle ne pas et à au pour avec mon ma son sa que "
     "utilisateur utilisatrice",
     "es": "el la los las un una de del es son yo mi su no y en con para por que al tiene usuario usuaria",

@@ -4,7 +4,6 @@ import { randomUUID } from "node:crypto";
 
 import { agentOf, isIncognito, triggerOf } from "./keys.js";
 import { isSpeech, sincePrompt, taskIn, textOf, toMessage } from "./messages.js";
-import { scopeOf } from "./people.js";
 import { clip, mapStrings } from "./redact.js";
 import { RecentMap } from "./state.js";
 
@@ -56,7 +55,7 @@ export class Capture {
     const run = arrival && this.current(arrival.sessionKey);
     if (!run?.session) return;
     const newcomer = this.people.sessionOf(arrival);
-    if (!newcomer || scopeOf(newcomer) !== scopeOf(run.session)) run.isOverheard = true;
+    if (!newcomer || !this.people.shareMemory(newcomer, run.session)) run.isOverheard = true;
   }
 
   turnEnded(event, ctx) {
@@ -99,8 +98,8 @@ export class Capture {
   /** It ends for each person or group that shared the host's session. */
   sessionEnded(key, reason) {
     if (NOT_AN_END.includes(reason)) return;
-    const sessions = new Map(this.people.speakers(key).map(({ session }) => [scopeOf(session), session]));
-    for (const session of sessions.values()) {
+    const byScope = this.people.speakers(key).map(({ session }) => [this.people.scopeOf(session), session]);
+    for (const session of new Map(byScope).values()) {
       const fields = { type: "session_end", session, reason: reason === "compaction" ? "compact" : "end" };
       this.outbox.send([randomUUID()], fields);
     }

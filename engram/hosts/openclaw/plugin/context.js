@@ -4,7 +4,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { isSubagent } from "./keys.js";
 import { isSpeech, recentTools, taskIn, textOf } from "./messages.js";
-import { scopeOf } from "./people.js";
 import { clip } from "./redact.js";
 import { RecentMap } from "./state.js";
 
@@ -14,7 +13,7 @@ const STABLE_KEPT_MS = 30 * 60_000;
 /** OpenClaw puts these into the system prompt itself, except a child's. */
 const LOADED_BY_HOST = ["IDENTITY.md", "USER.md", "MEMORY.md"];
 
-const keyOf = (session) => JSON.stringify([session.id, session.agent, scopeOf(session)]);
+const keyOf = ({ id, agent, group, user }) => JSON.stringify([id, agent, group ? { group } : { user }]);
 
 export class Context {
   #stable = new RecentMap(200);
@@ -54,8 +53,8 @@ export class Context {
 
   async #fetch({ session, prompt, trigger }, { messages = [] }) {
     // The history of a shared host session holds other people's messages.
-    const isShared = this.people.speakers(session.id).some((other) => scopeOf(other.session) !== scopeOf(session));
-    const history = isShared ? [] : messages;
+    const isAlone = this.people.speakers(session.id).every((other) => this.people.shareMemory(other.session, session));
+    const history = isAlone ? messages : [];
     const query = session.parent ? taskIn(prompt) : prompt;
     const request = {
       session,
@@ -65,7 +64,7 @@ export class Context {
         .filter(isSpeech)
         .slice(-4)
         .map((message) => ({ role: message.role, content: clip(textOf(message), QUERY_CHARS) })),
-      tools: recentTools(history),
+      tools: recentTools(messages),
       already_loaded: session.parent ? [] : LOADED_BY_HOST,
     };
     await this.outbox.settled();

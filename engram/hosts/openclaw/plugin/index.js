@@ -85,6 +85,6 @@ export default {
       description: "Show the memory's status and today's spend",
       handler: async (ctx) => ({ text: await plugin().notices.status(ctx) }),
     });
-    api.registerService(presence(plugin));
+    api.registerService(presence(plugin, new Host(api)));
   },
 };

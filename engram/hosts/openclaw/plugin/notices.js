@@ -45,10 +45,12 @@ export class Notices {
   /** The answer to `/engram`. */
   async status({ sessionKey, agentId, channel, senderId, to }) {
     if (isIncognito(sessionKey ?? "")) return "Engram is off in incognito sessions.";
-    // A native command's `to` can name the command and not the chat; the key then says what the chat is.
     const session = this.people.sessionOf({ sessionKey, agentId, channel, senderId, chatId: to });
     if (!session || !this.people.isOwnerInPrivate(session)) {
       return "Engram shows its status only to its owner, in a private chat.";
+    }
+    if (this.host.config().plugins?.entries?.engram?.hooks?.allowConversationAccess !== true) {
+      return "Engram is remembering nothing, because it has no access to conversations. Run `engram doctor`.";
     }
     try {
       return (await this.service.post("/hosts/status", { session }, STATUS_TIMEOUT_MS)).text;

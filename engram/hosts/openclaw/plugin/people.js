@@ -18,8 +18,6 @@ import { RecentMap } from "./state.js";
 const KEPT_ARRIVALS = 20;
 const KEPT_SPEAKERS = 50;
 
-export const scopeOf = (session) => (session.group ? `group:${session.group}` : `user:${session.user}`);
-
 export class People {
   #arrivals = new RecentMap(200);
   #isGroupChat = new RecentMap(2_000);
@@ -61,11 +59,12 @@ export class People {
   }
 
   noteSpeaker(ctx, session) {
-    const speaker = { chat: chatOf(ctx), session };
+    // A local turn shows the chat that its session last used, which may be someone else's.
+    const chat = session.user === OWNER && !session.group ? undefined : chatOf(ctx);
     const others = this.speakers(session.id).filter(
-      (other) => other.chat !== speaker.chat || scopeOf(other.session) !== scopeOf(session),
+      (other) => other.chat !== chat || !this.shareMemory(other.session, session),
     );
-    this.notes.speakers.set(session.id, [speaker, ...others].slice(0, KEPT_SPEAKERS));
+    this.notes.speakers.set(session.id, [{ chat, session }, ...others].slice(0, KEPT_SPEAKERS));
   }
 
   /** The Engram session of a turn, or undefined when it gets no memory. */
@@ -74,6 +73,16 @@ export class People {
     if (!key || isIncognito(key)) return undefined;
     if (this.notes.parents.has(key) || isSubagent(key)) return this.#child(ctx);
     return triggerOf(ctx) === "user" ? this.#person(ctx) : this.#audience(ctx);
+  }
+
+  /** For comparing only: the service decides who the owner is, and tells the plugin. */
+  scopeOf({ user, group }) {
+    if (group) return `group:${group}`;
+    return `user:${this.notes.ownerIds?.includes(user) ? OWNER : user}`;
+  }
+
+  shareMemory(one, other) {
+    return this.scopeOf(one) === this.scopeOf(other);
   }
 
   isOwnerInPrivate(session) {
@@ -139,9 +148,9 @@ export class People {
     const chat = chatOf(ctx);
     const speakers = this.speakers(key);
     const spawner = this.notes.parents.get(ctx.inputProvenance?.sourceSessionKey);
-    const readers = (chat ? speakers.filter((speaker) => speaker.chat === chat) : speakers).map((s) => s.session);
-    if (spawner?.id === key && readers.some((reader) => scopeOf(reader) === scopeOf(spawner))) return spawner;
-    return new Set(readers.map(scopeOf)).size === 1 ? readers[0] : undefined;
+    const readers = speakers.filter((speaker) => !chat || speaker.chat === chat).map(({ session }) => session);
+    if (spawner?.id === key && readers.some((reader) => this.shareMemory(reader, spawner))) return spawner;
+    return readers.every((reader) => this.shareMemory(reader, readers[0])) ? readers[0] : undefined;
   }
 }
 

@@ -7,7 +7,7 @@ const EVERY_MS = 5_000;
 const { version } = readBundled("package.json");
 
 /** In the shape that `api.registerService` takes. */
-export function presence(plugin) {
+export function presence(plugin, host) {
   let lender, timer, introduced;
 
   async function introduce() {
@@ -28,7 +28,7 @@ export function presence(plugin) {
   return {
     id: "engram",
     async start() {
-      const { host, notes } = plugin();
+      const { notes } = plugin();
       lender = new Lender(host);
       await lender.start();
       timer = setInterval(tick, EVERY_MS).unref();

@@ -1,0 +1,88 @@
+"""Telling "call me Sam" from "call me tomorrow", and "I'm Sam" from "I'm Swedish"."""
+
+import re
+
+from engram.extract.dates import WEEKDAYS
+from engram.extract.sentences import pattern
+from engram.text.words import is_common_word
+
+LANGUAGES = (
+    "english|indonesian|indonesia|indo|inggris|malay|melayu|javanese|jawa|sundanese|sunda|spanish|spanyol|french|prancis"
+    "|german|jerman|dutch|belanda|italian|portuguese|russian|ukrainian|polish|czech|swedish|norwegian|danish|finnish"
+    "|greek|turkish|arabic|arab|hebrew|persian|farsi|hindi|urdu|bengali|tamil|thai|vietnamese|tagalog|filipino|chinese"
+    "|mandarin|cantonese|japanese|jepang|korean|korea|swahili|romanian|hungarian|catalan"
+)
+_BELONGING = pattern(
+    rf"(?:{LANGUAGES}|american|mexican|indian|asian|african|european|kenyan|cuban|chilean|moroccan|syrian|belgian|irish"
+    r"|welsh|swiss|kiwi|aussie|israeli|iraqi|saudi|pakistani|bangladeshi|nepali|somali|latin[ao]|hispanic|muslim|islam"
+    r"|christian|kristen|katolik|catholic|protestant|mormon|hindu|sikh|jain|quaker|orthodox|batak|vegan|co?eliac"
+    r"|aries|taurus|gemini|virgo|libra|scorpio|capricorn|pisces|\w{3,}(?:ish|ese|ist)|\w{5,}(?:ian|[ay]an|can|lan))$"
+)
+# What follows "call me" without being a name, and is not an everyday English word.
+_NOT_A_NAME = {
+    *WEEKDAYS,
+    *"asap tmrw tmr idk dunno nope nah lol hmm ok okay whatever anytime sometime nanti besok kalau kalo jika lagi "
+    "apa siapa terserah bebas rahasia saja aja dulu ya jam pas saat ketika setelah lewat di ke dengan tidak nggak "
+    "gak ga belum sudah udah mau salah ada itu ini yang sekarang halo hai".split(),
+}
+_FUNCTION_WORD = pattern(
+    r"(?:a|an|the|at|on|in|if|when|after|before|back|later|now|today|tonight|tomorrow|not|no|yes|that|this|it|what|why"
+    r"|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from|crazy|old|stupid|lazy)$"
+)
+_WORD = r"[^\W\d_][\w.\x27-]*"
+_NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
+_END = (
+    r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do|works"
+    r"|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of) \w+))*\??$"
+)
+_TELLS_NAME = pattern(
+    r"(?:(?:you can|u can|you may|can you|could you|please|just|feel free to|from now on|i'd like you to|i want you to"
+    r"|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa|boleh|cukup|tolong|mulai sekarang) ){0,3}"
+    r"(?:calls? me|address me as|refer to me as|i (?:usually |now )?go by|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i'm called"
+    r"|my (?:first |full |preferred |real |nick)?name(?:'s| is)(?: actually| now)?|(?:the )?name's"
+    r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)"
+    r"|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue| gw)(?: adalah| itu)?|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
+    rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
+)
+_INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
+_TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
+_CHINESE = re.compile(r"(?:我叫|叫我|我的名字是)(?![你他她])\w{1,3}(?:就好|就行|吧)?$")
+
+
+def states_name(words: str) -> bool:
+    """Whether a clause gives the speaker's name, and nothing else."""
+    if match := _TELLS_NAME.match(words):
+        return _could_be_name(match["name"], is_expected="name" in words[: match.start("name")].lower())
+    if match := _INTRODUCES.match(words):
+        parts = match["name"].split()
+        is_written_as_name = all(part[0].isupper() and not part.isupper() for part in parts)
+        return (
+            is_written_as_name
+            and _could_be_name(match["name"], is_expected=False)
+            and not is_common_word(parts[0])
+            and not any(_BELONGING.match(part) for part in parts)
+        )
+    return bool(_CHINESE.match(words))
+
+
+def is_plausible_name(answer: str) -> bool:
+    """Whether the answer to "What should I call you?" is a name."""
+    match = _TERSE.match(answer)
+    return bool(match and not answer.endswith("?") and _could_be_name(match["name"], is_expected=False))
+
+
+def _could_be_name(name: str, *, is_expected: bool) -> bool:
+    parts = name.split()
+    if any(part.lower() in _NOT_A_NAME or (len(part) > 1 and _FUNCTION_WORD.match(part)) for part in parts):
+        return False
+    lower_case = [part for part in parts if part.islower()]
+    if len(parts) == 1 and is_expected:
+        return not (lower_case and name.endswith(("ed", "ing", "ong")) and is_common_word(name))
+    return len(lower_case) <= 2 and all(part in _WORD_NAMES or not is_common_word(part) for part in lower_case)
+
+
+# Everyday words that people go by, for when they type in lower case.
+_WORD_NAMES = set(
+    "bill bob mark max will rose grace joy hope dawn jack rob pat sue ray ash sky jay dan don frank nick pip kit tom "
+    "ben boss chief captain doc van de der von bin ivy holly lily robin river sunny mike jo al ed mo".split()
+)

@@ -1,0 +1,157 @@
+"""The statements of a message, and what the classifier sees of each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from engram.extract.classifier import Features, ngrams, tokens
+from engram.extract.clauses import ASKS_TO_REMEMBER, STANDING, Clause
+from engram.extract.sentences import HIDDEN, MAX_SENTENCE_CHARS, Span, pattern
+
+_CUE_WEIGHT = 0.35
+_CONTEXT_WEIGHT = 0.5
+_CONTEXT_CHARS = 120
+
+RELATION = (
+    r"wife|husband|partner|spouse|girlfriend|boyfriend|fianc[eé]e?|son|daughter|kids?|child|children|twins?|baby"
+    r"|toddler|mum|mom|mother|dad|father|parents|sister|brother|niece|nephew|aunt|uncle|cousin|grand\w+|step\w+"
+    r"|\w+-in-law|friend|neighbou?r|roommate|flatmate|boss|manager|colleague|co-?worker|co-?founder|landlord"
+    r"|doctor|dentist|therapist|accountant|dog|cat|puppy|kitten|istri|suami|anak|adik|kakak|ibu|ayah|pacar|kucing"
+)
+HEALTH = (
+    r"allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|chronic|diagnosed|pregnan\w+"
+    r"|medication|\d+ ?mg|insulin|blood (?:type|pressure|thinners?)|wheelchair|deaf|\w*blind|dyslexi\w+|adhd|autis\w+"
+    r"|arthritis|surgery|pacemaker|sober|vegan|vegetarian|halal|kosher|alergi|hamil"
+)
+LIKING = (
+    r"prefer\w*|favou?rite|fan of|can't stand|go-to|(?:i|we)(?: \w+){0,2} (?:like|love|hate|enjoy|dislike|adore|detest)"
+    r"|i'd rather|i'm (?:\w+ )?into|suka|benci|favorit\w*|喜欢|讨厌"
+)
+DECIDING = (
+    r"decided|decision|settled on|agreed|chose|chosen|opted|going with|went with|go with|sticking with|we picked"
+    r"|switch(?:ed|ing) (?:\w+ ){0,3}to|migrat(?:ed|ing) (?:\w+ ){0,3}(?:to|off)|dropp(?:ed|ing)|ditch(?:ed|ing)"
+    r"|standardi[sz](?:ed|ing)|for good|we'll use|memutuskan|putuskan|mutusin|sepakat|diputuskan|决定"
+)
+_CUES = {
+    name: pattern(rf"\b(?:{source})\b")
+    for name, source in {
+        "self": r"i|i'm|i've|my|me|mine|aku|saya|gue|gw|\w{3,}ku|ich|mein\w*|mi|je|mon",
+        "group": r"we|we've|our|us|kami|kita|wir|unser\w*",
+        "listener": r"you|your|you're|u|ur|kamu",
+        "relation": RELATION,
+        "health": HEALTH,
+        "liking": LIKING,
+        "deciding": DECIDING,
+        "habit": r"every|each|usually|normally|daily|weekly|monthly|\w+days|weekends|mornings|nights|a (?:day|week|month|year)"
+        r"|per \w+|twice|setiap|tiap|biasanya|jeden|cada",
+        "lasting": r"since|years?|lifelong|permanent\w*|anymore|no longer|these days|grew up|born|sejak|tahun|seit",
+        "passing": r"right now|rn|atm|at the moment|today|tonight|this (?:morning|afternoon|evening|time|once|one)|for now"
+        r"|just|still|about to|a (?:sec|second|minute|moment|bit)|minutes?|mins?|brb|later|again|currently|so far"
+        r"|lagi|barusan|bentar|sebentar|hari ini|tadi|gerade|heute|hoy",
+        "feeling": r"tired|exhausted|sleepy|hungry|starving|bored|cold|hot|freezing|stressed|annoyed|excited|nervous|confused"
+        r"|sad|happy|glad|feel\w*|mood|headache|late|stuck|lost|craving|capek|ngantuk|laper|lapar|bosan",
+        "pointing": r"this|that|that's|these|those|here|above|it|it's|ini|itu",
+        "unsure": r"if|would|might|maybe|perhaps|wish|could|someday|probably|guess|thinking|tempted|kalau|mungkin",
+        "praise": r"thanks?|thx|cheers|awesome|great|amazing|perfect|nice|cool|wow|haha\w*|lol|sorry|makasih",
+        "hearsay": r"says?|said|heard|read|apparently|according|claims?|character|novel|story|game|movie|song|katanya",
+        "naming": r"called|named|name|codename|known as|means?|stands for|namanya|heißt",
+        "home": r"lives?|living|moved|moving|based|works?|job|own|drive|speak|study\w*|tinggal|kerja|wohne|vivo",
+        "system": r"prod|production|staging|repo|database|db|server|api|deploys?|ci|backend|frontend|branch|service|team"
+        r"|project|app|clients?|customers?|company",
+        "rule": r"must|has to|have to|only|required?|policy|rule|allowed|limit|budget|deadline|convention|harus|wajib",
+        "date": r"january|february|march|april|june|july|august|september|october|november|december|\d+(?:st|nd|rd|th)"
+        r"|(?:19|20)\d\d|next (?:year|month|spring|summer|autumn|fall|winter)",
+        "in progress": r"(?:i'm|i am|we're|is|are) (?:\w+ )?\w+ing",
+        "is a": r"(?:i'm|i am|is|are) (?:an?|my|our)",
+        "past": r"was|were|had|did|got|went|\w{3,}ed",
+    }.items()
+} | {
+    "standing": STANDING,
+    "name": re.compile(r"(?<=[\w,] )[A-Z][a-z]"),
+    "number": re.compile(r"\d"),
+    "quotation": re.compile(HIDDEN),
+}
+_NEW_SUBJECT = pattern(r"(?:i|i'm|i've|we|we've|my|our|aku|saya|gue|gw|kami)\b")
+_LEANS_BACK = pattern(r"\b(?:he|she|he's|she's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b")
+_CONTINUES = pattern(r"(?:he|she|he's|she's|his|her|they|they're|their|it|it's|dia|namanya)\b")
+_NAMED_RELATION = re.compile(
+    rf"\b[Mm]y (?:[\w-]+ ){{0,4}}(?:{RELATION}),? (?!I\b)[A-Z][a-z]+\b(?: \(\d+\)| who(?:'s| is| has) [^,.?!]{{3,60}})?"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    span: Span
+    features: Features
+
+
+def statements(text: str, clauses: Sequence[Clause]) -> list[Statement]:
+    """What could be a fact among `clauses`. `text` comes from `hide_quotations`."""
+    found = []
+    for run in _runs(text, clauses):
+        span = Span(run[0].span.start, run[-1].span.end)
+        found.append(Statement(span, _features(text, span, run[0].mood, run[0].lead)))
+    stated = {clause for run in _runs(text, clauses) for clause in run}
+    for clause in clauses:
+        if clause not in stated and (match := _NAMED_RELATION.search(text, *clause.span)):
+            span = Span(*match.span())
+            found.append(Statement(span, _features(text, span, "mention", "")))
+    return sorted(found, key=lambda statement: statement.span)
+
+
+def _runs(text: str, clauses: Sequence[Clause]) -> Iterator[list[Clause]]:
+    """Neighbouring clauses that make one statement."""
+    run: list[Clause] = []
+    for clause in clauses:
+        is_stated = clause.mood == "statement" or (
+            clause.mood == "command" and _is_instruction(text, clause, run)
+        )
+        if run and not (is_stated and _belongs_to(text, run, clause)):
+            yield run
+            run = []
+        if is_stated:
+            run.append(clause)
+    if run:
+        yield run
+
+
+def _is_instruction(text: str, command: Clause, run: Sequence[Clause]) -> bool:
+    """Whether a command may hold for good. The classifier has the last word."""
+    opening = run[-1].span.of(text) if run and run[-1].sentence == command.sentence else ""
+    words = command.span.of(text)
+    return bool(STANDING.search(words) or STANDING.match(opening) or _CUES["habit"].search(words))
+
+
+def _belongs_to(text: str, run: Sequence[Clause], clause: Clause) -> bool:
+    last, words = run[-1], clause.span.of(text)
+    if clause.span.end - run[0].span.start > MAX_SENTENCE_CHARS:
+        return False
+    if clause.sentence != last.sentence:
+        gap = text[last.span.end : clause.span.start]
+        return bool(_CONTINUES.match(words)) and len(gap) < 8 and "\n" not in gap
+    if last.span.end + len(clause.lead) != clause.span.start or ASKS_TO_REMEMBER.search(clause.lead):
+        return False
+    if not _NEW_SUBJECT.match(words) or _LEANS_BACK.search(words):
+        return True
+    is_opening = len(run) == 1 and re.match(r"(?i)(when|whenever|if|since|after|before|as|in|on|at|for)\b", last.span.of(text))
+    return bool(is_opening or re.search(r"(?i)\b(so|because|but|bc|cos|since|as|karena|soalnya)\b", clause.lead))
+
+
+def _features(text: str, span: Span, mood: str, lead: str) -> Features:
+    words = span.of(text)
+    before = text[max(0, span.start - _CONTEXT_CHARS) : span.start]
+    after = text[span.end : span.end + _CONTEXT_CHARS]
+    parts = tokens(words)
+    cues = [name for name, cue in _CUES.items() if cue.search(words)]
+    person = "self" if "self" in cues else "group" if "group" in cues else "nobody"
+    flags = [*cues, *(f"{person}+{cue}" for cue in cues), mood, f"length {min(len(parts), 14) // 2}"]
+    if ASKS_TO_REMEMBER.search(lead):
+        flags.append("asked to remember")
+    if before.rstrip().endswith(":"):
+        flags.append("after a colon")
+    context = set(tokens(f"{before} {after}"))
+    return {
+        **ngrams(words),
+        **{f"cue:{flag}": _CUE_WEIGHT for flag in flags},
+        **{f"near:{word}": _CONTEXT_WEIGHT * len(context) ** -0.5 for word in sorted(context)},
+    }

@@ -1,0 +1,59 @@
+"""Reads old chats: only the live branch, and only what people and the assistant really said."""
+
+import re
+from datetime import tzinfo
+from pathlib import Path
+
+from engram.sources.transcripts.chatgpt import is_chatgpt, read_chatgpt, read_chatgpt_zip
+from engram.sources.transcripts.claude_code import is_claude_code, read_claude_code
+from engram.sources.transcripts.model import Conversation, Said, Transcripts
+from engram.sources.transcripts.openai import is_openai, read_openai
+from engram.sources.transcripts.openclaw import is_openclaw, read_openclaw
+from engram.sources.transcripts.openclaw_sqlite import read_openclaw_sqlite
+from engram.sources.transcripts.rows import read_rows
+
+__all__ = [
+    "Conversation",
+    "Said",
+    "Transcripts",
+    "may_be_transcript",
+    "read_chatgpt_zip",
+    "read_openclaw_sqlite",
+    "read_transcripts",
+]
+
+_JSON_START = re.compile(r'\A\s*[\[{]\s*[\[{"]|\A(?:(?!```).*\n){1,3}\{"')
+_CHAT_SIGN = re.compile(
+    r'"(?:mapping|current_node|parentUuid|leafUuid|sessionId|session_id|role)"\s*:'
+    r'|"type"\s*:\s*"(?:session|file-history-snapshot)"'
+)
+
+
+def may_be_transcript(head: str) -> bool:
+    """A cheap look at how a file begins."""
+    return bool(_JSON_START.match(head) and _CHAT_SIGN.search(head))
+
+
+def read_transcripts(text: str, zone: tzinfo, path: Path | None = None) -> Transcripts | None:
+    """None when the text is in no transcript format. OpenClaw's index of sessions is sought beside `path`.
+
+    Raises `BadInput` for a transcript that is too broken to read at all.
+    """
+    if not may_be_transcript(text[:1_000_000]):
+        return None
+    problems: list[str] = []
+    rows = read_rows(text, problems)
+    for row in rows:
+        if is_chatgpt(row.fields):
+            found = read_chatgpt(rows, zone)
+        elif is_openclaw(row.fields):
+            found = read_openclaw(rows, path, zone)
+        elif is_claude_code(row.fields):
+            found = read_claude_code(rows, zone)
+        elif is_openai(row.fields):
+            found = read_openai(rows, zone)
+        else:
+            continue
+        found.problems[:0] = problems
+        return found
+    return None

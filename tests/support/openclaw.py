@@ -1,0 +1,281 @@
+"""A real OpenClaw in a temporary folder, with a scripted model and a fake Telegram API on loopback."""
+
+import itertools
+import json
+import os
+import queue
+import shutil
+import socket
+import subprocess
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tests.support.scripted_model import Request, ScriptedModel
+
+VARIABLE = "ENGRAM_TEST_OPENCLAW"
+PATIENCE = 300
+BOT = "engram_test_bot"
+_HOST_CONTEXT = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
+
+
+def search_path():
+    return os.pathsep.join(filter(None, [os.environ.get(VARIABLE), os.environ["PATH"]]))
+
+
+def require_node():
+    node = shutil.which("node", path=search_path())
+    if node is None:
+        (pytest.fail if os.environ.get(VARIABLE) else pytest.skip)("Node is not installed: see docs/openclaw.md.")
+    return node
+
+
+def require_openclaw():
+    """Never the user's own OpenClaw, whose version is unknown."""
+    folder = os.environ.get(VARIABLE)
+    if not folder:
+        pytest.skip(f"Needs Node 24 and OpenClaw: run with {VARIABLE}=$(scripts/setup-openclaw).")
+    if not all(shutil.which(program, path=folder) for program in ("node", "openclaw")):
+        pytest.fail(f"{VARIABLE} is set, but {folder} lacks node or openclaw. Run scripts/setup-openclaw.")
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
+        time.sleep(0.1)
+    return result
+
+
+def _text(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One request that the model received."""
+
+    body: dict
+
+    @property
+    def system(self):
+        return _text(self.body["messages"][0])
+
+    @property
+    def latest(self):
+        """The messages after the model's last one."""
+        messages = self.body["messages"]
+        start = max((index for index, message in enumerate(messages) if message["role"] == "assistant"), default=0)
+        return messages[start + 1 :]
+
+    @property
+    def turn(self):
+        texts = [_text(message) for message in self.latest if message["role"] == "user"]
+        return "\n".join(text for text in texts if not text.startswith(_HOST_CONTEXT))
+
+    @property
+    def tool_output(self):
+        return "\n".join(_text(message) for message in self.latest if message["role"] == "tool")
+
+    @property
+    def memory(self):
+        """Engram's blocks."""
+        parts = f"{self.system}\n{self.turn}".split("<engram-memory")[1:]
+        return "\n".join(part.partition("</engram-memory>")[0] for part in parts if "</engram-memory>" in part)
+
+    @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+
+
+class Outside:
+    """What OpenClaw talks to. Requests with tools are an agent's turns; the rest are Engram's, on loan."""
+
+    def __init__(self):
+        self.prompts = []
+        self.borrowed = []
+        self.sent = []
+        self.observer = ScriptedModel()
+        self._updates = queue.SimpleQueue()
+        self._script = []
+        self._ids = itertools.count(1)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.outside = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def on(self, phrase, *, reply=None, tool=None, arguments=None):
+        """Scripts the agent's next turn whose message holds `phrase`."""
+        self._script.append((phrase, reply, tool, arguments))
+
+    def tell(self, sender, text, *, group=None):
+        """Sends a Telegram message and returns the bot's answer."""
+        chat = {"id": group, "type": "supergroup", "title": "Team"} if group else {"id": sender, "type": "private"}
+        text = f"@{BOT} {text}" if group else text
+        number, earlier = next(self._ids), len(self.sent)
+        person = {"id": sender, "is_bot": False, "first_name": f"Person{sender}"}
+        message = {"message_id": number, "date": int(time.time()), "from": person, "chat": chat, "text": text}
+        if kind := {"@": "mention", "/": "bot_command"}.get(text[0]):
+            message["entities"] = [{"type": kind, "offset": 0, "length": len(text.split()[0])}]
+        self._updates.put({"update_id": number, "message": message})
+        answers = wait_for(lambda: [said for to, said in self.sent[earlier:] if to == chat["id"]], f"an answer to {text!r}")
+        return answers[0]
+
+    def chat(self, sender, text, **where):
+        """Returns the model's requests in that turn."""
+        earlier = len(self.prompts)
+        self.tell(sender, text, **where)
+        return self.prompts[earlier:]
+
+    def telegram(self, method, body):
+        if method == "getUpdates":
+            try:
+                return [self._updates.get(timeout=1)]
+            except queue.Empty:
+                return []
+        if method == "sendMessage":
+            self.sent.append((int(body["chat_id"]), body["text"]))
+            chat = {"id": int(body["chat_id"]), "type": "private"}
+            return {"message_id": 10_000 + next(self._ids), "date": int(time.time()), "chat": chat, "text": body["text"]}
+        me = {"id": 9, "is_bot": True, "first_name": "Bot", "username": BOT}
+        return {"getMe": me, "getWebhookInfo": {"url": "", "pending_update_count": 0}}.get(method, True)
+
+    def complete(self, body):
+        """The assistant's message."""
+        prompt = Prompt(body)
+        if not prompt.tools:
+            request = Request("", {}, {"messages": [{"content": _text(message)} for message in body["messages"]]})
+            self.borrowed.append((body["model"], request))
+            return {"content": json.dumps(self.observer.answer(request))}
+        self.prompts.append(prompt)
+        said = prompt.turn.rpartition("</engram-memory>")[2]
+        step = next((step for step in self._script if step[0] in said), None)
+        if step is None:
+            return {"content": f"Noted, number {next(self._ids)}."}
+        self._script.remove(step)
+        _, reply, tool, arguments = step
+        if reply:
+            return {"content": reply}
+        if tool not in prompt.tools:
+            tool, arguments = "tool_call", {"id": tool, "args": arguments}
+        function = {"name": tool, "arguments": json.dumps(arguments)}
+        return {"tool_calls": [{"index": 0, "id": f"call{next(self._ids)}", "type": "function", "function": function}]}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = json.loads(raw) if raw.startswith(b"{") else {}
+        outside = self.server.outside
+        if self.path.startswith("/bot"):
+            result = outside.telegram(self.path.partition("?")[0].rpartition("/")[2], body)
+            self._answer("application/json", json.dumps({"ok": True, "result": result}))
+        elif "messages" in body:
+            message = outside.complete(body)
+            finish = "tool_calls" if "tool_calls" in message else "stop"
+            choice = {"index": 0, "delta": {"role": "assistant", **message}, "finish_reason": finish}
+            usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+            chunk = {"id": "1", "object": "chat.completion.chunk", "choices": [choice], "usage": usage}
+            self._answer("text/event-stream", f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n")
+        else:
+            self.send_error(404)
+
+    do_GET = do_POST
+
+    def _answer(self, kind, text):
+        try:
+            self.send_response(200)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(text.encode())))
+            self.end_headers()
+            self.wfile.write(text.encode())
+        except ConnectionError:
+            pass  # The gateway stopped in the middle of a poll.
+
+    def log_message(self, *_):
+        pass
+
+
+class Gateway:
+    """OpenClaw's state folder, its command and its gateway process."""
+
+    def __init__(self, folder: Path):
+        self.state = folder / "openclaw-state"
+        self.config = self.state / "openclaw.json"
+        self.log = folder / "gateway.log"
+        self.state.mkdir()
+        (folder / "user").mkdir()
+        self.environment = {
+            "PATH": search_path(),
+            "HOME": str(folder / "user"),
+            "OPENCLAW_STATE_DIR": str(self.state),
+            "OPENCLAW_NO_AUTO_UPDATE": "1",
+            "OPENCLAW_NO_RESPAWN": "1",
+            "OPENCLAW_DISABLE_BONJOUR": "1",
+            "DO_NOT_TRACK": "1",
+        }
+        self._process = None
+
+    def configure(self, outside_url, **sections):
+        """A config that keeps OpenClaw off the internet."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        models = [{"id": name, "name": name, "contextWindow": 128_000, "maxTokens": 8192} for name in ("one", "two")]
+        provider = {"baseUrl": f"{outside_url}/v1", "apiKey": "unused", "api": "openai-completions", "models": models}
+        config = {
+            "update": {"checkOnStart": False},
+            "telemetry": {"enabled": False},
+            "discovery": {"mdns": {"mode": "off"}},
+            "logging": {"file": str(self.state / "openclaw.log")},
+            "memory": {"search": {"provider": "none"}},
+            "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"scripted": provider}},
+            "gateway": {
+                "mode": "local",
+                "bind": "loopback",
+                "port": port,
+                "auth": {"mode": "token", "token": "gateway-token"},
+                "controlUi": {"enabled": False},
+            },
+            "plugins": {
+                "allow": ["memory-core", "telegram"],
+                "entries": {"memory-core": {"config": {"dreaming": {"enabled": False}}}},
+            },
+        }
+        self.config.write_text(f"// Written for a test.\n{json.dumps(config | sections, indent=1)}")
+
+    def run(self, *arguments):
+        result = subprocess.run(
+            ["openclaw", *arguments], env=self.environment, capture_output=True, text=True, timeout=PATIENCE
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    def start(self):
+        with self.log.open("w") as log:
+            self._process = subprocess.Popen(
+                ["openclaw", "gateway", "run"], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+
+    def wait_until_ready(self):
+        def is_ready():
+            assert self._process.poll() is None, self.log.read_text()
+            return "[gateway] ready" in self.log.read_text()
+
+        wait_for(is_ready, "the gateway")
+
+    def stop(self):
+        if self._process is not None:
+            self._process.terminate()
+            try:
+                self._process.wait(60)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
