@@ -26,7 +26,7 @@ class Engine:
         self.ledger = Ledger(home.ledger, self.zone)
         self.memories, self.notes = open_store(home.store)
         self.analytics = Analytics(home.analytics, self.ledger.activity)
-        self.models = Models(settings, self.ledger.spending)
+        self.models = Models(settings, self.ledger.spending, home.loan)
         self.problems: dict[str, str] = {}
         """What status shows besides failing work, by topic. Whoever sets one removes it again."""
         self.writing = threading.RLock()

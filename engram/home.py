@@ -74,5 +74,9 @@ class Home:
         return self.path / "drop"
 
     @property
+    def loan(self) -> Path:
+        return self.path / "openclaw" / "loan.json"
+
+    @property
     def spool(self) -> Path:
         return self.path / "spool"

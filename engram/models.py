@@ -1,19 +1,21 @@
 """Everything that computes without touching a store: the embedder and the language models."""
 
+from pathlib import Path
+
 from engram.embed.embedder import Embedder
 from engram.hooks import Hook
 from engram.llm.gateway import Endpoint, Gateway
+from engram.llm.loan import Loans
 from engram.llm.types import LanguageModel, Meter
 from engram.settings import Settings
 
 
 class Models:
-    def __init__(self, settings: Settings, meter: Meter) -> None:
+    def __init__(self, settings: Settings, meter: Meter, loan_file: Path | None = None) -> None:
         self.settings = settings
         self.zone = settings.owner.zone
         self.embedder = Embedder(settings)
-        self.lent: dict[str, Endpoint] = {}
-        """The host's own model, by agent."""
+        self.lent = Loans(loan_file)
         self._gateway = Gateway(settings.llm, meter, self.zone)
 
     def language_model(self, hook: Hook, agent: str, *, bulk: bool = False) -> LanguageModel | None:
@@ -22,7 +24,5 @@ class Models:
         name = (self.settings.observer.model if hook in ("observe", "reflect") else None) or llm.model
         if name:
             key = llm.api_key.get_secret_value() if llm.api_key else None
-            endpoint: Endpoint | None = Endpoint(name, llm.api_base, key)
-        else:
-            endpoint = self.lent.get(agent) if llm.use_host_model else None
-        return self._gateway.model(endpoint, hook=hook, bulk=bulk) if endpoint else None
+            return self._gateway.model(Endpoint(name, llm.api_base, key), hook=hook, bulk=bulk)
+        return self.lent.model(self._gateway, agent, hook=hook, bulk=bulk) if llm.use_host_model else None

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { isSubagent } from "./keys.js";
+import { isIncognito, isSubagent } from "./keys.js";
 import { isSpeech, recentTools, taskIn, textOf } from "./messages.js";
 import { clip } from "./redact.js";
 import { RecentMap } from "./state.js";
@@ -26,9 +26,8 @@ export class Context {
   async forPrompt(event, ctx, timeoutMs) {
     const deadline = Date.now() + timeoutMs;
     // A child's prompt can be built a moment before its spawn is reported.
-    while (isSubagent(ctx.sessionKey) && !this.notes.parents.has(ctx.sessionKey) && Date.now() < deadline) {
-      await sleep(10);
-    }
+    const isChild = isSubagent(ctx.sessionKey) && !isIncognito(ctx.sessionKey);
+    while (isChild && !this.notes.parents.has(ctx.sessionKey) && Date.now() < deadline) await sleep(10);
     const run = this.capture.begin(event, ctx);
     if (!run?.session) return { run };
     // Asking would count as activity, and a session with a heartbeat would never go idle.

@@ -16,7 +16,7 @@ export function presence(plugin, host) {
     const models = lender.endpoints();
     const introduction = JSON.stringify([address, models]);
     if (!address || introduction === introduced) return;
-    const answer = await service.post("/hosts/models", { models }, EVERY_MS);
+    const answer = await service.post("/hosts/models", { pid: process.pid, models }, EVERY_MS);
     introduced = introduction;
     notes.ownerIds = answer.owner_ids;
     notes.save();
