@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_tokens import glossed, tokenize
-from engram.learn.conflict_values import CALENDAR, Word, read_words
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.tokens import glossed, tokenize
+from engram.learn.conflicts.values import CALENDAR, Word, read_words
 
 Tense = Literal["past", "present", "future"]
 SELF = Word("i", "i")

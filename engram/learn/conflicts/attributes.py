@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_claims import Claim, Phrase, keys_of
-from engram.learn.conflict_values import CALENDAR, Word
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.claims import Claim, Phrase, keys_of
+from engram.learn.conflicts.values import CALENDAR, Word
 
 _SAID_WITH = [
     (attribute, lexicon.keys(verbs), tuple(prepositions.replace("-", "").split(" ")))

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_tokens import Token, tokenize
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.tokens import Token, tokenize
 
 _MONTH = "|".join(word for word, kind in lexicon.KIND_OF.items() if kind == "month")
 _SAME_PHRASE = [

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from engram.learn import conflict_words as lexicon
+from engram.learn.conflicts import lexicon
 
 _TOKEN = re.compile(
     r"'s\b|!(?=[=\w])|(?<![\w-])-?\.?\d+(?:[.,:/-]\d+)*(?![\d_]|[a-zA-Z]+[\d_-])"

@@ -8,12 +8,12 @@ from functools import lru_cache
 from typing import Literal
 
 from engram.embed.types import Encode
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_attributes import attributes
-from engram.learn.conflict_claims import Claim, read_claims
-from engram.learn.conflict_denials import abandons, denies, opposed, rules_out
-from engram.learn.conflict_duplicates import plain_form
-from engram.learn.conflict_slots import other_holder, other_name, other_object, other_value
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.attributes import attributes
+from engram.learn.conflicts.claims import Claim, read_claims
+from engram.learn.conflicts.denials import abandons, denies, opposed, rules_out
+from engram.learn.conflicts.duplicates import plain_form
+from engram.learn.conflicts.slots import other_holder, other_name, other_object, other_value
 
 Verdict = Literal["conflict", "duplicate", "compatible"]
 LONGEST_CHARS = 400

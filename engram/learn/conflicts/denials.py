@@ -1,8 +1,8 @@
 """One claim says no to the other: by a negation, an opposite, or a state that leaves no room for it."""
 
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_claims import Claim, keys_of
-from engram.learn.conflict_values import CALENDAR, Word
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.claims import Claim, keys_of
+from engram.learn.conflicts.values import CALENDAR, Word
 
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "non-", "dis", "a", "de")
 _CONSUMING = lexicon.keys("have eat drink use order take")

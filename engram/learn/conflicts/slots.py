@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from engram.embed.types import Encode
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_claims import Claim, Phrase, keys_of
-from engram.learn.conflict_values import CALENDAR, Word
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.claims import Claim, Phrase, keys_of
+from engram.learn.conflicts.values import CALENDAR, Word
 
 _RELATED, _SAME_SORT, _ALIKE = 0.3, 0.45, 0.55
 """Cosines between words: of one field, answers to one question, points on one scale."""

@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from engram.learn import conflict_words as lexicon
-from engram.learn.conflict_tokens import Token
+from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.tokens import Token
 
 CALENDAR = frozenset({"year", "month", "ordinal", "weekday", "clock"})
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
