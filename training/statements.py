@@ -1,18 +1,15 @@
 """Fits the classifier that says whether a statement is worth remembering: `python -m training.statements`."""
 
-import re
 from dataclasses import dataclass
-from pathlib import Path
 
 from engram.embed.local import english_encoder
 from engram.extract.classifier import Features
 from engram.extract.rules import WEIGHTS, read
 from training.fit import best_threshold, fit, with_thresholds
+from training.statement_examples import Message, messages
 
-DATA = Path(__file__).with_name("statements_data")
 C = 10.0
 VECTOR_SCALE = 1.5
-_KEY = re.compile(r"\[([^]]+)]")
 
 
 @dataclass(frozen=True)
@@ -22,27 +19,19 @@ class Example:
     keep: bool
 
 
-def messages(prefix: str = "") -> list[tuple[str, list[str]]]:
-    """Each message with the words that its facts must hold: none if it has no fact."""
-
-    def lines(name: str) -> list[str]:
-        content = (DATA / f"{prefix}{name}.txt").read_text(encoding="utf-8")
-        return [line.replace("\\n", "\n") for line in content.splitlines() if line and not line.startswith("# ")]
-
-    keep = [(_KEY.sub(r"\1", line), _KEY.findall(line)) for line in lines("keep")]
-    return keep + [(line, []) for line in lines("skip")]
-
-
-def examples(message: str, keys: list[str]) -> list[Example]:
+def examples(message: Message) -> list[Example]:
     """The classifier learns from statements as the rules cut them, since that is what it will be given."""
-    found = [(statement.span.of(message), statement.features) for statement in read(message).statements]
-    return [Example(text, features, any(key in text for key in keys)) for text, features in found]
+    found = [
+        (statement.span.of(message.text), statement.features) for statement in read(message.text).statements
+    ]
+    return [Example(text, features, any(key in text for key in message.keys)) for text, features in found]
 
 
 def main() -> None:
     encode = english_encoder()
     train, held_out = (
-        [example for message in messages(prefix) for example in examples(*message)] for prefix in ("", "held_out_")
+        [example for message in part for example in examples(message)]
+        for part in (messages("train"), messages("held_out"))
     )
     classifier = fit(
         [example.features for example in train],
@@ -53,7 +42,9 @@ def main() -> None:
     )
     labels = [example.keep for example in held_out]
     vectors = encode([example.text for example in held_out])
-    with_vector = [classifier.probability(one.features, vector) for one, vector in zip(held_out, vectors, strict=True)]
+    with_vector = [
+        classifier.probability(one.features, vector) for one, vector in zip(held_out, vectors, strict=True)
+    ]
     without_vector = [classifier.probability(one.features, None) for one in held_out]
     thresholds = best_threshold(with_vector, labels), best_threshold(without_vector, labels)
     with_thresholds(classifier, *thresholds).save(WEIGHTS)

@@ -30,7 +30,7 @@ _OPENS_QUESTION = (
 _BOUNDARY = pattern(
     r"[,;:](?=\s)|[，；：]|\s[-–]{1,2}(?=\s)|—"
     r"|\s(?=(?:but|because|bc|cos|cuz|coz|given that|seeing as|considering|tapi|soalnya|karena|jadi|terus|trus)\s)"
-    r"|(?<!\bis)(?<!\bam)(?<!'s)(?<!'m)(?<!\bwas)(?<!\bare)\s(?=so\s(?!much|far|many|long|that))"
+    r"|(?<!\bis)(?<!\bam)(?<!\x27[sm])(?<!\bim)(?<!\bwas)(?<!\bare)\s(?=so\s(?!much|far|many|long|that))"
     rf"|\s(?=(?:and|since|as|given|plus|also|dan|(?:bearing|keeping) in mind(?: that)?) (?:also )?{_OWN_SUBJECT})"
     rf"|\s(?=(?:{_OPENS_QUESTION})\b)|\s(?=\({_OWN_SUBJECT})"
 )
@@ -51,7 +51,9 @@ _LEAD = pattern(
     r"|kenalin|perkenalkan)(?![\w\x27-]))*"
 )
 _TRAIL = pattern(r"(?:[\s,;:.!。！，…]|\b(?:btw|fyi|lol|haha+|thanks|thx|by the way|wkwk\w*)\b)+$")
-_AUXILIARY = r"(?:is|are|am|was|were|do|does|did|can|could|would|will|should|shall|have|has|may|isn't|aren't|doesn't)"
+_AUXILIARY = (
+    r"(?:is|are|am|was|were|do|does|did|can|could|would|will|should|shall|have|has|may|isn't|aren't|doesn't)"
+)
 _QUESTION = pattern(
     r"(?:what|who|whose|how|why|where|what's|who's|how's|where's|when's|wat|hows?)\b"
     rf"|which (?!is\b|was\b|means\b|i\b|we\b)|when {_AUXILIARY}\b|(?:is|are|does|did|isn't|should|shall)\b(?! not\b)"
@@ -112,7 +114,9 @@ def _split(text: str, sentence: Span) -> Iterator[Clause]:
     spans = [span for span in spans if span.end > span.start]
     moods = [_mood(span.of(text)) for span in spans]
     if spans and sentence.of(text).rstrip("!").endswith(("?", "？")) and "question" not in moods[:-1]:
-        if ASKS_TO_REMEMBER.match(sentence.of(text)) and sentence.of(text).lower().startswith(("can", "could")):
+        if ASKS_TO_REMEMBER.match(sentence.of(text)) and sentence.of(text).lower().startswith(
+            ("can", "could")
+        ):
             spans[-1] = Span(spans[-1].start, spans[-1].end - 1)
         else:
             moods[-1] = "question"

@@ -31,12 +31,16 @@ _ABOUT_THE_WORK = pattern(
     r"|(?:saya|aku) (?:akan|sedang|lagi|coba|cek)\b|sedang |sebentar|tunggu|berikut |semoga|mau saya|beri tahu saya)"
     r"|.*\blet me know\b"
 )
-_LEANS_BACK = pattern(r"(?:it|it's|its|they|their|this|that|these|those|he|she|both|however|but|otherwise|therefore|ini|itu)\b")
+_LEANS_BACK = pattern(
+    r"(?:it|it's|its|they|their|this|that|these|those|he|she|both|however|but|otherwise|therefore|ini|itu)\b"
+)
 _GENERIC_TOPIC = pattern(
     r".*\b(?:findings?|summary|results?|found|overview|conclusions?|notes?|details|report|answer|takeaways|points|following"
     r"|here|recommendations?|temuan|ringkasan|hasil|berikut)\b"
 )
-_SKIPPED_TOPIC = pattern(r"(?:my )?(?:sources?|references?|citations?|links|next steps?|plan|to-?do|progress|steps taken|sumber)$")
+_SKIPPED_TOPIC = pattern(
+    r"(?:my )?(?:sources?|references?|citations?|links|next steps?|plan|to-?do|progress|steps taken|sumber)$"
+)
 
 
 def agent_findings(text: str) -> list[str]:
@@ -80,13 +84,22 @@ def _passages(text: str) -> Iterator[tuple[str, str]]:
     for token in _MARKDOWN.parse(text):
         if token.type.endswith("list_open"):
             is_lead_in = previous.endswith(":") or (lists and len(previous.split()) < _MIN_WORDS)
-            lists.append(previous.rstrip(":") if is_lead_in and not _ABOUT_THE_WORK.match(previous) else heading)
+            lists.append(
+                previous.rstrip(":") if is_lead_in and not _ABOUT_THE_WORK.match(previous) else heading
+            )
         elif token.type.endswith("list_close"):
             lists.pop()
         elif token.type == "thead_close":
             columns, cells = cells, []
         elif token.type == "tr_close" and opener == "td_open":
-            yield "", ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(columns, cells, strict=False) if cell)
+            yield (
+                "",
+                ", ".join(
+                    f"{name}: {cell}" if name else cell
+                    for name, cell in zip(columns, cells, strict=False)
+                    if cell
+                ),
+            )
             cells = []
         elif token.type == "inline":
             words = _plain(token)

@@ -4,27 +4,22 @@ import re
 from datetime import date
 
 from engram.extract.clauses import STANDING
-from engram.extract.profile import slot_of
 from engram.extract.sentences import pattern
 from engram.extract.statements import DECIDING, HEALTH, LIKING
+from engram.extract.wishes import slot_of, style_slot
+from engram.extract.wordings import label_slot
 from engram.model.fields import FactType, Priority
 
 _DECISION = pattern(rf"\b(?:{DECIDING})\b")
 _LIKING = pattern(rf"\b(?:{LIKING})\b|^(?:likes|loves|hates|dislikes|enjoys)\b")
 _HEALTH = pattern(rf"\b(?:{HEALTH})\b")
-_INSTRUCTION = pattern(r"(?:please )?(?:always|never|don't|do not|stop|use|avoid|keep|stick to|default to|assume|jangan|selalu)\b")
+_INSTRUCTION = pattern(
+    r"(?:please )?(?:always|never|don't|do not|stop|use|avoid|keep|stick to|default to|assume|jangan|selalu)\b"
+)
 _TO_LISTENER = pattern(r"\b(?:you|from now on|going forward|by default|whenever|mulai sekarang)\b")
-_LESSON = pattern(r"\b(?:turns out|turned out|lesson|learned that|the (?:fix|trick|cause) (?:is|was)|root cause|gotcha|only works|ternyata)\b")
-_LABELS = {
-    "name": r"(?:full |real |user'?s? )?name|nama(?: lengkap)?",
-    # Apart from the name, so that "Name: Samuel" and "Nickname: Sam" both stay until a new introduction.
-    "name/called": r"what to call (?:them|me|him|her)|call (?:them|me)|nickname|preferred name|goes by|(?:nama )?panggilan",
-    "language": r"(?:preferred |reply |answer )?language|bahasa",
-    "style": r"(?:answer |reply |response |communication )?style|gaya(?: jawaban| bahasa)?",
-    "style/tone": r"tone",
-    "ask_first": r"ask (?:first|before)|when to ask(?: first)?",
-}
-_LABELLED = {slot: re.compile(rf"(?i)[\s*_-]*(?:{label})[*_ ]*:[\s*_]*\w") for slot, label in _LABELS.items()}
+_LESSON = pattern(
+    r"\b(?:turns out|turned out|lesson|learned that|the (?:fix|trick|cause) (?:is|was)|root cause|gotcha|only works|ternyata)\b"
+)
 _ABOUT_USER = pattern(r"(?:the )?user(?:\x27s)? ")
 _IN_FIRST_PERSON = {
     r"name is": "my name is",
@@ -45,15 +40,18 @@ def priority_of(words: str, kind: FactType, day: date | None) -> Priority:
     """High where forgetting does harm or breaks a promise; low for what happened on one day."""
     if kind == "decision" or _HEALTH.search(words) or _is_instruction(words):
         return "high"
-    return "low" if day and re.search(r"(?i)\b(went|had|saw|watched|visited|ate|tried)\b", words) else "medium"
+    return (
+        "low" if day and re.search(r"(?i)\b(went|had|saw|watched|visited|ate|tried)\b", words) else "medium"
+    )
 
 
 def labelled_slot(text: str) -> str | None:
     """The profile slot of a note about the user: "Name: Sam", "The user prefers short answers"."""
     if "\n" in text.strip() or len(text) > 200:
         return None
-    if slot := next((slot for slot, label in _LABELLED.items() if label.match(text)), None):
-        return slot
+    label, _, value = text.partition(":")
+    if re.search(r"\w", value) and (slot := label_slot(label.strip(" *_-"))):
+        return style_slot(value) if slot == "style" else slot
     subject = _ABOUT_USER.match(text)
     rest = text[subject.end() if subject else 0 :].strip(" .")
     for opening, own_words in _IN_FIRST_PERSON.items():

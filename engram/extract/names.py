@@ -45,6 +45,13 @@ _TELLS_NAME = pattern(
     rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
 )
 _INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
+_ANNOUNCES = pattern(rf"(?:this is|it's|ini) {_NAME}{_END}")
+_IS_HERE = pattern(rf"{_NAME} (?:here|speaking|di sini|is fine|is my name)$")
+_GREETS = pattern(r"\b(?:hi|hey|hello|halo|hai)\b")
+_PRESENTS = pattern(r"\b(?:kenalin|perkenalkan)\b")
+_FEELINGS = frozenset(
+    "capek cape sibuk ngantuk lapar laper bingung pusing malas males buru-buru dyslexic autistic".split()
+)
 _TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
 _CHINESE = re.compile(r"(?:我叫|叫我|我的名字是)(?![你他她])\w{1,3}(?:就好|就行|吧)?$")
 
@@ -59,10 +66,27 @@ def states_name(words: str) -> bool:
         return (
             is_written_as_name
             and _could_be_name(match["name"], is_expected=False)
-            and not is_common_word(parts[0])
+            and (parts[0].lower() in _WORD_NAMES or not is_common_word(parts[0]))
             and not any(_BELONGING.match(part) for part in parts)
         )
     return bool(_CHINESE.match(words))
+
+
+def greets_with_name(lead: str, words: str, has_wishes: bool) -> bool:
+    """Whether a message opens with a name in a way that takes a greeting or other wishes to be sure of."""
+    if not (match := _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)):
+        return False
+    parts = match["name"].split()
+    if any(_BELONGING.match(part) or part.lower() in _FEELINGS for part in parts):
+        return False
+    if not all(part.lower() in _WORD_NAMES or not is_common_word(part) for part in parts):
+        return False
+    is_sure = bool(_PRESENTS.search(lead)) or has_wishes
+    is_written_as_name = all(part.istitle() for part in parts)
+    is_likely = is_sure and len(parts) == 1 and not parts[0].endswith(("ed", "ing"))
+    return _could_be_name(match["name"], is_expected=False) and (
+        is_likely or (is_written_as_name and (is_sure or bool(_GREETS.search(lead))))
+    )
 
 
 def is_plausible_name(answer: str) -> bool:
@@ -78,7 +102,9 @@ def _could_be_name(name: str, *, is_expected: bool) -> bool:
     lower_case = [part for part in parts if part.islower()]
     if len(parts) == 1 and is_expected:
         return not (lower_case and name.endswith(("ed", "ing", "ong")) and is_common_word(name))
-    return len(lower_case) <= 2 and all(part in _WORD_NAMES or not is_common_word(part) for part in lower_case)
+    return len(lower_case) <= 2 and all(
+        part in _WORD_NAMES or not is_common_word(part) for part in lower_case
+    )
 
 
 # Everyday words that people go by, for when they type in lower case.

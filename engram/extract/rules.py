@@ -1,28 +1,96 @@
-"""Extraction with no language model."""
+"""Extraction with no language model. Rules cut a message into statements, and a small classifier picks."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import tzinfo
+from functools import cache
+from pathlib import Path
 
 from engram.embed.types import Encode
+from engram.extract.classifier import Classifier
+from engram.extract.clauses import clauses
 from engram.extract.dates import happened_on
+from engram.extract.introductions import Introduction
+from engram.extract.kinds import labelled_slot, priority_of, type_of
+from engram.extract.profile import wishes
+from engram.extract.sentences import hide_quotations, is_taken_back
+from engram.extract.statements import Statement, statements
+from engram.extract.task import requested_task
 from engram.extract.types import Draft, Findings, Line
+from engram.extract.wishes import Wish
 from engram.model.fields import FactType
+
+WEIGHTS = Path(__file__).with_name("statements.npz")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the rules make of one message, before the classifier has its say."""
+
+    wishes: list[Wish] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    task: str | None = None
 
 
 def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findings:
-    facts = []
+    """The facts in the users' new lines, and their latest request. Without `encode` it goes by words alone."""
+    facts: list[Draft] = []
+    task = None
+    introductions: dict[str | None, Introduction] = defaultdict(Introduction)
     for index, line in enumerate(lines):
-        if line.role == "user" and line.is_new:
-            for text in re.split(r"(?<=[.!?])\s+|\n", line.text):
-                if re.match(r"(?i)(i|my|we|our|call me) .*[^?]$", text):
-                    kind, slot = classify(text)
-                    day = happened_on(text, line.said_at, zone)
-                    facts.append(Draft(text, kind, index, text, slot=slot, happened_on=day))
-    return Findings("rules", facts)
+        if line.role != "user":
+            continue
+        asked = lines[index - 1].text if index and lines[index - 1].role == "assistant" else ""
+        reading = read(line.text, asked)
+        slots = introductions[line.speaker].slots(reading.wishes, line.said_at)
+        if line.is_new:
+            for wish, slot in zip(reading.wishes, slots, strict=True):
+                facts.append(Draft(wish.text, "profile", index, wish.span.of(line.text), "high", slot))
+            facts += [_draft(quote, index, line, zone) for quote in _worth_keeping(line, reading, encode)]
+            task = reading.task or task
+    return Findings("rules", facts, task)
 
 
 def classify(text: str) -> tuple[FactType, str | None]:
-    if re.match(r"(?i)name:|my name is|call me", text):
-        return "profile", "name"
-    return ("preference" if re.search(r"(?i)\b(prefer|like|love|hate)", text) else "observation"), None
+    """The type and profile slot of a text that is kept whole, such as a line of `USER.md`."""
+    plain = hide_quotations(text)
+    if slot := labelled_slot(plain):
+        return "profile", slot
+    reading = read(text)
+    # A slot would retire the whole text when one part of it is replaced.
+    if len(reading.wishes) == 1 and not reading.statements:
+        return "profile", reading.wishes[0].slot
+    return ("profile" if reading.wishes else type_of(plain)), None
+
+
+def read(message: str, asked: str = "") -> Reading:
+    """`asked` is the assistant's message that this one answers."""
+    text = hide_quotations(message)
+    if is_taken_back(text):
+        return Reading()
+    parts = clauses(text)
+    wished = wishes(message, text, parts, asked)
+    rest = [part for part in parts if not any(part.span.overlaps(wish.span) for wish in wished)]
+    return Reading(wished, statements(text, rest), requested_task(message, parts, wished))
+
+
+@cache
+def _classifier() -> Classifier:
+    return Classifier.load(WEIGHTS)
+
+
+def _worth_keeping(line: Line, reading: Reading, encode: Encode | None) -> Iterator[str]:
+    texts = [statement.span.of(line.text) for statement in reading.statements]
+    vectors = list(encode(texts)) if encode and texts else [None] * len(texts)
+    for statement, vector in zip(reading.statements, vectors, strict=True):
+        if _classifier().accepts(statement.features, vector):
+            yield statement.span.of(line.text)
+
+
+def _draft(quote: str, index: int, line: Line, zone: tzinfo) -> Draft:
+    words = hide_quotations(quote)
+    kind, day = type_of(words), happened_on(words, line.said_at, zone)
+    text = re.sub(r"\s+", " ", quote)
+    return Draft(text, kind, index, quote, priority_of(words, kind, day), happened_on=day)

@@ -19,6 +19,9 @@ class Span(NamedTuple):
     def of(self, text: str) -> str:
         return text[self.start : self.end]
 
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def pattern(source: str) -> re.Pattern[str]:
     """Case does not count, and an apostrophe may be left out."""
@@ -38,7 +41,9 @@ _MACHINE_LINE = re.compile(
     r"|[\w.]+\(\S.*\);?$|(?:assert|return) .*[=(])"
 )
 _CODE_MARK = re.compile(r"[{}\[\];=<>|\\]|\w\(")
-_LETTER_HEAD = re.compile(r"(?im)^(?:dear \w[\w .]{0,40},|(?:from|subject|sent|to): |-+ ?(?:forwarded|original) message)")
+_LETTER_HEAD = re.compile(
+    r"(?im)^(?:dear \w[\w .]{0,40},|(?:from|subject|sent|to): |-+ ?(?:forwarded|original) message)"
+)
 _TEXT_WORK = (
     r"translat\w+|proof ?read|re-?write|re-?phrase|reword|paraphrase|summari[sz]e|tl;?dr|continue|polish|shorten"
     r"|transcribe|spell ?check|grammar|typos?|terjemah\w*|ringkas\w*|rangkum\w*|lanjutkan|perbaiki|übersetz\w+"

@@ -72,7 +72,9 @@ _CUES = {
     "quotation": re.compile(HIDDEN),
 }
 _NEW_SUBJECT = pattern(r"(?:i|i'm|i've|we|we've|my|our|aku|saya|gue|gw|kami)\b")
-_LEANS_BACK = pattern(r"\b(?:he|she|he's|she's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b")
+_LEANS_BACK = pattern(
+    r"\b(?:he|she|he's|she's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b"
+)
 _CONTINUES = pattern(r"(?:he|she|he's|she's|his|her|they|they're|their|it|it's|dia|namanya)\b")
 _NAMED_RELATION = re.compile(
     rf"\b[Mm]y (?:[\w-]+ ){{0,4}}(?:{RELATION}),? (?!I\b)[A-Z][a-z]+\b(?: \(\d+\)| who(?:'s| is| has) [^,.?!]{{3,60}})?"
@@ -133,8 +135,12 @@ def _belongs_to(text: str, run: Sequence[Clause], clause: Clause) -> bool:
         return False
     if not _NEW_SUBJECT.match(words) or _LEANS_BACK.search(words):
         return True
-    is_opening = len(run) == 1 and re.match(r"(?i)(when|whenever|if|since|after|before|as|in|on|at|for)\b", last.span.of(text))
-    return bool(is_opening or re.search(r"(?i)\b(so|because|but|bc|cos|since|as|karena|soalnya)\b", clause.lead))
+    is_opening = len(run) == 1 and re.match(
+        r"(?i)(when|whenever|if|since|after|before|as|in|on|at|for)\b", last.span.of(text)
+    )
+    return bool(
+        is_opening or re.search(r"(?i)\b(so|because|but|bc|cos|since|as|karena|soalnya)\b", clause.lead)
+    )
 
 
 def _features(text: str, span: Span, mood: str, lead: str) -> Features:

@@ -12,10 +12,14 @@ from engram.text.words import is_common_word
 
 _MAX_WORDS = 5
 _MAX_ENTITIES = 20
-_SKIPPED = re.compile(r"https?://\S+|www\.\S+|(?<!\S)[^\s@]{1,64}@\S+|(?<!\S)[~.]?/\S+|```.*?(?:```|\Z)", re.DOTALL)
+_SKIPPED = re.compile(
+    r"https?://\S+|www\.\S+|(?<!\S)[^\s@]{1,64}@\S+|(?<!\S)[~.]?/\S+|```.*?(?:```|\Z)", re.DOTALL
+)
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+(?:[-.&'’][^\W{_CJK}]+)*(?:\+\+|#)?")
-_POSSESSIVE = re.compile(r"['’](?:s|m|ve|d|ll|re)$|-(?:based|like|style|powered|only|compatible|related|hosted|nya)$")
+_POSSESSIVE = re.compile(
+    r"['’](?:s|m|ve|d|ll|re)$|-(?:based|like|style|powered|only|compatible|related|hosted|nya)$"
+)
 _KIND_WORDS = frozenset({"project", "proyek", "projek", "codename"})
 _TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "pak", "bu", "mbak", "mas", "kak"})
 _COMPANY_FORMS = frozenset({"inc", "ltd", "llc", "gmbh", "corp"})
@@ -47,8 +51,12 @@ _PREDICATE = re.compile(
     r"|never|always|from|vs|v?\d[\w.]*|\w+(?:[^su]s|ed)|adalah|itu|suka|tinggal|kerja|bekerja|alergi|punya)$"
 )
 _NAMING = re.compile(r"(?i)(?:named|called|namanya|bernama)$")
-_DETERMINERS = frozenset({"a", "an", "the", "my", "our", "your", "this", "that", "some", "to", "i", "we", "you"})
-_GERMAN = frozenset({"ich", "und", "ist", "nicht", "eine", "mein", "meine", "wir", "bei", "für", "mit", "das"})
+_DETERMINERS = frozenset(
+    {"a", "an", "the", "my", "our", "your", "this", "that", "some", "to", "i", "we", "you"}
+)
+_GERMAN = frozenset(
+    {"ich", "und", "ist", "nicht", "eine", "mein", "meine", "wir", "bei", "für", "mit", "das"}
+)
 
 
 class _Word(NamedTuple):
@@ -73,7 +81,9 @@ def entity_key(name: str) -> str:
             del words[edge]
     letters = unicodedata.normalize("NFKD", "".join(words))
     # Only Latin accents go: in other scripts a combining mark makes another letter.
-    return "".join(c for c in letters if c.isalnum() or c in "+#" or (c > "\u036f" and unicodedata.category(c)[0] == "M"))
+    return "".join(
+        c for c in letters if c.isalnum() or c in "+#" or (c > "\u036f" and unicodedata.category(c)[0] == "M")
+    )
 
 
 def find_entities(text: str, known: Mapping[str, str]) -> list[str]:
@@ -148,7 +158,11 @@ def _is_ordinary_use(words: Sequence[_Word], start: int, end: int) -> bool:
         return not (word.text[0].isupper() and _has_predicate(words, start))
     before = words[start - 1].lower if word.joins_previous else ""
     is_modifier = before in ("the", "our") and end < len(words) and words[end].lower not in _FUNCTION_WORDS
-    return is_common_word(word.text) and before in _DETERMINERS and not (is_modifier and words[end].joins_previous)
+    return (
+        is_common_word(word.text)
+        and before in _DETERMINERS
+        and not (is_modifier and words[end].joins_previous)
+    )
 
 
 def _new_name_end(words: Sequence[_Word], start: int, capitals_tell: bool) -> int:
@@ -159,7 +173,11 @@ def _new_name_end(words: Sequence[_Word], start: int, capitals_tell: bool) -> in
         word = words[after - 1]
         if word.text in _PARTICLES and (word.text != "of" or is_common_word(words[after - 2].text)):
             continue
-        is_part = _is_name_shaped(word.text) if not capitals_tell else word.text[0].isupper() and word.lower not in _NEVER
+        is_part = (
+            _is_name_shaped(word.text)
+            if not capitals_tell
+            else word.text[0].isupper() and word.lower not in _NEVER
+        )
         if not is_part:
             break
         end = after
@@ -187,7 +205,9 @@ def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> boo
         return _is_name_shaped(word.text)
     if not word.opens_sentence:
         return True
-    return _is_name_shaped(word.text) and (before_capital or not after or word.is_possessive or _has_predicate(words, index))
+    return _is_name_shaped(word.text) and (
+        before_capital or not after or word.is_possessive or _has_predicate(words, index)
+    )
 
 
 def _has_predicate(words: Sequence[_Word], index: int) -> bool:
@@ -195,7 +215,11 @@ def _has_predicate(words: Sequence[_Word], index: int) -> bool:
 
 
 def _has_inner_capital(word: str) -> bool:
-    return bool(re.search(r"[a-z][A-Z]", word)) and "_" not in word and (word[0].isupper() or word[1].isupper() or word.endswith("OS"))
+    return (
+        bool(re.search(r"[a-z][A-Z]", word))
+        and "_" not in word
+        and (word[0].isupper() or word[1].isupper() or word.endswith("OS"))
+    )
 
 
 @lru_cache(maxsize=50_000)
@@ -204,5 +228,9 @@ def _is_name_shaped(word: str) -> bool:
     if not word[0].isupper() or word.lower() in _NEVER or len(word) < 2:
         return False
     parts = re.split("[-'’]", word)
-    is_derived = re.search(r"(?:[a-z]{4}ing|tions?|ments?|ness|ity|ous|ful|less|i[sz]ed?|[a-z]{3}ally|ive|n['’]t)$", word)
-    return _has_inner_capital(word) or not (is_derived or any(is_common_word(part) for part in parts if len(part) > 1))
+    is_derived = re.search(
+        r"(?:[a-z]{4}ing|tions?|ments?|ness|ity|ous|ful|less|i[sz]ed?|[a-z]{3}ally|ive|n['’]t)$", word
+    )
+    return _has_inner_capital(word) or not (
+        is_derived or any(is_common_word(part) for part in parts if len(part) > 1)
+    )

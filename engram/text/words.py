@@ -3,7 +3,18 @@
 from functools import cache
 from importlib.resources import files
 
-_ENDINGS = {"s": "", "es": "", "ies": "y", "ed": "", "d": "", "ing": "", "ly": "", "er": "", "ers": "", "able": ""}
+_ENDINGS = {
+    "s": "",
+    "es": "",
+    "ies": "y",
+    "ed": "",
+    "d": "",
+    "ing": "",
+    "ly": "",
+    "er": "",
+    "ers": "",
+    "able": "",
+}
 
 
 @cache

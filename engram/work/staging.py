@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from engram.embed.types import Vector
 from engram.engine import Engine
+from engram.extract.slots import covers
 from engram.learn.corrections import outdates
 from engram.ledger.changes import NewChange, Tells
 from engram.ledger.conflicts import conflict_id
@@ -205,9 +206,9 @@ class Staging:
             same_breath = bool(set(rival.evidence) & set(saying.evidence)) and fact.type != "session_summary"
             if same_breath or not self._shared(rival, fact):
                 continue
-            if rival.said_at <= saying.said_at and _covers(saying.slot, rival.slot):
+            if rival.said_at <= saying.said_at and covers(saying.slot, rival.slot):
                 self._supersede(rival, None, by=fact)
-            elif rival.said_at > saying.said_at and fact is saying and _covers(rival.slot, fact.slot):
+            elif rival.said_at > saying.said_at and fact is saying and covers(rival.slot, fact.slot):
                 self._supersede(fact, None, by=rival)
                 return
 
@@ -267,7 +268,3 @@ class Staging:
             if record.kind == "fact":
                 record.context = fact_context(record)
         return list(self.changed.values())
-
-
-def _covers(slot: str | None, other: str | None) -> bool:
-    return slot is not None and other is not None and (other == slot or other.startswith(f"{slot}/"))

@@ -1,0 +1,23 @@
+"""Which profile fact replaces which.
+
+A slot is a path, such as `style/length`. A fact replaces the older ones in its slot and below it.
+"""
+
+_AFRESH = "/!"
+
+
+def family(slot: str) -> str:
+    return slot.partition("/")[0]
+
+
+def afresh(slot: str) -> str:
+    """For a fact that replaces its whole family, yet gives way to a later one in `slot` alone."""
+    return slot + _AFRESH if "/" in slot and not slot.endswith(_AFRESH) else slot
+
+
+def covers(slot: str | None, other: str | None) -> bool:
+    """Whether a fact in `slot` replaces an older one in `other`."""
+    if slot is None or other is None:
+        return False
+    reach = family(slot) if slot.endswith(_AFRESH) else slot
+    return other == reach or other.startswith(f"{reach}/")
