@@ -89,9 +89,10 @@ MIGRATIONS = [
         scope TEXT NOT NULL,
         kind TEXT NOT NULL,
         digest TEXT NOT NULL,
-        length INTEGER NOT NULL,
+        sender TEXT NOT NULL,
+        words INTEGER NOT NULL,
         at REAL NOT NULL,
-        PRIMARY KEY (scope, kind, digest)
+        PRIMARY KEY (scope, kind, digest, sender)
     ) WITHOUT ROWID;
 
     CREATE TABLE activity (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, row TEXT NOT NULL);
