@@ -20,6 +20,10 @@ class Home:
     def find(cls) -> "Home":
         if chosen := os.environ.get("ENGRAM_HOME"):
             return cls(Path(chosen).expanduser().absolute())
+        return cls.default()
+
+    @classmethod
+    def default(cls) -> "Home":
         from platformdirs import user_data_path
 
         return cls(user_data_path("engram-flows", appauthor=False))

@@ -57,3 +57,39 @@ def uninstall_openclaw(yes: Yes = False) -> None:
     from engram.hosts.openclaw import install as openclaw
 
     openclaw.uninstall(Home.find(), Terminal(yes))
+
+
+@install.command("claude-code")
+def install_claude_code(yes: Yes = False) -> None:
+    """Add Engram's hooks to Claude Code's user settings. Safe to repeat."""
+    from engram.hosts.claude_code import install as claude_code
+    from engram.hosts.link import is_running
+
+    home, terminal = Home.find(), Terminal(yes)
+    claude_code.install(home, terminal)
+    if not is_running(home):
+        terminal.say("Engram is not running. Run `engram install service`, or `engram start` for now.")
+
+
+@uninstall.command("claude-code")
+def uninstall_claude_code(yes: Yes = False) -> None:
+    """Take Engram's hooks out of Claude Code's user settings."""
+    from engram.hosts.claude_code import install as claude_code
+
+    claude_code.uninstall(Terminal(yes))
+
+
+@install.command("service")
+def install_service(yes: Yes = False) -> None:
+    """Start Engram now and at every login, with systemd or launchd."""
+    from engram.hosts import autostart
+
+    Terminal(yes).say(autostart.install(Home.find()))
+
+
+@uninstall.command("service")
+def uninstall_service(yes: Yes = False) -> None:
+    """Stop starting Engram at login."""
+    from engram.hosts import autostart
+
+    Terminal(yes).say(autostart.uninstall(Home.find()))

@@ -1,0 +1,44 @@
+"""The commands that hosts run: `engram hook` and `engram mcp`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from engram import limits
+from engram.errors import BadInput
+from engram.home import Home
+from engram.hosts.project import repository_of
+from engram.ids import random_id
+from engram.model.session import MAIN_AGENT, OWNER, Session
+
+commands = typer.Typer()
+
+
+# A usage error would exit 2, which Claude Code takes as an order to block the user's prompt.
+@commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def hook(host: Annotated[str, typer.Argument(help="claude-code")] = "") -> None:
+    """Handle one of a host's hooks, read as JSON from standard input."""
+    from engram.hosts.claude_code.hook import main
+
+    if host != "claude-code":
+        raise BadInput("Only Claude Code has hooks of this kind. Run `engram hook claude-code`.")
+    main()
+
+
+@commands.command()
+def mcp(
+    user: Annotated[str, typer.Option(help="Whose memory it is.")] = OWNER,
+    project: Annotated[
+        str | None, typer.Option(help="Default: the Git repository that it is started in, if any.")
+    ] = None,
+    agent: Annotated[str, typer.Option(help="The agent that it speaks for.")] = MAIN_AGENT,
+) -> None:
+    """Offer the five memory tools to an MCP client, over standard input and output."""
+    for option, name in (("--user", user), ("--project", project), ("--agent", agent)):
+        if name is not None and not 0 < len(name) <= limits.NAME_CHARS:
+            raise BadInput(f"{option} is empty or too long. Give it 1 to {limits.NAME_CHARS} characters.")
+    from engram.hosts.mcp import serve
+
+    project = project or repository_of(Path.cwd())
+    serve(Home.find(), Session(id=f"mcp:{random_id()}", user=user, agent=agent, project=project))

@@ -1,0 +1,57 @@
+"""An adapter's requests to the service. Hooks use this module, so it imports nothing heavy."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+from engram.errors import EngramError
+from engram.home import Home, ServiceDown
+from engram.hosts.spool import spool_event, waiting
+
+_LOOPBACK = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
+_DELIVERY_SECONDS = 1.0
+
+
+def post(home: Home, route: str, body: Mapping[str, Any], seconds: float) -> dict[str, Any]:
+    address, token = _address(home)
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    try:
+        with closing(HTTPConnection(address, timeout=seconds)) as connection:
+            connection.request("POST", route, json.dumps(body).encode(), headers)
+            response = connection.getresponse()
+            if response.status >= 300:
+                raise EngramError(f"Engram answered {route} with {response.status}. Run `engram doctor`.")
+            return dict(json.load(response))
+    except (OSError, HTTPException, ValueError):
+        raise ServiceDown("Engram does not answer. Run `engram doctor`.") from None
+
+
+def deliver(home: Home, event: Mapping[str, Any], *, worth_spooling: bool = True) -> None:
+    """To the service if it takes the event, and otherwise to the spool."""
+    # Behind a backlog, an end must not overtake the turns before it.
+    if not waiting(home):
+        with suppress(EngramError):
+            post(home, "/v1/events", event, _DELIVERY_SECONDS)
+            return
+    if worth_spooling:
+        spool_event(home, event)
+
+
+def is_running(home: Home) -> bool:
+    with suppress(ServiceDown):
+        return bool(_address(home))
+    return False
+
+
+def _address(home: Home) -> tuple[str, str]:
+    """The port of a service that crashed may be anybody's by now, so its process must still be there."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        service = home.service()
+        os.kill(int(service["pid"]), 0)
+        if _LOOPBACK.fullmatch(service["url"]):
+            return service["url"].removeprefix("http://").rstrip("/"), service["token"]
+    raise ServiceDown(f"Engram is not running in {home.path}. Run `engram start`.")
