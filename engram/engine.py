@@ -11,8 +11,10 @@ from engram.models import Models
 from engram.scope import Viewer
 from engram.settings import Settings
 from engram.store.database import open_store
+from engram.store.record import Record
 from engram.versions import claim_current, refuse_newer
 from engram.work.outcome import NewWork
+from engram.work.tool_watch import ToolWatch
 
 
 class Engine:
@@ -27,6 +29,7 @@ class Engine:
         self.memories, self.notes = open_store(home.store)
         self.analytics = Analytics(home.analytics, self.ledger.activity)
         self.models = Models(settings, self.ledger.spending, home.loan)
+        self.tool_watch = ToolWatch(self.memories, self.ledger.work)
         self.problems: dict[str, str] = {}
         """What status shows besides failing work, by topic. Whoever sets one removes it again."""
         self.writing = threading.RLock()
@@ -52,6 +55,13 @@ class Engine:
         isolated = frozenset(name for name, settings in self.settings.agents.items() if settings.isolated)
         viewer = Viewer((self.scope(scope),), agent=agent, project=project, isolated_agents=isolated)
         return replace(viewer, user=self.user(scope[5:])) if scope.startswith("user:") else viewer
+
+    def shared(self, one: Record, other: Record) -> bool:
+        """Whether the agents of both records see both."""
+        if one.agent == other.agent:
+            return True
+        isolated = any(self.settings.agent(record.agent).isolated for record in (one, other))
+        return not (one.agent_only or other.agent_only) and (not isolated or one.type == other.type == "profile")
 
     def close(self) -> None:
         self.ledger.db.close()

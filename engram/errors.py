@@ -13,6 +13,10 @@ class NotFound(BadInput):
     """There is no such thing, or the caller may not see it."""
 
 
+class AlreadyDone(BadInput):
+    """The request made sense once, but what it asks for has been settled since."""
+
+
 class WorkError(EngramError):
     """A piece of work could not be done. `code` is what Prefect and DuckDB are told."""
 

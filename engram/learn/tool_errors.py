@@ -2,15 +2,19 @@
 
 import json
 import re
+from functools import lru_cache
 
 from pydantic import JsonValue
 
-from engram.ids import derive_id
+from engram.text.chunks import clip_middle
+from engram.text.escape import one_line
+from engram.text.redact import redact
 
-CALL_CHARS = 500
-OUTPUT_CHARS = 4_000
+_CALL_CHARS = 400
 _ARGUMENT_CHARS = 160
 _LINE_CHARS = 300
+_EXCERPT_CHARS = 1_200
+_SEARCHED_CHARS = 200_000
 _COMMAND_FIELDS = ("command", "cmd", "script")
 _OUTPUT_FIELDS = ("error", "stderr", "message", "text", "content", "output", "stdout", "result")
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -54,17 +58,10 @@ _SIGNS = [
 ]
 
 
-def clip(text: str, limit: int) -> str:
-    """Keeps both ends, because tools put the cause either first or last."""
-    if len(text) <= limit:
-        return text
-    gap = "\n…\n" if "\n" in text else " … "
-    head = (limit - len(gap)) // 2
-    return text[:head] + gap + text[len(text) - (limit - len(gap) - head) :]
-
-
 def call_text(arguments: JsonValue) -> str:
-    """The command line, or the arguments as JSON with long values cut short."""
+    """On one line and redacted: the command, or the arguments as JSON with long values cut short."""
+    if isinstance(arguments, str):
+        arguments = fields_of(arguments) or arguments
     if isinstance(arguments, dict):
         command = next((arguments[field] for field in _COMMAND_FIELDS if arguments.get(field)), None)
         if command is None:
@@ -72,48 +69,78 @@ def call_text(arguments: JsonValue) -> str:
         arguments = command
     if isinstance(arguments, list):
         arguments = " ".join(map(_flat, arguments))
-    return clip(" ".join(_flat(arguments).split()), CALL_CHARS)
+    return clip_middle(one_line(_safe(_flat(arguments))), _CALL_CHARS)
+
+
+def fields_of(call: str) -> dict[str, JsonValue] | None:
+    """The arguments of a call that is a JSON object."""
+    try:
+        fields: dict[str, JsonValue] | None = json.loads(call) if call.startswith("{") else None
+    except (ValueError, RecursionError):
+        return None
+    return fields
 
 
 def _flat(value: JsonValue) -> str:
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
+def _safe(text: str) -> str:
+    """Comes before any cut, which could take away the part that shows a secret to be one."""
+    return redact(_COLOURS.sub("", text.encode(errors="replace").decode()))
+
+
 def _as_json(arguments: dict[str, JsonValue]) -> str:
     """The shortest values go in first: they name the target, and the long ones are its content."""
+    values = {name: clip_middle(one_line(_safe(_flat(v))), _ARGUMENT_CHARS) for name, v in arguments.items()}
     kept: dict[str, str] = {}
-    for name, value in sorted(((name, _flat(value)) for name, value in arguments.items()), key=lambda a: len(a[1])):
-        value = clip(" ".join(value.split()), _ARGUMENT_CHARS)
-        if len(json.dumps(kept | {name: value}, ensure_ascii=False)) <= CALL_CHARS:
-            kept[name] = value
-    return json.dumps(kept, ensure_ascii=False, sort_keys=True) if kept else ""
+    for name in sorted(values, key=lambda name: len(values[name])):
+        if len(json.dumps(kept | {name: values[name]}, ensure_ascii=False)) <= _CALL_CHARS:
+            kept[name] = values[name]
+    # Redacted again, because some values are secrets only by their names.
+    return one_line(_safe(json.dumps(kept, ensure_ascii=False, sort_keys=True))) if kept else ""
 
 
-def output_text(output: JsonValue) -> str:
-    """The words in a tool's output, however the host wrapped them."""
+def excerpt(output: JsonValue) -> str:
+    """Redacted: both ends of a failed tool's output, and its telling line wherever that stands."""
+    whole = _safe(_words_in(output)).strip()
+    if len(whole) <= _EXCERPT_CHARS:
+        return whole
+    line = telling_line(clip_middle(whole, _SEARCHED_CHARS))
+    head, tail = whole[: _EXCERPT_CHARS // 3], whole[-_EXCERPT_CHARS // 3 :]
+    # Whole lines where there are any, so that half a line never passes for the error.
+    head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
+    return "\n…\n".join([head, tail] if line in one_line(f"{head} {tail}") else [head, line, tail])
+
+
+def _words_in(output: JsonValue) -> str:
+    """However the host wrapped them."""
     if isinstance(output, list):
-        return "\n".join(filter(None, map(output_text, output)))
-    if isinstance(output, dict) and (parts := [output[field] for field in _OUTPUT_FIELDS if output.get(field)]):
-        return output_text([part for part in parts if part is not True])
+        return "\n".join(filter(None, map(_words_in, output)))
+    if isinstance(output, dict) and (parts := [output[name] for name in _OUTPUT_FIELDS if output.get(name)]):
+        return _words_in([part for part in parts if part is not True])
     return _flat(output)
+
+
+def message_of(output: str) -> str:
+    """A short output whole, and of a longer one the telling line."""
+    return one_line(output) if len(output) <= _LINE_CHARS else telling_line(output)
 
 
 def telling_line(output: str) -> str:
     """The line that says what went wrong, rather than that something did."""
-    lines = [" ".join(line.split()) for line in _COLOURS.sub("", output).splitlines()]
-    lines = [clip(line, _LINE_CHARS) for line in lines if any(character.isalnum() for character in line)]
+    lines = [clip_middle(one_line(line), _LINE_CHARS) for line in output.splitlines()]
+    lines = [line for line in lines if any(map(str.isalnum, line))]
     if not lines:
         return ""
     scores = [sum(weight for weight, sign in _SIGNS if sign.search(line)) for line in lines]
-    best = [line for line, score in zip(lines, scores, strict=True) if score == max(scores)]
+    highest = max(scores)
+    best = [line for line, score in zip(lines, scores, strict=True) if score == highest]
     # A compiler's first error causes the rest, but a traceback and an unmarked log end with the cause.
-    return best[-1] if max(scores) <= 0 or "Traceback (most recent" in output else best[0]
+    return best[-1] if highest <= 0 or "Traceback (most recent" in output else best[0]
 
 
+@lru_cache(maxsize=2_000)
 def steady(text: str) -> str:
     """Without what changes from run to run. Ports, versions and status codes stay."""
     return _VARYING.sub("*", text)
-
-
-def signature(tool: str, call: str, line: str) -> str:
-    return derive_id([tool, steady(call), steady(line)])

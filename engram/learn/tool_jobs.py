@@ -1,13 +1,14 @@
 """Whether a later call does the job that an earlier one failed at. Calls are as `call_text` gives them."""
 
-import json
 import re
 import shlex
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import PurePosixPath
 
-from engram.learn.tool_errors import steady
+from engram.learn.tool_errors import fields_of, steady
 
 _WRAPPER = re.compile(
     r"^(?:\w+=\S*|sudo(?: -\w+)*|env|time|timeout \S+|npx|uvx|uv(?= pip)|(?:uv|poetry|pipenv) run|(?:bundle|pnpm) exec"
@@ -20,9 +21,15 @@ _LOOKS = re.compile(
     r"(?:ls|ll|cat|head|tail|less|grep|rg|find|pwd|cd|echo|which|whoami|wc|stat|file|tree|ps|lsof|df|du|date|sleep|man"
     r"|printenv|sed -n|git (?:status|log|diff|show|branch)|(?:docker|kubectl) (?:ps|logs|get|describe))\b[^>]*"
 )
-_READING_TOOL = re.compile(r"read|search|grep|glob|list|fetch|view|get|find|todo|memory|status", re.IGNORECASE)
-_TARGET_FIELD = re.compile(r"(?:path|file|filename|url|uri|query|sql|pattern|name|id|action|target|to|channel)$", re.I)
-_NOT_THERE = re.compile(r"not found|no such|unknown|not exist|no matching|not a \w+ command|missing|404|did not match", re.I)
+_READING_TOOL = re.compile(
+    r"read|search|grep|glob|list|fetch|view|get|find|todo|memory|status", re.IGNORECASE
+)
+_TARGET_FIELD = re.compile(
+    r"(?:path|file|filename|url|uri|query|sql|pattern|name|id|action|target|to|channel)$", re.I
+)
+_NOT_THERE = re.compile(
+    r"not found|no such|unknown|not exist|no matching|not a \w+ command|missing|404|did not match", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -34,13 +41,9 @@ class _Command:
     """The operands that follow an option, and so may belong to it."""
 
 
-def same_call(a: str, b: str) -> bool:
-    return steady(a) == steady(b)
-
-
 def same_job(failed: str, error: str, later: str) -> bool:
     """True for the same call, or an edit of it that still aims at the same thing."""
-    if same_call(failed, later):
+    if steady(failed) == steady(later):
         return True
     before, after = _fields(failed), _fields(later)
     if before is not None and after is not None:
@@ -58,12 +61,16 @@ def only_looks(tool: str, call: str) -> bool:
     return all(_LOOKS.fullmatch(part) or part.endswith(("--help", "--version")) for part in parts)
 
 
+def as_step(tool: str, call: str) -> str:
+    """A call as one of the steps of a fix: a command whole, and of another tool only what it acted on."""
+    if (fields := _fields(call)) is None:
+        return call
+    return " ".join([tool, *(value for name, value in fields.items() if _TARGET_FIELD.search(name))])
+
+
 def _fields(call: str) -> dict[str, str] | None:
-    try:
-        fields = json.loads(call) if call.startswith("{") else None
-    except ValueError:
-        return None
-    return {name: str(value) for name, value in fields.items()} if isinstance(fields, dict) else None
+    fields = fields_of(call)
+    return None if fields is None else {name: str(value) for name, value in fields.items()}
 
 
 def _same_request(before: dict[str, str], after: dict[str, str], error: str) -> bool:
@@ -74,6 +81,7 @@ def _same_request(before: dict[str, str], after: dict[str, str], error: str) -> 
     return kept * 2 > len(before) or (bool(before) and set(before.values()) <= set(after.values()))
 
 
+@lru_cache(maxsize=2_000)
 def _commands(line: str) -> list[_Command]:
     commands = []
     for part in re.split(r"&&|\|\||;", _REDIRECT.sub("", line)):
@@ -92,7 +100,7 @@ def _commands(line: str) -> list[_Command]:
 def _command(words: list[str]) -> _Command:
     program = PurePosixPath(words[0]).name.rstrip("0123456789.")
     options, operands, values = [], [], set()
-    for previous, word in zip(words, words[1:], strict=False):
+    for previous, word in pairwise(words):
         follows_option = previous.startswith("-") and "=" not in previous
         if word.startswith("-") or (follows_option and word.isdigit()):
             options.append(word)
@@ -105,7 +113,9 @@ def _command(words: list[str]) -> _Command:
 
 def _edited(old: _Command, new: _Command, error: str) -> bool:
     added_options = set(new.options) - set(old.options)
-    if added_options & _DOES_LESS or not (old.program == new.program or _mistyped(old.program, new.program, error)):
+    if added_options & _DOES_LESS or not (
+        old.program == new.program or _mistyped(old.program, new.program, error)
+    ):
         return False
     lost = [a for a in old.operands if not any(_same_target(a, b, error) for b in new.operands)]
     gained = [b for b in new.operands if not any(_same_target(a, b, error) for a in old.operands)]

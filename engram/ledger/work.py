@@ -162,6 +162,15 @@ class WorkQueue:
         )
         return [Trouble(*row) for row in rows]
 
+    def payloads_in(self, hook: Hook, scope: str) -> list[str]:
+        """All that a hook has not got through yet in one scope, oldest first."""
+        return self._db.column("SELECT payload FROM work WHERE hook = ? AND scope = ? ORDER BY id", hook, scope)
+
+    def of_thread(self, thread: str) -> tuple[int, list[str]]:
+        """How much of a thread's work waits, and why some of it was put off or failed."""
+        rows = self._db.rows("SELECT state, error FROM work WHERE thread = ?", thread)
+        return sum(state == "waiting" for state, _ in rows), sorted({error for _, error in rows if error})
+
     def payloads(self, hook: Hook, thread: str, limit: int = 100) -> list[str]:
         """The newest payloads that a thread has not got through yet."""
         sql = "SELECT payload FROM work WHERE thread = ? AND hook = ? ORDER BY id DESC LIMIT ?"

@@ -95,6 +95,9 @@ def _finish(engine: Engine, job: Job | None, outcome: Outcome) -> None:
     ledger = engine.ledger
     for key, value in outcome.marks.items():
         ledger.marks.set(key, value)
+    for key, kept in outcome.resolved.items():
+        if ledger.conflicts.close(key, kept):
+            ledger.activity.add("conflict_changes", conflict=key, op=f"kept_{kept}")
     for key, status in outcome.handoffs.items():
         ledger.sessions.set_handoff(key, status)
     if job:

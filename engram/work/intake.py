@@ -1,15 +1,13 @@
 """Accepting events: each is cleaned, placed and turned into work, and all are on disk before the answer."""
 
-import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import assert_never
 
-from pydantic import JsonValue
-
 from engram.engine import Engine
 from engram.hooks import Hook
 from engram.ids import derive_id
+from engram.learn.tool_errors import call_text, excerpt
 from engram.ledger.sessions import Period
 from engram.model import (
     Accepted,
@@ -24,16 +22,18 @@ from engram.model import (
     Turn,
 )
 from engram.places import Place, locate
+from engram.steps import bookmarks
+from engram.steps.external import Destination
+from engram.steps.research import report_work
+from engram.steps.tool_errors import tool_work
 from engram.store.record import Record
 from engram.text.chunks import clip
-from engram.text.redact import redact
 from engram.text.wrappers import is_machine_text
 from engram.work.episodes import clean, split_message
 from engram.work.outcome import NewWork
-from engram.work.payloads import Capture, HandOff, ToolOutcome
+from engram.work.payloads import Capture, HandOff
 from engram.work.periods import active_period, close_period, observe_so_far, summarize_so_far
 
-_TOOL_CHARS = 4_000
 _TASK_CHARS = 4_000
 _HOOK_OF: dict[str, Hook] = {
     "turn": "capture",
@@ -79,18 +79,13 @@ def _cleaned(event: Event) -> Event:
             changes["task"] = clip(clean(event.task), _TASK_CHARS)
         case AgentEnd():
             changes["result"] = clean(event.result or "")
+        case ResearchComplete():
+            changes |= {"text": clean(event.text), "title": event.title and clean(event.title)}
+        case Bookmarks():
+            changes["items"] = [bookmarks.redacted(item) for item in event.items]
         case ToolResult():
-            changes |= {"input": _tool_text(event.input), "output": _tool_text(event.output)}
+            changes |= {"input": call_text(event.input), "output": "" if event.ok else excerpt(event.output)}
     return event.model_copy(update=changes)
-
-
-def _tool_text(value: JsonValue) -> str:
-    """Both ends are kept: a command says what it is at the top and why it failed at the bottom."""
-    text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
-    # Redacted whole, since a cut could take away the part that shows a secret to be one.
-    text = redact(text.encode(errors="replace").decode())
-    half = _TOOL_CHARS // 2
-    return text if len(text) <= _TOOL_CHARS else f"{text[:half]}\n…\n{text[-half:]}"
 
 
 def _reason_to_skip(engine: Engine, event: Event) -> str | None:
@@ -218,26 +213,41 @@ def _tool_result(engine: Engine, event: ToolResult, place: Place) -> str | None:
     engine.ledger.sessions.save_period(period)
     if not event.ok:
         engine.ledger.activity.add("tool_failures", tool=event.tool)
-    work = ToolOutcome(
-        event=derive_id("event", event.id),
+    if not engine.settings.runs("remember-tool-error"):
+        return "disabled"
+    lessons = tool_work(engine, event, place, period.id)
+    for work in lessons:
+        engine.queue(NewWork.of("remember-tool-error", work, scope=place.scope, thread=period.id))
+    return None if lessons else "nothing_new"
+
+
+def _research(engine: Engine, event: ResearchComplete, place: Place) -> str | None:
+    if not event.text:
+        return "nothing_new"
+    engine.queue(
+        report_work(
+            event.text,
+            event.title,
+            scope=place.scope,
+            agent=place.agent,
+            project=place.project,
+            session=place.session.id,
+            at=event.at,
+        )
+    )
+    return None
+
+
+def _bookmarks(engine: Engine, event: Bookmarks, place: Place) -> str | None:
+    to = Destination(
         scope=place.scope,
         agent=place.agent,
         project=place.project,
         session=place.session.id,
-        thread=period.id,
+        record=derive_id("event", event.id),
         at=event.at or datetime.now(UTC),
-        tool=event.tool,
-        input=str(event.input),
-        ok=event.ok,
-        output=str(event.output),
     )
-    engine.queue(NewWork.of("remember-tool-error", work, scope=place.scope, thread=period.id))
-    return None
-
-
-def _research(engine: Engine, event: ResearchComplete, place: Place) -> str | None:
-    raise NotImplementedError
-
-
-def _bookmarks(engine: Engine, event: Bookmarks, place: Place) -> str | None:
-    raise NotImplementedError
+    items = [bookmarks.from_event(item) for item in event.items]
+    for work in bookmarks.bookmark_work(items, to, fetch=engine.settings.ingest.fetch):
+        engine.queue(work)
+    return None if items else "nothing_new"

@@ -69,6 +69,8 @@ class Outcome(BaseModel):
     remove: list[str] = Field(default_factory=list)
     conflicts: list[tuple[str, str]] = Field(default_factory=list)
     """Pairs of (old fact, new fact)."""
+    resolved: dict[str, str] = Field(default_factory=dict)
+    """What the user kept, by the conflict's id."""
     notes: list[Note] = Field(default_factory=list)
     marks: dict[str, str] = Field(default_factory=dict)
     """Values for `ledger.marks`, set when the work is done. Hashes and ids only, never text."""

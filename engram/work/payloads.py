@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from engram.ledger.sessions import HandoffStatus
 from engram.store.record import Record
@@ -40,6 +40,8 @@ class Enrich(Payload):
 
 class DetectConflicts(Payload):
     ids: list[str]
+    doubtful: list[tuple[str, str]] = Field(default_factory=list)
+    """Pairs of (old, new) that the rules let pass, for a model to look at."""
 
 
 class LearnCorrection(Payload):
@@ -65,20 +67,32 @@ class MergeBack(Payload):
     status: HandoffStatus
 
 
+class Failure(Payload):
+    """A failed call, and the id of the fact that counts its repeats."""
+
+    id: str
+    tool: str
+    project: str | None = None
+    call: str
+    message: str
+    at: datetime
+
+
 class ToolOutcome(Payload):
     """A tool's result, redacted and clipped, with the place where it ran."""
 
     event: str
     scope: str
     agent: str
-    project: str | None = None
     session: str
     thread: str
-    at: datetime
-    tool: str
-    input: str
-    ok: bool
-    output: str
+    failure: Failure
+    """This result, or the earlier failure that it put right."""
+    output: str = ""
+    worked: str | None = None
+    """For a success, its call."""
+    steps: list[str] = Field(default_factory=list)
+    """For a success, the last calls that changed something since the failure."""
 
 
 class Maintain(Payload):

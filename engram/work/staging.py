@@ -72,10 +72,11 @@ class Staging:
         open_ones = self._engine.ledger.conflicts.all_open()
         moot = [conflict for conflict in open_ones if {conflict.old, conflict.new} & gone]
         self.moot_conflicts = [conflict.id for conflict in moot]
+        parties = {record.id for pair in self.conflicts for record in pair}
         self.conflicts = [pair for pair in self.conflicts if not {pair[0].id, pair[1].id} & gone]
         disputed = {key for c in open_ones if c not in moot for key in (c.old, c.new)}
         disputed |= {record.id for pair in self.conflicts for record in pair}
-        freed = {key for c in moot for key in (c.old, c.new)} - gone - disputed
+        freed = (parties | {key for c in moot for key in (c.old, c.new)}) - gone - disputed
         for record in self._hold(self._engine.memories.get(freed).values()):
             if record.status == "conflicting":
                 self._edit(Edit(id=record.id, status="active"))
@@ -150,20 +151,13 @@ class Staging:
                 and other.project in (None, fact.project)
                 and other.happened_on == fact.happened_on
                 and other.record == fact.record
-                and self._shared(other, fact)
+                and self._engine.shared(other, fact)
             ):
                 return other
         return None
 
     def _is_current(self, record: Record) -> bool:
         return record.status != "superseded" and record.id not in self.removed
-
-    def _shared(self, one: Record, other: Record) -> bool:
-        """Whether the agents of both see both."""
-        if one.agent == other.agent:
-            return True
-        isolated = any(self._engine.settings.agent(record.agent).isolated for record in (one, other))
-        return not (one.agent_only or other.agent_only) and (not isolated or one.type == other.type == "profile")
 
     def _strengthen(self, fact: Record, repeat: Record) -> bool:
         fresh = [key for key in repeat.evidence if key not in fact.evidence]
@@ -185,7 +179,7 @@ class Staging:
             return
         for correction in self._corrections.get(fact.scope, ()):
             earlier = fact.said_at <= correction.said_at and not set(fact.evidence) <= set(correction.evidence)
-            if correction is fact or not (self._is_current(correction) and self._shared(correction, fact)):
+            if correction is fact or not (self._is_current(correction) and self._engine.shared(correction, fact)):
                 continue
             if fact.type == "session_summary":
                 lines = [fact.model_copy(update={"text": line}) for line in fact.text.splitlines()]
@@ -204,7 +198,7 @@ class Staging:
             if rival is fact or not (self._is_current(rival) and rival.same_person(fact)):
                 continue
             same_breath = bool(set(rival.evidence) & set(saying.evidence)) and fact.type != "session_summary"
-            if same_breath or not self._shared(rival, fact):
+            if same_breath or not self._engine.shared(rival, fact):
                 continue
             if rival.said_at <= saying.said_at and covers(saying.slot, rival.slot):
                 self._supersede(rival, None, by=fact)

@@ -28,6 +28,10 @@ _SAID_WITH = [
         ("commute", "commute", "by"),
     ]
 ]
+WORDED_WITH = {
+    name: {name}.union(*(verbs for attribute, verbs, _ in _SAID_WITH if attribute == name))
+    for name, _, _ in _SAID_WITH
+}
 _NAMED = frozenset({"home", "employer", "birthplace", "school", "car"})
 """Their values are names: "in a small flat" and "at night" are something else."""
 _NOT_NAMES = lexicon.SETTINGS | lexicon.keys("i town city fear hope peace fun hour living love")

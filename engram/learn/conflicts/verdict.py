@@ -4,21 +4,24 @@ Similarity cannot tell: "likes tea" and "likes coffee" are as close as "lives in
 So the sentences are aligned, and the question is whether the place where they differ holds one value or many.
 """
 
+import re
 from functools import lru_cache
 from typing import Literal
 
 from engram.embed.types import Encode
 from engram.learn.conflicts import lexicon
-from engram.learn.conflicts.attributes import attributes
+from engram.learn.conflicts.attributes import WORDED_WITH, attributes
 from engram.learn.conflicts.claims import Claim, read_claims
 from engram.learn.conflicts.denials import abandons, denies, opposed, rules_out
 from engram.learn.conflicts.duplicates import plain_form
 from engram.learn.conflicts.slots import other_holder, other_name, other_object, other_value
+from engram.learn.conflicts.values import CALENDAR
 
 Verdict = Literal["conflict", "duplicate", "compatible"]
 LONGEST_CHARS = 400
 """A longer text is no single statement, and only its repeats are looked for."""
 
+_SELF = re.compile(r"\b(?:i|me|my|mine|the user|saya|aku|gue)\b", re.IGNORECASE)
 _claims = lru_cache(maxsize=5_000)(read_claims)
 
 
@@ -30,6 +33,27 @@ def compare(a: str, b: str, encode: Encode | None) -> Verdict:
         return "compatible"
     clash = any(_clash(old, new, encode) for old in _claims(a) for new in _claims(b))
     return "conflict" if clash else "compatible"
+
+
+def is_personal(text: str) -> bool:
+    """Whether it speaks of whoever said it, so that another speaker's words do not bear on it."""
+    if _SELF.search(text):
+        return True
+    claims = _claims(text) if len(text) <= LONGEST_CHARS else []
+    return any(
+        claim.about_self
+        or (claim.personal and claim.subject.determiner == "our")
+        or any(attribute.owner == {"i"} for attribute in attributes(claim))
+        for claim in claims
+    )
+
+
+def rival_words(text: str) -> set[str]:
+    """Words that a conflicting fact may have although this one does not: "Vim" for "Helix"."""
+    claims = _claims(text) if len(text) <= LONGEST_CHARS else []
+    kinds = {kind for claim in claims for kind in claim.values} - CALENDAR
+    words = {word for word, kind in lexicon.KIND_OF.items() if kind in kinds}
+    return words.union(*(WORDED_WITH.get(each.name, ()) for claim in claims for each in attributes(claim)))
 
 
 def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
