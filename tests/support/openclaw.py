@@ -30,7 +30,9 @@ def search_path():
 def require_node():
     node = shutil.which("node", path=search_path())
     if node is None:
-        (pytest.fail if os.environ.get(VARIABLE) else pytest.skip)("Node is not installed: see docs/openclaw.md.")
+        (pytest.fail if os.environ.get(VARIABLE) else pytest.skip)(
+            "Node is not installed: see docs/openclaw.md."
+        )
     return node
 
 
@@ -70,7 +72,9 @@ class Prompt:
     def latest(self):
         """The messages after the model's last one."""
         messages = self.body["messages"]
-        start = max((index for index, message in enumerate(messages) if message["role"] == "assistant"), default=0)
+        start = max(
+            (index for index, message in enumerate(messages) if message["role"] == "assistant"), default=0
+        )
         return messages[start + 1 :]
 
     @property
@@ -86,7 +90,9 @@ class Prompt:
     def memory(self):
         """Engram's blocks."""
         parts = f"{self.system}\n{self.turn}".split("<engram-memory")[1:]
-        return "\n".join(part.partition("</engram-memory>")[0] for part in parts if "</engram-memory>" in part)
+        return "\n".join(
+            part.partition("</engram-memory>")[0] for part in parts if "</engram-memory>" in part
+        )
 
     @property
     def tools(self):
@@ -119,7 +125,11 @@ class Outside:
 
     def tell(self, sender, text, *, group=None):
         """Sends a Telegram message and returns the bot's answer."""
-        chat = {"id": group, "type": "supergroup", "title": "Team"} if group else {"id": sender, "type": "private"}
+        chat = (
+            {"id": group, "type": "supergroup", "title": "Team"}
+            if group
+            else {"id": sender, "type": "private"}
+        )
         text = f"@{BOT} {text}" if group else text
         number, earlier = next(self._ids), len(self.sent)
         person = {"id": sender, "is_bot": False, "first_name": f"Person{sender}"}
@@ -127,7 +137,9 @@ class Outside:
         if kind := {"@": "mention", "/": "bot_command"}.get(text[0]):
             message["entities"] = [{"type": kind, "offset": 0, "length": len(text.split()[0])}]
         self._updates.put({"update_id": number, "message": message})
-        answers = wait_for(lambda: [said for to, said in self.sent[earlier:] if to == chat["id"]], f"an answer to {text!r}")
+        answers = wait_for(
+            lambda: [said for to, said in self.sent[earlier:] if to == chat["id"]], f"an answer to {text!r}"
+        )
         return answers[0]
 
     def chat(self, sender, text, **where):
@@ -145,7 +157,12 @@ class Outside:
         if method == "sendMessage":
             self.sent.append((int(body["chat_id"]), body["text"]))
             chat = {"id": int(body["chat_id"]), "type": "private"}
-            return {"message_id": 10_000 + next(self._ids), "date": int(time.time()), "chat": chat, "text": body["text"]}
+            return {
+                "message_id": 10_000 + next(self._ids),
+                "date": int(time.time()),
+                "chat": chat,
+                "text": body["text"],
+            }
         me = {"id": 9, "is_bot": True, "first_name": "Bot", "username": BOT}
         return {"getMe": me, "getWebhookInfo": {"url": "", "pending_update_count": 0}}.get(method, True)
 
@@ -153,7 +170,9 @@ class Outside:
         """The assistant's message."""
         prompt = Prompt(body)
         if not prompt.tools:
-            request = Request("", {}, {"messages": [{"content": _text(message)} for message in body["messages"]]})
+            request = Request(
+                "", {}, {"messages": [{"content": _text(message)} for message in body["messages"]]}
+            )
             self.borrowed.append((body["model"], request))
             return {"content": json.dumps(self.observer.answer(request))}
         self.prompts.append(prompt)
@@ -168,7 +187,11 @@ class Outside:
         if tool not in prompt.tools:
             tool, arguments = "tool_call", {"id": tool, "args": arguments}
         function = {"name": tool, "arguments": json.dumps(arguments)}
-        return {"tool_calls": [{"index": 0, "id": f"call{next(self._ids)}", "type": "function", "function": function}]}
+        return {
+            "tool_calls": [
+                {"index": 0, "id": f"call{next(self._ids)}", "type": "function", "function": function}
+            ]
+        }
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -229,15 +252,26 @@ class Gateway:
         """A config that keeps OpenClaw off the internet."""
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        models = [{"id": name, "name": name, "contextWindow": 128_000, "maxTokens": 8192} for name in ("one", "two")]
-        provider = {"baseUrl": f"{outside_url}/v1", "apiKey": "unused", "api": "openai-completions", "models": models}
+        models = [
+            {"id": name, "name": name, "contextWindow": 128_000, "maxTokens": 8192} for name in ("one", "two")
+        ]
+        provider = {
+            "baseUrl": f"{outside_url}/v1",
+            "apiKey": "unused",
+            "api": "openai-completions",
+            "models": models,
+        }
         config = {
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "discovery": {"mdns": {"mode": "off"}},
             "logging": {"file": str(self.state / "openclaw.log")},
             "memory": {"search": {"provider": "none"}},
-            "models": {"mode": "replace", "catalogRefresh": {"enabled": False}, "providers": {"scripted": provider}},
+            "models": {
+                "mode": "replace",
+                "catalogRefresh": {"enabled": False},
+                "providers": {"scripted": provider},
+            },
             "gateway": {
                 "mode": "local",
                 "bind": "loopback",
@@ -262,7 +296,11 @@ class Gateway:
     def start(self):
         with self.log.open("w") as log:
             self._process = subprocess.Popen(
-                ["openclaw", "gateway", "run"], env=self.environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                ["openclaw", "gateway", "run"],
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
             )
 
     def wait_until_ready(self):

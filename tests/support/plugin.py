@@ -12,12 +12,15 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from engram.hosts import spool
 from engram.hosts.openclaw.bundle import plugin_folder
 from engram.model import Event
 from engram.model.requests import ContextRequest
 from tests.support.openclaw import require_node
 
 MAIN = "agent:main:main"
+GROUP = "agent:main:telegram:group:-500"
+STABLE = "<engram-memory>stable</engram-memory>"
 _SHAPES = {"/v1/events": TypeAdapter(Event), "/v1/context": TypeAdapter(ContextRequest)}
 
 
@@ -26,7 +29,7 @@ class RecordingService:
         self.home = home
         self.requests = []
         self.answers = {
-            "/v1/context": {"stable": "<engram-memory>stable</engram-memory>", "recalled": "recalled"},
+            "/v1/context": {"stable": STABLE, "recalled": "recalled"},
             "/hosts/models": {"owner_ids": ["telegram:111"]},
         }
         self.answering = threading.Event()
@@ -37,7 +40,11 @@ class RecordingService:
         self.announce()
 
     def announce(self, **changes):
-        address = {"url": f"http://127.0.0.1:{self._server.server_port}", "token": "token", "pid": os.getpid()}
+        address = {
+            "url": f"http://127.0.0.1:{self._server.server_port}",
+            "token": "token",
+            "pid": os.getpid(),
+        }
         self.home.service_file.write_text(json.dumps(address | changes))
 
     def close(self):
@@ -76,7 +83,20 @@ class PluginError(Exception):
 
 
 def said(role, text, **fields):
-    return {"role": role, "content": [{"type": "text", "text": text}], "timestamp": time.time() * 1000, **fields}
+    return {
+        "role": role,
+        "content": [{"type": "text", "text": text}],
+        "timestamp": time.time() * 1000,
+        **fields,
+    }
+
+
+def texts(event):
+    return [message["content"] for message in event["messages"]]
+
+
+def spooled(home):
+    return [json.loads(path.read_text()) for path in spool.waiting(home)]
 
 
 class Plugin:
@@ -86,8 +106,15 @@ class Plugin:
 
     def __init__(self, home, config=None, timeout_ms=10_000):
         settings = json.dumps({"config": config or {}, "pluginConfig": {"contextTimeoutMs": timeout_ms}})
-        command = [require_node(), Path(__file__).with_name("plugin_host.mjs"), plugin_folder(home) / "index.js", settings]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+        command = [
+            require_node(),
+            Path(__file__).with_name("plugin_host.mjs"),
+            plugin_folder(home) / "index.js",
+            settings,
+        ]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+        )
         self.pid = self._process.pid
 
     def close(self):
@@ -105,7 +132,12 @@ class Plugin:
         return self.do("hook", name, event, ctx)
 
     def ctx(self, key=MAIN, sender="111", chat=None, channel="telegram", **fields):
-        ctx = {"runId": f"run-{next(self._runs)}", "agentId": key.split(":")[1], "sessionKey": key, "trigger": "user"}
+        ctx = {
+            "runId": f"run-{next(self._runs)}",
+            "agentId": key.split(":")[1],
+            "sessionKey": key,
+            "trigger": "user",
+        }
         ctx |= {"channel": channel, "senderId": sender, "chatId": chat or sender, **fields}
         return {name: value for name, value in ctx.items() if value is not None}
 

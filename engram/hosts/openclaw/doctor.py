@@ -53,7 +53,9 @@ def _chain(home: Home, settings: Settings, config: Config) -> Iterator[Check]:
     if settings.llm.use_host_model and not settings.llm.model:
         yield _lending(config, agents)
     if unknown := [agent.id for agent in agents if agent.id not in settings.agents]:
-        yield warning("Agents", f"Not set up, and sharing all of your memory: {', '.join(unknown)}.", _INSTALL)
+        yield warning(
+            "Agents", f"Not set up, and sharing all of your memory: {', '.join(unknown)}.", _INSTALL
+        )
     yield _owner(home, settings, config, state)
     yield from _shared_sessions(settings, config, state)
     yield _last_turn(home, state, agents)
@@ -64,7 +66,9 @@ def _plugin(home: Home, config: Config, *, expect_hooks: bool) -> Check:
     if config.get("plugins.enabled") is False:
         return failed(name, "OpenClaw's plugins are turned off.", "openclaw config set plugins.enabled true")
     if PLUGIN_ID in (config.get("plugins.deny") or []):
-        return failed(name, "The plugin is on OpenClaw's deny list.", f"Remove it from plugins.deny in {config.path}")
+        return failed(
+            name, "The plugin is on OpenClaw's deny list.", f"Remove it from plugins.deny in {config.path}"
+        )
     if not bundle.is_current(home):
         return failed(name, "The plugin is missing, or from another version of Engram.", _INSTALL)
     report = config.openclaw.ask("plugins", "inspect", PLUGIN_ID, "--runtime")
@@ -72,7 +76,9 @@ def _plugin(home: Home, config: Config, *, expect_hooks: bool) -> Check:
     if plugin and not plugin.get("enabled"):
         return failed(name, "The plugin is disabled.", f"openclaw plugins enable {PLUGIN_ID}")
     if plugin.get("status") != "loaded":
-        return failed(name, f"OpenClaw does not load it: {plugin.get('error') or 'it is not listed'}.", _INSTALL)
+        return failed(
+            name, f"OpenClaw does not load it: {plugin.get('error') or 'it is not listed'}.", _INSTALL
+        )
     missing = _NEEDED_HOOKS - {hook.get("name") for hook in report.get("typedHooks", [])}
     if missing and expect_hooks:
         detail = f"OpenClaw drops its hooks {', '.join(sorted(missing))}."
@@ -111,11 +117,15 @@ def _is_running(pid: object) -> bool:
 def _lending(config: Config, agents: Sequence[Agent]) -> Check:
     if config.get(f"{ENTRY}.llm.allowAgentIdOverride") is not True:
         return failed("Lent model", "The plugin may not call each agent's model.", GRANT_MODELS)
-    return passed("Lent model", ", ".join(f"{agent.id} lends {agent.model or 'its default'}" for agent in agents) + ".")
+    return passed(
+        "Lent model", ", ".join(f"{agent.id} lends {agent.model or 'its default'}" for agent in agents) + "."
+    )
 
 
 def _speakers(state: dict[str, Any]) -> dict[str, list[dict[str, str]]]:
-    return {key: [entry["session"] for entry in entries] for key, entries in state.get("speakers", {}).items()}
+    return {
+        key: [entry["session"] for entry in entries] for key, entries in state.get("speakers", {}).items()
+    }
 
 
 def _owner(home: Home, settings: Settings, config: Config, state: dict[str, Any]) -> Check:
@@ -126,7 +136,9 @@ def _owner(home: Home, settings: Settings, config: Config, state: dict[str, Any]
     senders = [sender for sender in dict.fromkeys([*owners, *allowed, *seen]) if sender != OWNER]
     if not senders:
         return passed("Owner", "Local use only.")
-    detail = f"No chat sender counts as you, so chats do not see your memory. Senders: {', '.join(senders[:10])}."
+    detail = (
+        f"No chat sender counts as you, so chats do not see your memory. Senders: {', '.join(senders[:10])}."
+    )
     fix = f'Put yours under [owner] in {home.config}, as in ids = ["{senders[0]}"], then: engram stop && engram start'
     return warning("Owner", detail, fix)
 
@@ -137,7 +149,10 @@ def _shared_sessions(settings: Settings, config: Config, state: dict[str, Any]) 
     sessions = _speakers(state).values()
     seen = [entry["user"] for entries in sessions for entry in entries if not entry.get("group")]
     people = {OWNER if user in owner_ids else user for user in [*owner_candidates(config)[1], *seen]}
-    scopes = [config.get("session") or {}, *(rule.get("session") or {} for rule in config.get("bindings") or [])]
+    scopes = [
+        config.get("session") or {},
+        *(rule.get("session") or {} for rule in config.get("bindings") or []),
+    ]
     leak = "so what the agent says to one is in the history of all."
     found = []
     if len(people) > 1 and scopes[0].get("dmScope", "main") == "main":
@@ -165,7 +180,10 @@ def _last_turn(home: Home, state: dict[str, Any], agents: Sequence[Agent]) -> Ch
 def _last_interaction(agent: Agent) -> float:
     """Zero when unknown: OpenClaw's schema is its own, and changes."""
     database = agent.folder / "openclaw-agent.sqlite"
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection:
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection,
+    ):
         query = "SELECT max(last_interaction_at) FROM session_nodes WHERE session_key NOT LIKE '%:cron:%'"
         return float(connection.execute(query).fetchone()[0] or 0) / 1000
     return 0

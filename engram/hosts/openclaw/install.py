@@ -63,7 +63,9 @@ def uninstall(home: Home, dialog: Dialog) -> None:
             openclaw.patch({"plugins": {"entries": {PLUGIN_ID: None}}})
     if workspaces := install_record(home).get("workspaces"):
         change_settings(home, {("agents", agent, "workspace"): None for agent in workspaces})
-        dialog.say("OBSERVATIONS.md and CURRENT_SESSION_MEMORY.md stay in the workspaces until you delete them.")
+        dialog.say(
+            "OBSERVATIONS.md and CURRENT_SESSION_MEMORY.md stay in the workspaces until you delete them."
+        )
     shutil.rmtree(bundle.openclaw_folder(home), ignore_errors=True)
 
 
@@ -108,7 +110,9 @@ def _backed_up(path: Path, dialog: Dialog) -> Iterator[None]:
 
 def _without_rejected_key(config: Config, dialog: Dialog) -> Config:
     """The one change that is made directly: while the key is there, OpenClaw's commands refuse to run."""
-    dialog.say(f"OpenClaw {config.openclaw.version} rejects {REJECTED_KEY}, and does not run while it is set.")
+    dialog.say(
+        f"OpenClaw {config.openclaw.version} rejects {REJECTED_KEY}, and does not run while it is set."
+    )
     if not dialog.confirm("Move its options to Engram and remove it?", default=True):
         raise BadInput(f"Nothing was changed. Remove {REJECTED_KEY} from {config.path}, then try again.")
     written = copy.deepcopy(config.written)

@@ -48,7 +48,9 @@ def _agents(settings: Settings, agents: Sequence[Agent], dialog: Dialog) -> Chan
         if known.workspace is None:
             changes["agents", agent.id, "workspace"] = str(agent.workspace)
         if first and agent != first and "isolated" not in known.model_fields_set:
-            question = f"Share memory between {agent.id} and {first.id}? Otherwise they share only your profile."
+            question = (
+                f"Share memory between {agent.id} and {first.id}? Otherwise they share only your profile."
+            )
             changes["agents", agent.id, "isolated"] = not dialog.confirm(question, default=False)
     return changes
 

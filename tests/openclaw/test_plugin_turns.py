@@ -1,71 +1,15 @@
-"""The plugin's logic under plain Node, with payloads in the shapes that OpenClaw 2026.9.6 sends."""
+"""Whose turn it is and what is reported of it, with payloads in the shapes that OpenClaw 2026.9.6 sends."""
 
-import json
-import stat
-
-import httpx
 import pytest
 
-from engram.home import Home
-from engram.hosts import spool
-from engram.hosts.openclaw.bundle import plugin_state, write_plugin
-from engram.text.redact import redact
-from tests.support.openclaw import wait_for
-from tests.support.plugin import MAIN, Plugin, PluginError, RecordingService, said
+from engram.hosts.openclaw.bundle import plugin_state
+from tests.support.plugin import GROUP, MAIN, STABLE, PluginError, said, spooled, texts
 
-GROUP = "agent:main:telegram:group:-500"
 CHILD = "agent:main:subagent:c1"
 CHILD_PROMPT = (
     "[Subagent Context] You are running as a subagent (depth 1/5).\n\n[Subagent Task]\n\n"
     "Find the ferry times.\n\nBegin. Execute the assigned task to completion."
 )
-STABLE = "<engram-memory>stable</engram-memory>"
-TOKEN = "ghp_" + "a1B2" * 9
-HOUR_MS = 3_600_000
-CONFIG = {
-    "commands": {"ownerAllowFrom": ["telegram:111"]},
-    "plugins": {"entries": {"engram": {"hooks": {"allowConversationAccess": True}}}},
-}
-
-
-@pytest.fixture
-def home(tmp_path):
-    home = Home(tmp_path / "engram")
-    write_plugin(home)
-    return home
-
-
-@pytest.fixture
-def recorder(home):
-    recorder = RecordingService(home)
-    yield recorder
-    recorder.close()
-
-
-@pytest.fixture
-def load(home, recorder):
-    plugins = []
-
-    def load(timeout_ms=10_000, **config):
-        plugins.append(Plugin(home, CONFIG | config, timeout_ms))
-        return plugins[-1]
-
-    yield load
-    for plugin in plugins:
-        plugin.close()
-
-
-@pytest.fixture
-def plugin(load):
-    return load()
-
-
-def texts(event):
-    return [message["content"] for message in event["messages"]]
-
-
-def spooled(home):
-    return [json.loads(path.read_text()) for path in spool.waiting(home)]
 
 
 def spawn(plugin, ctx, child=CHILD):
@@ -75,8 +19,16 @@ def spawn(plugin, ctx, child=CHILD):
 
 
 def test_a_turn_gets_both_blocks_and_reports_only_its_own_messages(plugin, recorder):
-    call = {"role": "assistant", "content": [{"type": "toolCall", "name": "tool_call", "arguments": {"id": "cron"}}]}
-    history = [{"role": "user", "content": "Earlier."}, call, said("toolResult", "done"), said("assistant", "Fine.")]
+    call = {
+        "role": "assistant",
+        "content": [{"type": "toolCall", "name": "tool_call", "arguments": {"id": "cron"}}],
+    }
+    history = [
+        {"role": "user", "content": "Earlier."},
+        call,
+        said("toolResult", "done"),
+        said("assistant", "Fine."),
+    ]
     added = plugin.turn("I live in Porto.", history=history)
 
     assert added == {"appendSystemContext": STABLE, "prependContext": "recalled"}
@@ -94,12 +46,20 @@ def test_a_turn_gets_both_blocks_and_reports_only_its_own_messages(plugin, recor
         ({"sender": None, "channel": None}, "owner", None),
         ({"key": "agent:main:web", "sender": "cli", "channel": "webchat"}, "owner", None),
         ({"key": "agent:main:telegram:direct:222", "sender": None, "chat": "222"}, "telegram:222", None),
-        ({"key": "agent:main:voice:555", "sender": None, "channel": "voice", "chat": "555"}, "voice:555", None),
+        (
+            {"key": "agent:main:voice:555", "sender": None, "channel": "voice", "chat": "555"},
+            "voice:555",
+            None,
+        ),
         ({"key": "agent:main:openai-user:kim", "sender": None, "channel": "webchat"}, "api:kim", None),
         ({"key": GROUP, "chat": "-500"}, "telegram:111", "telegram:-500"),
         ({"key": f"{GROUP}:topic:7", "chat": "-500"}, "telegram:111", "telegram:-500"),
         ({"key": "agent:main:slack:channel:c1:thread:1.2", "channel": "slack"}, "slack:111", "slack:c1"),
-        ({"key": "agent:main:matrix:room:!a:b.example", "channel": "matrix"}, "matrix:111", "matrix:!a:b.example"),
+        (
+            {"key": "agent:main:matrix:room:!a:b.example", "channel": "matrix"},
+            "matrix:111",
+            "matrix:!a:b.example",
+        ),
     ],
 )
 def test_a_turn_belongs_to_its_sender_and_group(plugin, recorder, ctx, user, group):
@@ -141,7 +101,10 @@ def test_senders_who_share_a_host_session_are_kept_apart(plugin, recorder):
     plugin.settle()
 
     assert recorder.bodies("/v1/context")[1]["recent"] == []
-    assert {event["session"]["user"] for event in recorder.events("session_end")} == {"telegram:111", "telegram:222"}
+    assert {event["session"]["user"] for event in recorder.events("session_end")} == {
+        "telegram:111",
+        "telegram:222",
+    }
 
 
 def test_a_message_steered_into_a_turn_is_its_own_senders_and_shuts_the_tools(plugin, recorder):
@@ -150,7 +113,11 @@ def test_a_message_steered_into_a_turn_is_its_own_senders_and_shuts_the_tools(pl
     plugin.arrive("I am vegan.", plugin.ctx(sender="222"))
     with pytest.raises(PluginError, match="not available in this turn"):
         plugin.do("tool", "memory_recall", {"query": "flight"}, {"sessionKey": MAIN})
-    messages = [said("user", "Book my flight."), said("user", "A background task completed."), said("assistant", "Booked.")]
+    messages = [
+        said("user", "Book my flight."),
+        said("user", "A background task completed."),
+        said("assistant", "Booked."),
+    ]
     plugin.end([*messages, said("user", "I am vegan."), said("assistant", "Noted.")], ctx)
 
     assert [(event["session"]["user"], texts(event)) for event in recorder.events()] == [
@@ -224,13 +191,20 @@ def test_resets_and_compactions_end_a_session_even_after_a_restart_but_a_shutdow
 def test_tool_failures_are_told_by_error_or_exit_code_and_reported_once(plugin, recorder):
     ctx = plugin.ctx()
     plugin.prompt("Build it.", ctx)
-    output = {"content": [{"type": "text", "text": "start " + "x" * 3_000_000 + " no rule"}], "details": {"exitCode": 2}}
+    output = {
+        "content": [{"type": "text", "text": "start " + "x" * 3_000_000 + " no rule"}],
+        "details": {"exitCode": 2},
+    }
     for event in (
         {"toolName": "exec", "params": {"command": "make"}, "result": output},
         {"toolName": "read", "params": {"path": "a"}, "error": "File not found."},
         {"toolName": "tool_call", "params": {"id": "read"}, "error": "File not found."},
         {"toolName": "memory_recall", "params": {"query": "a"}, "result": {}},
-        {"toolName": "exec", "params": {"command": "make all"}, "result": {**output, "details": {"exitCode": 0}}},
+        {
+            "toolName": "exec",
+            "params": {"command": "make all"},
+            "result": {**output, "details": {"exitCode": 0}},
+        },
     ):
         plugin.hook("after_tool_call", event, {"sessionKey": MAIN})
     plugin.settle()
@@ -248,7 +222,14 @@ def test_a_child_takes_the_scope_of_the_turn_that_spawned_it(plugin, recorder, s
     plugin.turn("Meanwhile, hello.", plugin.ctx(sender="111"))
     ctx = plugin.ctx(CHILD, sender=None, chat="222", agentId="scout")
     plugin.prompt(CHILD_PROMPT, ctx)
-    plugin.end([said("user", CHILD_PROMPT), said("assistant", "At 7:40."), said("assistant", "", stopReason=stop_reason)], ctx)
+    plugin.end(
+        [
+            said("user", CHILD_PROMPT),
+            said("assistant", "At 7:40."),
+            said("assistant", "", stopReason=stop_reason),
+        ],
+        ctx,
+    )
     provenance = {"kind": "inter_session", "sourceSessionKey": CHILD}
     plugin.turn("", plugin.ctx(sender=None, chat="222", inputProvenance=provenance))
     plugin.hook("subagent_ended", {"targetSessionKey": CHILD, "outcome": "ok", "runId": ctx["runId"]})
@@ -258,7 +239,9 @@ def test_a_child_takes_the_scope_of_the_turn_that_spawned_it(plugin, recorder, s
     assert spawned["task"] == "Find the ferry times."
     assert spawned["session"].items() >= {"user": "telegram:222", "parent": MAIN, "agent": "scout"}.items()
     assert (ended["result"], ended["ok"]) == ("At 7:40.", ok)
-    assert [request["session"]["user"] for request in recorder.bodies("/v1/context")[2:]] == ["telegram:222"] * 2
+    assert [request["session"]["user"] for request in recorder.bodies("/v1/context")[2:]] == [
+        "telegram:222"
+    ] * 2
     after_spawn = recorder.requests[recorder.requests.index(("/v1/events", spawned)) + 1]
     assert (after_spawn[0], after_spawn[1]["session"]["id"]) == ("/v1/context", CHILD)
 
@@ -285,121 +268,3 @@ def test_a_tool_runs_for_the_session_of_the_turn_whatever_its_arguments_say(plug
 
     assert plugin.do("tool", "memory_recall", arguments, {"sessionKey": MAIN}) == "done"
     assert recorder.bodies("/hosts/tools/memory_recall")[0]["session"]["user"] == "telegram:222"
-
-
-def test_case_23_a_stuck_service_does_not_hold_the_turn_and_capture_is_spooled(load, recorder, home):
-    plugin = load(timeout_ms=50)
-    ctx = plugin.ctx()
-    recorder.answering.clear()
-
-    assert plugin.prompt("I take the early ferry.", ctx) == {}
-    assert plugin.do("seen")["logs"] == [], "The request is still open: it was the deadline that ended the wait."
-
-    home.service_file.unlink()
-    plugin.end([said("user", "I take the early ferry.")], ctx)
-    assert [texts(event) for event in spooled(home)] == [["I take the early ferry."]]
-
-
-def test_the_system_prompt_holds_while_the_service_is_down_but_not_after_a_forget(plugin, recorder, home):
-    plugin.turn("Hello there.")
-    home.service_file.unlink()
-    assert plugin.turn("Still there?") == {"appendSystemContext": STABLE}
-    assert plugin.turn("And for me?", plugin.ctx(sender="222")) == {}
-
-    recorder.announce()
-    plugin.prompt("Forget that.", plugin.ctx())
-    plugin.do("tool", "memory_forget", {"ids": ["a"]}, {"sessionKey": MAIN})
-    home.service_file.unlink()
-    assert plugin.turn("Still there?") == {}
-
-
-def test_the_address_of_a_dead_service_is_not_used(plugin, recorder, load, home):
-    dead = load()
-    dead.close()
-    recorder.announce(pid=dead.pid)
-    plugin.turn("Hello there.")
-
-    assert (recorder.requests, len(spooled(home))) == ([], 1)
-
-
-def test_the_spool_is_private_redacted_and_in_order(plugin, recorder, home):
-    home.service_file.unlink()
-    ctx = plugin.ctx()
-    plugin.prompt(f"Use {TOKEN}", ctx)
-    failure = {"toolName": "login", "params": {"password": "correct horse"}, "error": f"Bad token {TOKEN}"}
-    plugin.hook("after_tool_call", failure, ctx)
-    plugin.end([said("user", f"Use {TOKEN}")], ctx)
-    recorder.announce()
-    plugin.hook("session_end", {"reason": "new"}, ctx)
-    plugin.settle()
-
-    tool, turn, end = spooled(home)
-    assert (tool["input"], tool["output"]) == ({"password": "[redacted]"}, "Bad token [redacted]")
-    assert (texts(turn), end["type"]) == (["Use [redacted]"], "session_end")
-    assert [stat.S_IMODE(path.stat().st_mode) for path in (home.spool, spool.waiting(home)[0])] == [0o700, 0o600]
-
-
-def test_the_plugin_redacts_as_the_service_does(plugin):
-    samples = [
-        f"export GITHUB_TOKEN={TOKEN}",
-        "postgres://app:s3cr3t-pw@db.example/app refused the connection",
-        "My password is Tr0ub4dor&3 and the commit is 9fceb02d0ae598e95dc970b74767f19372d61af8.",
-        'curl -H "Authorization: Bearer abc123def456ghi789" 我的猫',
-    ]
-
-    assert plugin.do("redact", samples) == [redact(sample) for sample in samples] != samples
-
-
-def test_a_full_spool_counts_what_it_refuses(plugin, home):
-    home.service_file.unlink()
-    home.spool.mkdir()
-    (home.spool / f"{10**15}-{spool.MAX_BYTES}-a.json").write_text("{}")
-    plugin.turn("Hello there.")
-
-    assert (len(spooled(home)), spool.dropped_file(home).stat().st_size) == (1, 1)
-
-
-def test_the_owner_hears_of_failing_capture_after_an_hour_in_private_and_once_a_day(plugin, home):
-    def is_warned(**ctx):
-        return "engram doctor" in plugin.turn("Hello there.", plugin.ctx(**ctx)).get("prependContext", "")
-
-    home.service_file.unlink()
-    assert not is_warned()
-    plugin.do("skipAhead", HOUR_MS + 1000)
-    assert [is_warned(sender="222"), is_warned(key=GROUP), is_warned(), is_warned()] == [False, False, True, False]
-
-    plugin.do("skipAhead", 24 * HOUR_MS)
-    plugin.do("start")
-    [message] = plugin.do("seen")["sent"]
-    assert message["to"] == "telegram:111"
-    assert "for 25 hours" in message["text"]
-    assert not is_warned()
-
-
-def test_the_status_command_answers_only_the_owner_in_private_and_works_without_the_service(plugin, home):
-    def status(key=MAIN, sender="111"):
-        return plugin.do("command", "engram", {"sessionKey": key, "channel": "telegram", "senderId": sender})
-
-    assert status() == "done"
-    assert "only to its owner" in status(sender="222")
-    assert "only to its owner" in status(GROUP)
-    home.service_file.unlink()
-    plugin.turn("Hello there.")
-    assert "not running. Events waiting on disk: 1." in status()
-
-
-def test_each_agents_model_is_lent_behind_a_token(load, recorder):
-    plugin = load(agents={"entries": {"main": {}, "work": {}}})
-    plugin.do("start")
-    lent = wait_for(lambda: recorder.bodies("/hosts/models"), "the announcement")[0]["models"]["work"]
-
-    def ask(token=lent["api_key"], text="Hello"):
-        body = {"messages": [{"role": "user", "content": text}], "max_tokens": 9}
-        headers = {"Authorization": f"Bearer {token}"}
-        return httpx.post(f"{lent['api_base']}/chat/completions", json=body, headers=headers, trust_env=False)
-
-    assert [ask("wrong").status_code, ask(text="x" * 3_000_000).status_code] == [401, 413]
-    assert ask().json()["usage"]["total_tokens"] == 9
-    assert [(call["agentId"], call["maxTokens"]) for call in plugin.do("seen")["completions"]] == [("work", 9)]
-    plugin.do("completeWith", {"text": "", "stopReason": "error"})
-    assert ask().status_code == 502
