@@ -1,13 +1,16 @@
 """One line of `engram doctor`."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
+
+Result = Literal["ok", "warning", "failed"]
 
 
 @dataclass(frozen=True)
 class Check:
     name: str
-    result: Literal["ok", "warning", "failed"]
+    result: Result
     detail: str
     fix: str | None = None
 
@@ -22,3 +25,9 @@ def warning(name: str, detail: str, fix: str) -> Check:
 
 def failed(name: str, detail: str, fix: str) -> Check:
     return Check(name, "failed", detail, fix)
+
+
+def from_message(name: str, message: str, result: Result = "failed") -> Check:
+    """Engram's messages end in the next step."""
+    *problem, step = re.split(r"(?<=[.?])\s+(?=[A-Z])", message)
+    return Check(name, result, " ".join(problem), step) if problem else Check(name, result, message)

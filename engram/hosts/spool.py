@@ -10,6 +10,7 @@ import os
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,22 @@ def rejected_folder(home: Home) -> Path:
 
 def dropped_file(home: Home) -> Path:
     return home.spool / "dropped"
+
+
+def losses(home: Home) -> list[str]:
+    """What never reached the service, each with its next step."""
+    found = []
+    if rejected := len(list(rejected_folder(home).glob("*.json"))):
+        found.append(
+            f"Spooled events that were refused: {rejected}. "
+            f"Delete them from {rejected_folder(home)}, or correct them and move them up a folder."
+        )
+    with suppress(FileNotFoundError):
+        found.append(
+            f"Events that were lost because the spool was full: {dropped_file(home).stat().st_size}. "
+            f"Delete {dropped_file(home)} to dismiss this."
+        )
+    return found
 
 
 def spool_event(home: Home, event: Mapping[str, Any]) -> bool:

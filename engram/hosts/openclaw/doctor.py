@@ -1,6 +1,5 @@
 """Checks of the chain from OpenClaw's config to the last captured turn."""
 
-import os
 import shutil
 import sqlite3
 import time
@@ -10,13 +9,14 @@ from typing import Any
 
 from engram.errors import EngramError
 from engram.home import Home
-from engram.hosts.checks import Check, failed, passed, warning
+from engram.hosts.checks import Check, failed, from_message, passed, warning
 from engram.hosts.openclaw import bundle
 from engram.hosts.openclaw.bundle import ENTRY, PLUGIN_ID
 from engram.hosts.openclaw.command import REJECTED_KEY, Agent, Config, OpenClaw
 from engram.hosts.openclaw.install import GRANT_ACCESS, GRANT_MODELS, install_record
 from engram.hosts.openclaw.proposals import owner_candidates
 from engram.model.session import OWNER
+from engram.processes import is_running
 from engram.settings import Settings
 
 _INSTALL = "engram install openclaw"
@@ -39,8 +39,7 @@ def check_openclaw(home: Home, settings: Settings) -> Iterator[Check]:
             yield passed("OpenClaw", f"Version {config.openclaw.version}, with {config.path}.")
             yield from _chain(home, settings, config)
     except EngramError as error:
-        problem, _, step = str(error).rpartition(". ")
-        yield (failed if is_installed else warning)("OpenClaw", f"{problem}.", step)
+        yield from_message("OpenClaw", str(error), "failed" if is_installed else "warning")
 
 
 def _chain(home: Home, settings: Settings, config: Config) -> Iterator[Check]:
@@ -99,19 +98,11 @@ def _permission(config: Config) -> Check:
 
 def _gateway(home: Home, state: dict[str, Any]) -> Check:
     gateway = state.get("gateway") or {}
-    if not _is_running(gateway.get("pid")):
+    if "pid" not in gateway or not is_running(gateway["pid"]):
         return failed("Gateway", "No running gateway has loaded the plugin.", _RESTART)
     if gateway.get("version") != bundle.plugin_version(home):
         return failed("Gateway", "The gateway runs an earlier version of the plugin.", _RESTART)
     return passed("Gateway", f"Running the plugin, as process {gateway['pid']}.")
-
-
-def _is_running(pid: object) -> bool:
-    if isinstance(pid, int) and pid > 0:
-        with suppress(OSError):
-            os.kill(pid, 0)
-            return True
-    return False
 
 
 def _lending(config: Config, agents: Sequence[Agent]) -> Check:

@@ -38,7 +38,7 @@ def install(home: Home, dialog: Dialog) -> Installed:
     openclaw = OpenClaw()
     original = openclaw.config()
     is_first = not _record_file(home).exists()
-    with _backed_up(original.path, dialog):
+    with _backed_up(original.path, dialog), _removed_on_failure(bundle.plugin_folder(home)):
         config = original if original.is_valid else _without_rejected_key(original, dialog)
         agents = openclaw.agents()
         changes = propose_settings(settings, original, agents, dialog)
@@ -106,6 +106,17 @@ def _backed_up(path: Path, dialog: Dialog) -> Iterator[None]:
             backup.unlink(missing_ok=True)
     if backup.exists():
         dialog.say(f"OpenClaw rewrites its config without comments. The earlier one is in {backup}.")
+
+
+@contextmanager
+def _removed_on_failure(folder: Path) -> Iterator[None]:
+    is_new = not folder.exists()
+    try:
+        yield
+    except BaseException:
+        if is_new:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def _without_rejected_key(config: Config, dialog: Dialog) -> Config:

@@ -44,9 +44,12 @@ def _agents(settings: Settings, agents: Sequence[Agent], dialog: Dialog) -> Chan
     first = max(agents, key=lambda agent: (agent.is_default, agent.id == "main"), default=None)
     for agent in agents:
         known = settings.agent(agent.id)
-        dialog.say(f"Agent {agent.id} has its workspace in {agent.workspace}.")
         if known.workspace is None:
-            changes["agents", agent.id, "workspace"] = str(agent.workspace)
+            question = f"Learn from agent {agent.id}'s notes in {agent.workspace}, and keep its log there?"
+            if dialog.confirm(question, default=True):
+                changes["agents", agent.id, "workspace"] = str(agent.workspace)
+            elif agent.id not in settings.agents:
+                changes["agents", agent.id, "enabled"] = True  # So that `doctor` knows it was set up.
         if first and agent != first and "isolated" not in known.model_fields_set:
             question = (
                 f"Share memory between {agent.id} and {first.id}? Otherwise they share only your profile."

@@ -1,0 +1,59 @@
+"""The checks that only the service can make, since it holds the models and their keys."""
+
+from pydantic import BaseModel
+
+from engram.engine import Engine
+from engram.errors import BadReply, WorkError
+from engram.hosts.checks import Check, from_message, passed, warning
+from engram.llm.loan import AWAY
+from engram.llm.types import LanguageModel
+from engram.model.session import MAIN_AGENT
+from engram.processes import is_running
+
+_LANGUAGE = "Language model"
+
+
+class _Pong(BaseModel):
+    ok: bool
+
+
+def probe_models(engine: Engine) -> list[Check]:
+    """Makes one very small call to each model in use."""
+    return [_embedder(engine), *_language_models(engine)]
+
+
+def _embedder(engine: Engine) -> Check:
+    embedder = engine.models.embedder
+    try:
+        embedder.embed(["ping"])
+    except WorkError as error:
+        return from_message("Embedder", str(error))
+    return passed("Embedder", f"{embedder.name} answers.")
+
+
+def _language_models(engine: Engine) -> list[Check]:
+    models, settings = engine.models, engine.settings
+    loan = models.lent.current() if settings.llm.use_host_model and not settings.llm.model else None
+    checks = []
+    if loan and not is_running(loan.pid):
+        checks.append(warning(_LANGUAGE, AWAY, "openclaw gateway restart"))
+    in_use: dict[str, LanguageModel] = {}
+    lenders = [agent for agent in loan.models if settings.agent(agent).enabled] if loan and not checks else []
+    for agent in lenders:
+        if model := models.language_model("summarize-session", agent):
+            in_use[f"The model that agent {agent} lends"] = model
+    for hook, name in (("summarize-session", settings.llm.model), ("observe", settings.observer.model)):
+        if name and (model := models.language_model(hook, MAIN_AGENT)):
+            in_use[name] = model
+    checks += [_ping(name, model) for name, model in in_use.items()]
+    return checks or [passed(_LANGUAGE, "None is set or lent, so rules do the work.")]
+
+
+def _ping(name: str, model: LanguageModel) -> Check:
+    try:
+        model.ask('Reply with {"ok": true} and nothing else.', "ping", _Pong)
+    except BadReply:
+        return passed(_LANGUAGE, f"{name} answers, though not as it was asked to.")
+    except WorkError as error:
+        return from_message(_LANGUAGE, str(error), "warning" if error.code == "model_cap" else "failed")
+    return passed(_LANGUAGE, f"{name} answers.")
