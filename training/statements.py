@@ -9,7 +9,9 @@ from training.fit import best_threshold, fit, with_thresholds
 from training.statement_examples import Message, messages
 
 C = 10.0
-VECTOR_SCALE = 1.5
+VECTOR_SCALE = 0.7
+# Junk costs more than a miss, which recall still finds among the messages.
+BETA = 0.7
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ def main() -> None:
         classifier.probability(one.features, vector) for one, vector in zip(held_out, vectors, strict=True)
     ]
     without_vector = [classifier.probability(one.features, None) for one in held_out]
-    thresholds = best_threshold(with_vector, labels), best_threshold(without_vector, labels)
+    thresholds = (
+        best_threshold(with_vector, labels, beta=BETA),
+        best_threshold(without_vector, labels, beta=BETA),
+    )
     with_thresholds(classifier, *thresholds).save(WEIGHTS)
     print(f"Fitted on {len(train)} statements; thresholds {thresholds} from {len(held_out)} others.")
 

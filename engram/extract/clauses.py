@@ -56,8 +56,9 @@ _AUXILIARY = (
 )
 _QUESTION = pattern(
     r"(?:what|who|whose|how|why|where|what's|who's|how's|where's|when's|wat|hows?)\b"
-    rf"|which (?!is\b|was\b|means\b|i\b|we\b)|when {_AUXILIARY}\b|(?:is|are|does|did|isn't|should|shall)\b(?! not\b)"
+    rf"|which (?!is\b|was\b|means\b|i\b|we\b)|when {_AUXILIARY}\b|(?:is|are|does|did|isn't|should|shall)\b(?! not\b| (?:my|an?) (?:phd|masters|degree|mba))"
     rf"|{_AUXILIARY} (?:i|you|u|we|they|he|she|it|there|this|that)\b|(?:can|could|would|will) (?:a|an|the|my)\b"
+    r"|(?:do|can|could|would|will) (?:people|someone|anyone|kids|dogs|cats)\b"
     r"|any(?:thing|one)? (?:\w+ )?(?:ideas?|tips|suggestions?|recs|recommendations?|advice|thoughts|chance|way|good)\b"
     r"|(?:thoughts|ideas|suggestions)$|(?:just |i was |i'm )?(?:wondering|curious)\b|i wonder\b"
     r"|(?:apa|apakah|siapa|kapan|kenapa|mengapa|gimana|bagaimana|berapa|di ?mana|bisakah|boleh|ada (?:saran|ide|rekomendasi))\b"
@@ -74,7 +75,7 @@ _TASK_VERBS = (
 ).replace(" ", "|")
 # Most of these verbs are nouns as well: "build takes ten minutes", "deploy target is Fly".
 _AS_NOUN = (
-    r"(?! (?:\w+ )?(?:is|are|was|has|takes|runs|happens|lives|goes|starts|ends|uses|meets|needs|must|only)\b"
+    r"(?! (?:\w+ )?(?:is|are|was|has|takes|runs|happens|lives|goes|starts|ends|uses|meets|needs?|must|only)\b"
     r"| (?:as|at|in|from|by|to) (?:an? |the )?\w+ (?:every|most|daily)\b)"
 )
 _COMMAND = pattern(
@@ -87,7 +88,7 @@ _COMMAND = pattern(
 STANDING = pattern(
     r"\b(?:always|never|from now on|from here on|going forward|in (?:the )?future|whenever|(?:any|every|each) ?time"
     r"|by default|as a rule|ever|when(?:ever)? (?:you|u|i ask|i say|i send|i paste|\w+ing)|if i (?:ever )?(?:ask|say)"
-    r"|(?:all|any) (?:of )?(?:my|our|your|new|future)|unless i|no matter|selalu|jangan pernah|mulai sekarang"
+    r"|each \w+day|(?:all|any) (?:of )?(?:my|our|your|new|future)|unless i|no matter|selalu|jangan pernah|mulai sekarang"
     r"|seterusnya|ke ?depannya|(?:se)?tiap kali|immer|ab jetzt|siempre|nunca|toujours)\b|以后|总是"
 )
 

@@ -23,6 +23,7 @@ _NOT_A_NAME = {
     *WEEKDAYS,
     *"asap tmrw tmr idk dunno nope nah lol hmm ok okay whatever anytime sometime nanti besok kalau kalo jika lagi "
     "apa siapa terserah bebas rahasia saja aja dulu ya jam pas saat ketika setelah lewat di ke dengan tidak nggak "
+    "capek cape sibuk ngantuk lapar laper bingung pusing malas males baru "
     "gak ga belum sudah udah mau salah ada itu ini yang sekarang halo hai".split(),
 }
 _FUNCTION_WORD = pattern(
@@ -33,32 +34,32 @@ _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
 _END = (
     r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do|works"
-    r"|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of) \w+))*\??$"
+    r"|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+))*\??$"
 )
 _TELLS_NAME = pattern(
     r"(?:(?:you can|u can|you may|can you|could you|please|just|feel free to|from now on|i'd like you to|i want you to"
     r"|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa|boleh|cukup|tolong|mulai sekarang) ){0,3}"
-    r"(?:calls? me|address me as|refer to me as|i (?:usually |now )?go by|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i'm called"
+    r"(?:calls? me|address me as|i(?:'ve)? changed my name to|i(?:'m| am) known as|i(?:'d| would)? (?:prefer|like) to be (?:addressed|known) as|refer to me as|i (?:usually |now )?go by|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i'm called"
     r"|my (?:first |full |preferred |real |nick)?name(?:'s| is)(?: actually| now)?|(?:the )?name's"
-    r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)"
+    r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)|panggilnya|panggil(?= \w+ (?:aja|saja))"
     r"|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue| gw)(?: adalah| itu)?|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
     rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
 )
+_IS_NAME = pattern(
+    rf"{_NAME}(?: is|\x27s) (?:(?:my|the) name|what (?:people|everyone|friends|you can) calls? me)$"
+)
 _INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
-_ANNOUNCES = pattern(rf"(?:this is|it's|ini) {_NAME}{_END}")
-_IS_HERE = pattern(rf"{_NAME} (?:here|speaking|di sini|is fine|is my name)$")
+_ANNOUNCES = pattern(rf"(?:this is|it's|i prefer|ini|panggil) {_NAME}{_END}")
+_IS_HERE = pattern(rf"{_NAME} (?:here|speaking|di sini|is fine|works|will do)$")
 _GREETS = pattern(r"\b(?:hi|hey|hello|halo|hai)\b")
 _PRESENTS = pattern(r"\b(?:kenalin|perkenalkan)\b")
-_FEELINGS = frozenset(
-    "capek cape sibuk ngantuk lapar laper bingung pusing malas males buru-buru dyslexic autistic".split()
-)
 _TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
 _CHINESE = re.compile(r"(?:我叫|叫我|我的名字是)(?![你他她])\w{1,3}(?:就好|就行|吧)?$")
 
 
 def states_name(words: str) -> bool:
     """Whether a clause gives the speaker's name, and nothing else."""
-    if match := _TELLS_NAME.match(words):
+    if match := _TELLS_NAME.match(words) or _IS_NAME.match(words):
         return _could_be_name(match["name"], is_expected="name" in words[: match.start("name")].lower())
     if match := _INTRODUCES.match(words):
         parts = match["name"].split()
@@ -72,21 +73,19 @@ def states_name(words: str) -> bool:
     return bool(_CHINESE.match(words))
 
 
-def greets_with_name(lead: str, words: str, has_wishes: bool) -> bool:
-    """Whether a message opens with a name in a way that takes a greeting or other wishes to be sure of."""
+def greets_with_name(before: str, words: str, other_wishes: int) -> bool:
+    """Whether a clause gives a name in a way that takes a greeting, or other wishes, to be sure of."""
     if not (match := _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)):
         return False
     parts = match["name"].split()
-    if any(_BELONGING.match(part) or part.lower() in _FEELINGS for part in parts):
+    is_word = any(is_common_word(part) and part.lower() not in _WORD_NAMES for part in parts)
+    if is_word or any(map(_BELONGING.match, parts)) or not _could_be_name(match["name"], is_expected=False):
         return False
-    if not all(part.lower() in _WORD_NAMES or not is_common_word(part) for part in parts):
-        return False
-    is_sure = bool(_PRESENTS.search(lead)) or has_wishes
-    is_written_as_name = all(part.istitle() for part in parts)
-    is_likely = is_sure and len(parts) == 1 and not parts[0].endswith(("ed", "ing"))
-    return _could_be_name(match["name"], is_expected=False) and (
-        is_likely or (is_written_as_name and (is_sure or bool(_GREETS.search(lead))))
-    )
+    signs = other_wishes + bool(_GREETS.search(before)) + 2 * bool(_PRESENTS.search(before))
+    if all(part.istitle() for part in parts):
+        return signs > 0
+    # In lower case, "aku mager" and "im hungover" look just like a name.
+    return signs > 1 and len(parts) == 1 and not parts[0].endswith(("ed", "ing"))
 
 
 def is_plausible_name(answer: str) -> bool:

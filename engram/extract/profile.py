@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from engram.extract import wordings
 from engram.extract.clauses import STANDING, Clause, trimmed
 from engram.extract.names import greets_with_name, is_plausible_name
 from engram.extract.sentences import Span, pattern
-from engram.extract.wishes import Wish, by_facet, slot_of, style_slot
+from engram.extract.slots import family
+from engram.extract.wishes import Wish, by_facet, slot_in_introduction, slot_of, style_slot
 from engram.extract.wordings import ASK_FIRST, BARE_LANGUAGE, LASTING_STYLE, STYLE
 
 _Found = tuple[str, Span]
@@ -18,12 +20,23 @@ _ONE_OFF = pattern(
 )
 _GENERAL = pattern(r"\b(?:any\w*|every\w*|\w+ing \w+s|apa ?pun|apa-apa)\b")
 _JOINT = pattern(
-    r" (?:and|dan|&|or just|lalu|(?=with no |without |tanpa |no |jangan |in |pakai |pake |dalam ))\s?"
+    r" (?:and|dan|&|or just|lalu|(?=with no |without |tanpa |no |jangan |in |pakai |pake |dalam |yang ))\s?"
 )
 _CONDITION = pattern(r"(?:before|if|when|whenever|for anything|sebelum|kalau|kalo|jika)\b")
 _GOES_ON = pattern(r"\w+ing\b|especially|except|\w+(?: \w+)?$|(?:.* )?(?:or|atau|and|dan) ")
 _OWN_TASTE = pattern(wordings.I_PREFER)
 _FRAGMENT = pattern(rf"{wordings.DEGREE}{wordings.QUALITY}(?: please| pls| dong)?$")
+_QUALITY = pattern(rf"{wordings.DEGREE}(?:{wordings.QUALITY}|clear|jelas)\b")
+_ON_ANSWERING = pattern(
+    r"(?:give (?:me )?(?:the|lots|plenty)|go (?:into|deep)|get (?:straight )?to the|explain (?:in|with)"
+    r"|write (?:in|to me)|check (?:in|with)|let's (?:keep|stick|talk|chat)|(?:tolong )?(?:jelaskan (?:secara|dengan)|jawab|balas))\b"
+)
+# A cuisine, or a sigh.
+_MEANS_SOMETHING_ELSE = pattern(
+    r"(?:i(?:'d| would)? prefer )?(?:italian|thai|chinese|japanese|korean|french|greek|vietnamese|turkish)\b"
+    r"|(?:don't|do not) ask(?: me)?$"
+)
+_ACT = pattern(r"\b(?:just (?:do|go|act)|go ahead|language)\b")
 _POLITE_QUESTION = pattern(r"(?:can|could|would|will|bisa|boleh) ")
 _QUESTIONS = {
     "name": pattern(
@@ -48,9 +61,7 @@ def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") 
     found = _lasting(text, clauses, [*_stated(text, clauses), *_form(text, clauses)])
     if not found:
         answers = _terse_answer(text, clauses, asked)
-        stated = [
-            Wish(slot, span, _LABELS[slot.partition("/")[0]] + span.of(message)) for slot, span in answers
-        ]
+        stated = [Wish(slot, span, _LABELS[family(slot)] + span.of(message)) for slot, span in answers]
     else:
         stated = [Wish(slot, span, " ".join(span.of(message).rstrip("?").split())) for slot, span in found]
     return [part for wish in stated for part in by_facet(wish)]
@@ -58,33 +69,50 @@ def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") 
 
 def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[_Found]:
     others = [clause for clause in clauses if not any(clause.span.overlaps(span) for _, span in found)]
-    if (
-        clauses
-        and clauses[0] in others
-        and greets_with_name(clauses[0].lead, clauses[0].span.of(text), bool(found))
-    ):
-        found = [("name", others.pop(0).span), *found]
+    families = {family(slot) for slot, _ in found}
+    for clause in others[:2] if "name" not in families else ():
+        if greets_with_name(text[: clause.span.start], clause.span.of(text), len(families)):
+            found, families = [("name", clause.span), *found], families | {"name"}
+            others.remove(clause)
+            break
     if not found:
         return []
-    if all(slot != "name" for slot, _ in found):
+    is_introduction = "name" in families or len(families) > 2
+    if not is_introduction:
         hands_over = clauses[-1].sentence.end < len(text.rstrip())
         has_request = hands_over or any(clause.mood in ("question", "command") for clause in others)
-        families = {slot.partition("/")[0] for slot, _ in found}
-        found = [
-            one for one in found if _lasts(text, one, has_request and len(families) < 3, len(found) == 1)
-        ]
-    # Among other wishes, the name of a language is enough: "jawab singkat, bahasa Indonesia".
-    bare = [("language", clause.span) for clause in others if BARE_LANGUAGE.match(clause.span.of(text))]
-    return sorted(found + bare, key=lambda one: one[1]) if found else []
+        found = [one for one in found if _lasts(text, one, has_request, len(found) == 1)]
+    for clause in others if found else ():
+        words = clause.span.of(text)
+        # Among other wishes, the name of a language is enough: "jawab singkat, bahasa Indonesia".
+        if BARE_LANGUAGE.match(words):
+            found.append(("language", clause.span))
+        elif (is_introduction or len(families) > 1) and not _is_request(words, clause):
+            found += _loosely_worded(text, clause.span, "language" in families)
+    return sorted(found, key=lambda one: one[1])
+
+
+def _is_request(words: str, clause: Clause) -> bool:
+    return clause.mood != "statement" and not (_ON_ANSWERING.match(words) or STANDING.search(words))
+
+
+def _loosely_worded(text: str, span: Span, has_language: bool) -> list[_Found]:
+    words = span.of(text)
+    slot = None if words.endswith("?") or _ONE_OFF.search(words) else slot_in_introduction(words)
+    return [(slot, span)] if slot and not (slot == "language" and has_language) else []
 
 
 def _lasts(text: str, found: _Found, has_request: bool, is_alone: bool) -> bool:
     """Next to a request, "keep it short" is about that request alone."""
     slot, span = found
     words, around = span.of(text), text[max(0, span.start - 30) : span.end + 30]
-    if _ONE_OFF.search(around) and not STANDING.search(around):
+    if STANDING.search(around):
+        return True
+    if _ONE_OFF.search(around) or (
+        is_alone and _MEANS_SOMETHING_ELSE.match(words) and not _ACT.search(around)
+    ):
         return False
-    if STANDING.search(around) or LASTING_STYLE.match(words) or _OWN_TASTE.match(words):
+    if LASTING_STYLE.match(words) or _OWN_TASTE.match(words):
         return True
     if slot.startswith("ask_first") and _GENERAL.search(words):
         return True
@@ -106,7 +134,7 @@ def _stated(text: str, clauses: Sequence[Clause]) -> Iterator[_Found]:
 def _form(text: str, clauses: Sequence[Clause]) -> list[_Found]:
     """Filled in like a form: "Name: Sam. Language: English." A name alone may be a line of YAML."""
     found = []
-    for label, value in zip(clauses, clauses[1:], strict=False):
+    for label, value in pairwise(clauses):
         slot = wordings.label_slot(label.span.of(text))
         if slot and value.lead.startswith(":"):
             slot = style_slot(value.span.of(text)) if slot == "style" else slot
@@ -131,7 +159,7 @@ def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> 
             if _wishes_in(text, other.span) or not _GOES_ON.match(other.span.of(text)):
                 break
             span = longer
-        elif LASTING_STYLE.match(longer.of(text)) or STYLE.match(longer.of(text)):
+        elif _QUALITY.match(other.span.of(text)) and slot_of(longer.of(text)):
             span = longer
         else:
             break
@@ -150,8 +178,8 @@ def _wishes_in(text: str, span: Span) -> list[_Found]:
         right = _wishes_in(text, after) if left else _wish(text, after)
         if left and not right and BARE_LANGUAGE.match(after.of(text)):
             right = [("language", after)]
-        is_list = whole and right and right[0][0].startswith("style") and _FRAGMENT.match(after.of(text))
-        if left and right and not (is_list and left[0][0].startswith("style")):
+        is_list = whole and len(right) == 1 and _QUALITY.match(after.of(text))
+        if left and right and not (is_list and family(left[0][0]) == "style"):
             return left + right
         if not whole and is_conjunction and (left or right):
             return left + right

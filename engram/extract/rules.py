@@ -1,6 +1,5 @@
 """Extraction with no language model. Rules cut a message into statements, and a small classifier picks."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +14,8 @@ from engram.extract.dates import happened_on
 from engram.extract.introductions import Introduction
 from engram.extract.kinds import labelled_slot, priority_of, type_of
 from engram.extract.profile import wishes
-from engram.extract.sentences import hide_quotations, is_taken_back
+from engram.extract.pronouns import with_subject
+from engram.extract.sentences import Span, hide_quotations, is_taken_back
 from engram.extract.statements import Statement, statements
 from engram.extract.task import requested_task
 from engram.extract.types import Draft, Findings, Line
@@ -39,6 +39,7 @@ def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findi
     facts: list[Draft] = []
     task = None
     introductions: dict[str | None, Introduction] = defaultdict(Introduction)
+    said_last: dict[str | None, str] = {}
     for index, line in enumerate(lines):
         if line.role != "user":
             continue
@@ -48,8 +49,12 @@ def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findi
         if line.is_new:
             for wish, slot in zip(reading.wishes, slots, strict=True):
                 facts.append(Draft(wish.text, "profile", index, wish.span.of(line.text), "high", slot))
-            facts += [_draft(quote, index, line, zone) for quote in _worth_keeping(line, reading, encode)]
+            for span in _worth_keeping(line.text, reading.statements, encode):
+                earlier = line.text[: span.start].strip() or said_last.get(line.speaker, "")
+                if text := with_subject(" ".join(span.of(line.text).split()), earlier):
+                    facts.append(_draft(text, span.of(line.text), index, line, zone))
             task = reading.task or task
+        said_last[line.speaker] = line.text
     return Findings("rules", facts, task)
 
 
@@ -81,16 +86,15 @@ def _classifier() -> Classifier:
     return Classifier.load(WEIGHTS)
 
 
-def _worth_keeping(line: Line, reading: Reading, encode: Encode | None) -> Iterator[str]:
-    texts = [statement.span.of(line.text) for statement in reading.statements]
+def _worth_keeping(message: str, candidates: Sequence[Statement], encode: Encode | None) -> Iterator[Span]:
+    texts = [statement.span.of(message) for statement in candidates]
     vectors = list(encode(texts)) if encode and texts else [None] * len(texts)
-    for statement, vector in zip(reading.statements, vectors, strict=True):
+    for statement, vector in zip(candidates, vectors, strict=True):
         if _classifier().accepts(statement.features, vector):
-            yield statement.span.of(line.text)
+            yield statement.span
 
 
-def _draft(quote: str, index: int, line: Line, zone: tzinfo) -> Draft:
+def _draft(text: str, quote: str, index: int, line: Line, zone: tzinfo) -> Draft:
     words = hide_quotations(quote)
     kind, day = type_of(words), happened_on(words, line.said_at, zone)
-    text = re.sub(r"\s+", " ", quote)
     return Draft(text, kind, index, quote, priority_of(words, kind, day), happened_on=day)

@@ -46,20 +46,20 @@ _LETTER_HEAD = re.compile(
 )
 _TEXT_WORK = (
     r"translat\w+|proof ?read|re-?write|re-?phrase|reword|paraphrase|summari[sz]e|tl;?dr|continue|polish|shorten"
-    r"|transcribe|spell ?check|grammar|typos?|terjemah\w*|ringkas\w*|rangkum\w*|lanjutkan|perbaiki|übersetz\w+"
+    r"|transcribe|spell ?check|spelling|tidy|placeholder|slogan|caption|flashcard|practice|grammar|typos?|terjemah\w*|ringkas\w*|rangkum\w*|lanjutkan|perbaiki|übersetz\w+"
     r"|tradu\w+"
 )
 _TEXT_NOUN = (
     r"e-?mail|message|text|post|review|article|paragraph|sentence|line|tweet|comment|letter|essay|bio|story|lyrics?"
     r"|poem|quote|passage|excerpt|transcript|ticket|draft|caption|headline|ad|listing|problem|riddle|puzzle|joke"
-    r"|note|speech|dm|chapter|exercise|homework|pesan|kalimat|teks|cerita|soal"
+    r"|slogan|copy|prompt|dialogue|flashcard|quiz|note|speech|dm|chapter|exercise|homework|pesan|kalimat|teks|cerita|soal"
 )
 # Words that hand over someone else's text, which then starts at the next colon or line.
 _HANDOVER = pattern(
     rf"(?:\b(?:{_TEXT_WORK}|the following|below|berikut|pasted?|forwarded|fwd|sample|example|dummy|test data"
     rf"|(?:this|these|that|here's|here is|from an?|found an?|got an?) (?:\w+ ){{0,3}}(?:{_TEXT_NOUN})s?|(?:{_TEXT_NOUN}) ini"
     r"|how (?:do|would) (?:you|i) say|(?<!\bi )(?:wrote|writes|says|said|saying|reads|posted|texted|sent (?:me )?this)"
-    r"|(?:fix|check|edit|improve|make|rate|read|solve|explain|answer|correct|is|does|of|to|at) this)\b|翻译|润色)"
+    r"|correct my|make (?:it|this) sound|(?:fix|check|edit|improve|make|rate|read|solve|explain|answer|correct|is|does|of|to|at) this)\b|翻译|润色)"
     r"[^:：\n]{0,120}(?:[:：](?=\s|[^\d/])|\n)"
 )
 _MAKE_BELIEVE = pattern(
@@ -69,6 +69,12 @@ _MAKE_BELIEVE = pattern(
     r"|you(?:'re| are| be| play) (?:now )?(?:an?|the|my) [^.!?\n]{1,60} i(?:'m| am|'ll be)"
     r"|if i (?:were|was|won)|in an? (?:alternate|parallel|perfect) \w+|in (?:my|the|this) (?:dream|story|scene)"
     r"|(?:i had a dream|i dreamt|i dreamed)|(?:write|continue|finish|start) (?:\w+ ){0,4}(?:story|monologue|scene)"
+    r"|for argument's sake|assuming (?=i\b|we\b)|(?:had|were) (?:i|we) (?!a\b)|if (?:someone|somebody|a person)"
+    r"|(?:last night )?i dreamt|thinking out loud|(?:for|in) (?:the|a|this|my) (?:mock|practice|campaign|game)"
+    r"|(?:my|the) (?:main |dnd )?(?:character(?! (?:limit|set|encoding|count))|protagonist|villain|narrator|npc|heroine)|tokoh\w*"
+    r"|(?:invent|make up) an?|(?:use|with|some) (?:dummy|fake|sample|placeholder)|practice sentence"
+    r"|(?:fix|check|correct) (?:the|my) (?:grammar|spelling)|(?:slogan|caption) (?:for|idea)"
+    r"|write (?:\w+ ){1,4}(?:as|from the (?:point of view|perspective) of) an?|wenn ich .{1,30} wäre"
     r"|bayangkan|bayangin|seandainya|andai(?:kan)?|misal(?:kan|nya)|anggap (?:aja|saja)|pura-pura|ceritanya"
     r"|stell dir vor|angenommen|imagina|supongamos)\b|假如|假设|扮演"
 )

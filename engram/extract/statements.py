@@ -3,21 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from engram.extract.classifier import Features, ngrams, tokens
 from engram.extract.clauses import ASKS_TO_REMEMBER, STANDING, Clause
+from engram.extract.pronouns import RELATION
 from engram.extract.sentences import HIDDEN, MAX_SENTENCE_CHARS, Span, pattern
 
 _CUE_WEIGHT = 0.35
 _CONTEXT_WEIGHT = 0.5
 _CONTEXT_CHARS = 120
+_LONGEST_GAP = 8
 
-RELATION = (
-    r"wife|husband|partner|spouse|girlfriend|boyfriend|fianc[eé]e?|son|daughter|kids?|child|children|twins?|baby"
-    r"|toddler|mum|mom|mother|dad|father|parents|sister|brother|niece|nephew|aunt|uncle|cousin|grand\w+|step\w+"
-    r"|\w+-in-law|friend|neighbou?r|roommate|flatmate|boss|manager|colleague|co-?worker|co-?founder|landlord"
-    r"|doctor|dentist|therapist|accountant|dog|cat|puppy|kitten|istri|suami|anak|adik|kakak|ibu|ayah|pacar|kucing"
-)
 HEALTH = (
     r"allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|chronic|diagnosed|pregnan\w+"
     r"|medication|\d+ ?mg|insulin|blood (?:type|pressure|thinners?)|wheelchair|deaf|\w*blind|dyslexi\w+|adhd|autis\w+"
@@ -54,6 +51,8 @@ _CUES = {
         "unsure": r"if|would|might|maybe|perhaps|wish|could|someday|probably|guess|thinking|tempted|kalau|mungkin",
         "praise": r"thanks?|thx|cheers|awesome|great|amazing|perfect|nice|cool|wow|haha\w*|lol|sorry|makasih",
         "hearsay": r"says?|said|heard|read|apparently|according|claims?|character|novel|story|game|movie|song|katanya",
+        "thing of mine": r"(?:my|our) (?:\w+ ){1,3}(?:is|are)",
+        "work at hand": r"error|fails?|failed|failing|broken?|bug|tests?|line|file|output|crash\w*|slow|works?|looks?|seems?",
         "naming": r"called|named|name|codename|known as|means?|stands for|namanya|heißt",
         "home": r"lives?|living|moved|moving|based|works?|job|own|drive|speak|study\w*|tinggal|kerja|wohne|vivo",
         "system": r"prod|production|staging|repo|database|db|server|api|deploys?|ci|backend|frontend|branch|service|team"
@@ -76,6 +75,7 @@ _LEANS_BACK = pattern(
     r"\b(?:he|she|he's|she's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b"
 )
 _CONTINUES = pattern(r"(?:he|she|he's|she's|his|her|they|they're|their|it|it's|dia|namanya)\b")
+_POINTS_BACK = pattern(r"(?:s?he|s?he's|his|her|they|they're|dia|that's (?:where|what|when|my|our))\b")
 _NAMED_RELATION = re.compile(
     rf"\b[Mm]y (?:[\w-]+ ){{0,4}}(?:{RELATION}),? (?!I\b)[A-Z][a-z]+\b(?: \(\d+\)| who(?:'s| is| has) [^,.?!]{{3,60}})?"
 )
@@ -90,15 +90,29 @@ class Statement:
 def statements(text: str, clauses: Sequence[Clause]) -> list[Statement]:
     """What could be a fact among `clauses`. `text` comes from `hide_quotations`."""
     found = []
+    stated: set[Clause] = set()
+    previous = {clause: before for before, clause in pairwise(clauses)}
     for run in _runs(text, clauses):
         span = Span(run[0].span.start, run[-1].span.end)
-        found.append(Statement(span, _features(text, span, run[0].mood, run[0].lead)))
-    stated = {clause for run in _runs(text, clauses) for clause in run}
+        features = _features(text, span, run[0].mood, run[0].lead)
+        found.append(Statement(_with_antecedent(text, span, previous.get(run[0])), features))
+        stated.update(run)
     for clause in clauses:
         if clause not in stated and (match := _NAMED_RELATION.search(text, *clause.span)):
             span = Span(*match.span())
-            found.append(Statement(span, _features(text, span, "mention", "")))
+            if not any(span.overlaps(statement.span) for statement in found):
+                found.append(Statement(span, _features(text, span, "mention", "")))
     return sorted(found, key=lambda statement: statement.span)
+
+
+def _with_antecedent(text: str, span: Span, before: Clause | None) -> Span:
+    """The request stays in when the statement points at it: "find a vet near Leith, that's where I live"."""
+    is_next = before and before.mood != "statement" and span.start - before.span.end < _LONGEST_GAP
+    return (
+        Span(before.span.start, span.end)
+        if before and is_next and _POINTS_BACK.match(span.of(text))
+        else span
+    )
 
 
 def _runs(text: str, clauses: Sequence[Clause]) -> Iterator[list[Clause]]:
@@ -130,10 +144,10 @@ def _belongs_to(text: str, run: Sequence[Clause], clause: Clause) -> bool:
         return False
     if clause.sentence != last.sentence:
         gap = text[last.span.end : clause.span.start]
-        return bool(_CONTINUES.match(words)) and len(gap) < 8 and "\n" not in gap
+        return bool(_CONTINUES.match(words)) and len(gap) < _LONGEST_GAP and "\n" not in gap
     if last.span.end + len(clause.lead) != clause.span.start or ASKS_TO_REMEMBER.search(clause.lead):
         return False
-    if not _NEW_SUBJECT.match(words) or _LEANS_BACK.search(words):
+    if not _NEW_SUBJECT.match(words) or len(tokens(last.span.of(text))) == 1 or _LEANS_BACK.search(words):
         return True
     is_opening = len(run) == 1 and re.match(
         r"(?i)(when|whenever|if|since|after|before|as|in|on|at|for)\b", last.span.of(text)
@@ -153,6 +167,8 @@ def _features(text: str, span: Span, mood: str, lead: str) -> Features:
     flags = [*cues, *(f"{person}+{cue}" for cue in cues), mood, f"length {min(len(parts), 14) // 2}"]
     if ASKS_TO_REMEMBER.search(lead):
         flags.append("asked to remember")
+    if after.lstrip(", ").lower().startswith(("right?", "lol", "haha")):
+        flags.append("not meant")
     if before.rstrip().endswith(":"):
         flags.append("after a colon")
     context = set(tokens(f"{before} {after}"))

@@ -21,7 +21,7 @@ _NO_ACTION = frozenset(
         "free feel try default instead actually tanya tanyakan tanyain nanya konfirmasi minta izin ijin persetujuan "
         "dulu dahulu terlebih sebelum selalu tolong mohon jangan tanpa tidak nggak ngga gak ga usah gausah perlu "
         "harus wajib mau kalo jika sama lagi langsung melakukan lakukan ngelakuin apapun pun sesuatu bertindak "
-        "mulai sekarang"
+        "mulai sekarang ngapa ngapain approve consent prior kindly setuju bertanya"
     )
 )
 _SEVERAL = pattern(r",|\b(?:or|and|atau|dan)\b")
@@ -54,6 +54,14 @@ def slot_of(words: str) -> str | None:
     if wordings.LASTING_STYLE.match(words) or wordings.STYLE.match(words):
         return style_slot(words)
     return None
+
+
+def slot_in_introduction(words: str) -> str | None:
+    """The slot of a clause that is worded in no known way, but stands among wishes."""
+    subject = next((name for name, rule in wordings.IN_INTRODUCTION.items() if rule.match(words)), None)
+    if subject == "ask_first":
+        return _asking_slot(words)
+    return style_slot(words) if subject == "style" else subject
 
 
 def style_slot(words: str) -> str:

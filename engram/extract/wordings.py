@@ -4,47 +4,62 @@ from engram.extract.names import LANGUAGES
 from engram.extract.sentences import pattern
 
 _SOFTENER = (
-    r"(?:(?:can|could|would) (?:you|u|we)|you (?:can|should|may|must)|i(?:'d| would)? (?:want|need|like|prefer) (?:you to|it if you|that you)"
-    r"|please|pls|just|always|only|let's|try to|feel free to|from now on|going forward|in (?:the )?future|by default|make sure (?:to|you)"
-    r"|tolong|mohon|selalu|mulai sekarang|kamu|kita|bisa|boleh|cukup|harus|wajib|kalau bisa|lebih baik)"
+    r"(?:(?:can|could|would) (?:you|u|we)|you (?:can|should|may|must|need to|have to)"
+    r"|i(?:'d| would)? (?:want|need|like|prefer|expect|appreciate) (?:you to|it if you|that you|you)"
+    r"|please|pls|kindly|just|always|only|let's|try to|feel free to|from now on|going forward"
+    r"|in (?:the )?future|by default|make sure (?:to|you)|be sure to|remember to"
+    r"|tolong|mohon|selalu|mulai sekarang|(?:aku|saya) (?:mau|ingin|pengen) kamu|kamu|kita|bisa|boleh|cukup"
+    r"|harus|wajib|kalau bisa|lebih baik|usahakan)"
 )
 _POLITE = rf"(?:{_SOFTENER},? ){{0,4}}"
-_PARTICLES = (
-    r"(?:,? (?:please|pls|only|instead|always|though|too|thanks|ok|now|from now on|going forward|by default|with me|to me"
-    r"|for me|(?:is|are) (?:fine|best|good|better|ok)|works?(?: best)?|aja|saja|ya+|yah|dong|deh|terus|kalau bisa|mulai sekarang|sama aku|ke aku))*[?]?$"
+PARTICLES = (
+    r"(?:,? (?:please|pls|only|instead|always|though|too|thanks|ok|now|from now on|going forward|by default"
+    r"|with me|to me|for me|(?:is|are) (?:fine|best|good|better|ok|great|preferred)|works?(?: best)?"
+    r"|preferred|aja|saja|ya+|yah|dong|deh|terus|kalau bisa|mulai sekarang|sama aku|ke aku))*[?]?$"
 )
-ANSWERS = r"(?:answers|replies|responses|explanations|jawaban(?:nya|mu)?|balasan(?:nya|mu)?)"
+ANSWERS = r"(?:answers|replies|responses|explanations|(?:jawaban|balasan|penjelasan)(?:nya|mu)?)"
 _ANSWER_VERB = (
-    r"(?:answer|reply|respond|talk|speak|chat|communicate|write (?:back|to me)|jawab(?:nya)?|balas(?:nya)?|bales|ngomong(?:nya)?"
-    r"|bicara|ngobrol(?:nya)?)"
+    r"(?:answer|reply|respond|talk|speak|chat|communicate|converse|write (?:back|to me)|(?:men)?jawab(?:nya)?"
+    r"|bal[ae]s(?:nya)?|ngomong(?:nya)?|(?:ber)?bicara|ngobrol(?:nya)?)"
 )
 I_PREFER = (
-    r"(?:i(?:'d| would)?(?: really| much| generally| usually| do)? (?:prefer|like|want|love|rather|appreciate|hate|dislike|don't (?:like|want|need)|can't stand)"
-    r"|(?:aku|saya|gue|gw)(?: lebih| paling| tidak| nggak| gak| ga| kurang)? (?:suka|mau|maunya|pengen|ingin|prefer|nyaman|senang))"
+    r"(?:i(?:'d| would)?(?: really| much| generally| usually| do| now)? (?:prefer|like|want|love"
+    r"|rather(?: have| get)?|appreciate|hate|dislike|don't (?:like|want|need)|can't stand)"
+    r"|(?:aku|saya|gue|gw)(?: lebih| paling| tidak| nggak| gak| ga| kurang)? "
+    r"(?:suka|mau|maunya|pengen|ingin|prefer|nyaman|senang))"
+)
+_NOT = (
+    r"(?:don't|do not|never|stop|no need (?:to|for)|no more|no|not|avoid|skip|cut|drop|lose|without"
+    r"|with no|go easy on|jangan|tanpa|(?:tidak|nggak|ngga|gak|ga) (?:usah|perlu)|gausah)"
 )
 
 _TONGUE = rf"(?:(?:bahasa|bhs|british|american|plain|simple|brazilian) )?(?:{LANGUAGES}|bahasa)"
 LANGUAGE = pattern(
-    rf"{_POLITE}(?:(?:{I_PREFER} )?(?:to |we |you )?(?:{_ANSWER_VERB}\w{{0,4}}|use|stick (?:to|with)|switch to|continue|pakai|pake|gunakan|ganti(?: ke)?"
-    rf"|(?:keep |give me |write )?(?:your |all |the )?{ANSWERS}(?: should be)?)(?: (?:to|with) me| me| aku| saya)?(?: only| always)?"
-    r"(?: in| using| dalam| dengan| pakai| pake)? "
-    rf"|i(?:'d| would)? prefer |(?:aku|saya|gue|gw) lebih (?:suka|nyaman)(?: pakai| pake)? |i only (?:speak|understand|read) "
-    r"|i'm (?:more|most) comfortable (?:in|with) |(?:my )?(?:preferred )?language(?: is|:)? |bahasa(?:nya|:) )"
-    rf"{_TONGUE}(?: (?:and|or|dan|atau|not|bukan|over|rather than|instead of) {_TONGUE})?(?: (?:even|unless|when|whenever|kecuali|walaupun) .*)?{_PARTICLES}"
+    rf"{_POLITE}(?:(?:{I_PREFER} )?(?:to |we |you )?(?:{_ANSWER_VERB}\w{{0,4}}|use|stick (?:to|with)"
+    r"|switch to|continue|pakai|pake|gunakan|ganti(?: ke)?"
+    rf"|(?:keep |give me |write )?(?:all )?(?:your |the |my )?{ANSWERS}(?: should be)?)"
+    r"(?: (?:to|with) me| me| aku| saya)?(?: only| always)?(?: in| using| dalam| dengan| pakai| pake)? "
+    r"|i(?:'d| would)? prefer |(?:aku|saya|gue|gw) lebih (?:suka|nyaman)(?: pakai| pake)? "
+    r"|i only (?:speak|understand|read) |i'm (?:more|most) comfortable (?:in|with) "
+    r"|(?:my )?(?:preferred )?language(?: is|:)? |bahasa(?:nya|:) )"
+    rf"{_TONGUE}(?: (?:and|or|dan|atau|not|bukan|over|rather than|instead of) {_TONGUE})?"
+    rf"(?: (?:even|unless|when|whenever|kecuali|walaupun) .*)?{PARTICLES}"
     rf"|(?:in )?{_TONGUE}(?: (?:please|pls|only|is fine|is best|works|aja|saja|ya|from now on)){{1,3}}$"
-    r"|(?:bitte )?(?:antworte|sprich) .{0,20}(?:deutsch|englisch)|(?:háblame|respóndeme|responde) .{0,12}en \w+$|请?用(?:中文|英文)回[答复]"
+    r"|(?:bitte )?(?:antworte|sprich) .{0,20}(?:deutsch|englisch)"
+    r"|(?:háblame|respóndeme|responde) .{0,12}en \w+$|请?用(?:中文|英文)回[答复]"
 )
-BARE_LANGUAGE = pattern(rf"(?:in |pakai |pake )?{_TONGUE}{_PARTICLES}")
+BARE_LANGUAGE = pattern(rf"(?:in |pakai |pake |dalam )?{_TONGUE}{PARTICLES}")
 
 # Two wishes in one facet cannot both hold, while wishes in different facets add up.
 _FACETS = {
-    "length": r"short(?:er)?|brief(?:ly)?|concise(?:ly)?|terse|succinct(?:ly)?|to the point|long[- ]winded|long(?:er)?|lengthy"
-    r"|detail(?:ed|s)?|thorough(?:ly)?|in[- ]depth|verbose|wordy|rambl\w+|walls? of text|essays|brevity|elaborate"
-    r"|comprehensive|one[- ]liners|(?:one|two|three|a few|a couple of|\d+) (?:sentences?|lines?|words|paragraphs?)"
-    r"|singkat(?:-singkat)?|pendek(?:-pendek)?|ringkas|padat|panjang(?:-panjang| lebar)?|kepanjangan|detil|mendetail"
-    r"|(?:te?r)?(?:pe)?rinci|lengkap|mendalam|bertele-tele|intinya|seperlunya",
-    "tone": r"formal(?:ly)?|informal(?:ly)?|casual(?:ly)?|friendly|polite(?:ly)?|professional(?:ly)?|playful|relaxed|warm"
-    r"|serious|santai|sopan|baku|kaku|gaul|ramah|resmi",
+    "length": r"short(?:er)?|brief(?:ly)?|concise(?:ly)?|terse|succinct(?:ly)?|to the point|long[- ]winded"
+    r"|long(?:er)?|lengthy|detail(?:ed|s)?|thorough(?:ly)?|in[- ]depth|verbose|wordy|rambl\w+"
+    r"|walls? of text|essays|brevity|elaborate|comprehensive|one[- ]liners"
+    r"|(?:one|two|three|a few|a couple of|\d+) (?:sentences?|lines?|words|paragraphs?)"
+    r"|singkat(?:-singkat)?|pendek(?:-pendek)?|ringkas|padat|panjang(?:-panjang| lebar)?|kepanjangan|detil"
+    r"|mendetail|(?:terpe)?rinci|lengkap|mendalam|bertele-tele|intinya|seperlunya",
+    "tone": r"formal(?:ly)?|informal(?:ly)?|casual(?:ly)?|friendly|polite(?:ly)?|professional(?:ly)?|playful"
+    r"|relaxed|warm|serious|santai|sopan|baku|kaku|gaul|ramah|resmi",
     "candour": r"blunt(?:ly)?|direct|frank|honest|gentle|sugar-?coat\w*|blak-blakan|jujur",
     "level": r"simple|technical|jargon|sederhana|simpel|teknis",
     "emoji": r"emojis?|emoticons?|emot",
@@ -61,37 +76,89 @@ _FACETS = {
 }
 FACETS = {name: pattern(rf"\b(?:{words})\b") for name, words in _FACETS.items()}
 QUALITY = rf"(?:{'|'.join(_FACETS.values())})"
-DEGREE = r"(?:(?:very|really|more|less|too|so|super|fairly|pretty|nice and|a bit|a|an|the|any|all the|with|in|to|under|straight|brutally|yang|yg|dengan|secara|lebih|agak|terlalu|pakai|pake|bahasa|gaya|banyak) ){0,3}"
-QUALITIES = rf"{DEGREE}{QUALITY}(?:(?: and| or| but| dan| tapi|,)? {DEGREE}(?:{QUALITY}|sweet|clear|jelas)){{0,3}}(?: tone| style| language| ones)?"
+DEGREE = (
+    r"(?:(?:very|really|more|less|too|so|super|fairly|pretty|nice and|a bit|a|an|the|any|all the|with|in|to"
+    r"|under|straight|brutally|yang|yg|dengan|secara|lebih|agak|terlalu|pakai|pake|bahasa|gaya|banyak) ){0,3}"
+)
+_QUALITIES = (
+    rf"{DEGREE}{QUALITY}(?:(?:,? (?:and|or|but|dan|tapi)|,)? {DEGREE}(?:{QUALITY}|sweet|clear|jelas)){{0,3}}"
+    r"(?: tone| style| language| ones)?"
+)
+_NOT_THESE = r"(?!.*\b(?:this|these|those|following|(?:to|for|from) (?:the|my|our)|ini|berikut|tadi)\b)"
 # Speaks of answers in general, so it holds whatever else the message asks for.
 LASTING_STYLE = pattern(
     rf"{_POLITE}(?:(?:{I_PREFER}|prefers?|keep|make|give(?: me)?|no|kasih|beri) (?:all )?(?:your |my |the )?)?"
-    rf"(?:{QUALITIES},? {ANSWERS}|{ANSWERS} (?:should be |to be |kept |that are )?{QUALITIES})(?: (?:with|without|unless|over|not|and|rather|tanpa|kecuali) .*)?{_PARTICLES}"
-    rf"|{I_PREFER} (?:it |things |you to be |it when you(?:'re| are) |(?:when |if )?you (?:use|keep it) |kalau (?:kamu )?jawab |dijawab )?{QUALITIES}(?: (?:over|to|rather than) .{{1,30}})?{_PARTICLES}"
+    rf"(?:{_QUALITIES},? {ANSWERS}|{ANSWERS} (?:should be |to be |kept |that are |jangan )?{_QUALITIES})"
+    rf"(?: (?:with|without|unless|over|not|and|rather|tanpa|kecuali) .*)?{PARTICLES}"
+    rf"|{I_PREFER} (?:(?<!want )it |things |you to be |it when you(?:'re| are) "
+    r"|(?:when |if )?you (?:use|keep it) |kalau (?:kamu )?jawab |dijawab )?"
+    rf"{_QUALITIES}(?: (?:over|to|rather than) .{{1,30}})?{PARTICLES}"
+    rf"|{_NOT_THESE}(?=.*\b{QUALITY}\b){_POLITE}"
+    rf"(?:(?:{I_PREFER}|{_NOT}|keep|make|limit|give me|(?:your|all) (?=\w+ (?:should|must|can)))\b.*\b{ANSWERS}\b"
+    rf"|.*\b(?:when(?:ever)? (?:you )?|kalau (?:kamu )?){_ANSWER_VERB}(?:ing)?\b"
+    r"|explain (?:things|everything)\b)"
 )
 STYLE = pattern(
-    rf"{_POLITE}(?:(?:don't|do not|never|stop|no need (?:to|for)|no more|no|not|avoid|skip|cut|drop|lose|without|go easy on|jangan|tanpa"
-    r"|(?:tidak|nggak|ngga|gak|ga) (?:usah|perlu)|gausah|langsung(?: ke)?) )?"
-    rf"(?:(?:keep (?:it|things|them|everything|the tone)|be|being|stay|use|using|get|give me|{_ANSWER_VERB}(?: to me| me| with me)?) )?"
-    rf"{QUALITIES}(?: (?:in your {ANSWERS}|when you {_ANSWER_VERB}|unless .*|kecuali .*|things|anything|it|ever|at all|max))?{_PARTICLES}"
+    rf"{_POLITE}(?:(?:{_NOT}|langsung(?: ke)?) )?"
+    r"(?:(?:keep (?:it|things|them|everything|the tone|your tone)|be|being|stay|use|using|get|give me|go into"
+    rf"|{_ANSWER_VERB}(?: to me| me| with me| jangan)?) )?{_QUALITIES}"
+    rf"(?: (?:in your {ANSWERS}|unless .*|kecuali .*|things|anything|it|ever|at all|max|as possible))?{PARTICLES}"
 )
-ASK_VERB = (
-    r"(?:ask(?:ing)?|check(?:ing)?(?: in)? with me|check in|confirm(?:ing)?|double[- ]check with me|run (?:it|things|\w+) (?:by|past) me"
-    r"|(?:get|wait for|need) my (?:ok|okay|approval|permission|go-ahead|confirmation|sign-off)|(?:tell|warn|consult|ping) me|let me know)"
+
+_MY_CONSENT = r"my (?:ok|okay|approval|permission|say|go[- ]ahead|confirmation|consent|sign[- ]off)"
+_ASK = (
+    r"(?:ask(?:ing)?|(?:double[- ])?check(?:ing)?(?: in)? with me|check in|confirm(?:ing)?"
+    rf"|run \w+ (?:by|past) me|(?:get|wait for|(?:you )?need|ask for) {_MY_CONSENT}|consult me)"
 )
-TANYA = r"(?:tanya(?:kan|in)?|nanya|konfirmasi|(?:minta )?(?:izin|ijin|persetujuan)|kabari|kabarin|bilang)"
+_TELL = r"(?:(?:tell|warn|ping) me|let me know)"
+_TANYA = (
+    r"(?:(?:ber)?tanya(?:kan|in)?|nanya|(?:minta )?(?:konfirmasi|izin|ijin|persetujuan)|kabari|kabarin|bilang)"
+    r"(?: (?:ke |sama |dengan )?(?:aku|saya|gue|gw))?"
+)
 ASK_FIRST = pattern(
-    rf"{_POLITE}(?:(?:before|if|when|whenever|for|anything) .{{3,90}} {_POLITE}{ASK_VERB}(?: (?:with )?me)?(?: first)?{_PARTICLES}"
-    rf"|{ASK_VERB}(?: (?:with )?me)?(?: for (?:permission|confirmation|approval)| permission)?(?: only| always)? (?:first|before(?:hand)?)\b(?! (?:i|we|my|\d))"
-    r"|(?:ask|check with me|confirm)(?: (?:with )?me)?(?: only)? (?:when|if|for anything)\b(?! (?:i|you have|you need)\b)"
-    r"|(?:don't|do not|never) .{3,90} (?:without|unless you|until you|before) (?:ask|check|confirm|my (?:ok|okay|approval|permission|say|go-ahead|confirmation))"
-    r"|(?:no need to|(?:you )?(?:don't|do not|never) (?:need to|have to|bother)|stop) (?:ask|check(?:ing)? with me|confirm)(?! me (?:about|how|what))"
+    rf"{_POLITE}(?:(?:before|if|when|whenever|for|anything) .{{3,90}} {_POLITE}"
+    rf"(?:{_ASK}(?: (?:with )?me)?(?: first)?|{_TELL} first){PARTICLES}"
+    rf"|{_ASK}(?: (?:with )?me)?(?: (?:for )?(?:permission|confirmation|approval))?(?: only| always)? "
+    r"(?:first\b(?! thing)|beforehand|(?:before|prior to) (?!i\b|we\b|my\b|\d|\w+day\b)\w)"
+    rf"|{_TELL} (?:first )?before (?:you|u|\w+ing)\b"
+    r"|(?:ask|check with me|confirm(?= with| only))(?: (?:with )?me)?(?: only)? (?:when|if|for anything)\b"
+    r"(?! (?:i|you have|you need)\b)(?:(?<=anything)|(?<!ask if)(?<!ask when)| (?:you|u|unsure|in doubt)\b)"
+    r"|(?:don't|do not|never) .{3,90} (?:without|unless|until|before) (?:you |first |getting )?"
+    rf"(?:ask|check|confirm|{_MY_CONSENT}|permission|i(?:'ve)? (?:approve|confirm|agree|ok|say so|say yes))"
+    r"|i (?:want|need|like|'d like|would like) to (?:be asked|(?:approve|confirm) .*\b(?:first|before))"
+    r"|(?:no need to|(?:you )?(?:don't|do not|never) (?:need to|have to|bother)|stop) "
+    r"(?:ask|check(?:ing)? with me|confirm)(?!\w* (?:me )?(?:about|how|what|him|her|them|questions))"
     r"|(?:don't|do not|never) ask(?: me)?(?: (?:first|before|for (?:permission|confirmation))\b|$)"
     r"|(?:go ahead|do it|act|proceed)\b.{0,40} without (?:asking|checking|confirm)"
-    rf"|{TANYA}(?: (?:ke |sama )?(?:aku|saya|gue|gw))? (?:dulu|dahulu|terlebih dahulu|sebelum|hanya|cuma)\b"
-    rf"|(?:sebelum|kalau|kalo|jika) .{{3,90}} {TANYA}(?: (?:ke |sama )?(?:aku|saya|gue|gw))? (?:dulu|dahulu)"
-    rf"|jangan .{{3,90}} (?:tanpa|sebelum) {TANYA}|(?:(?:tidak|nggak|ngga|gak|ga) (?:usah|perlu)|gausah) {TANYA})"
+    rf"|{_TANYA} (?:(?:dulu|dahulu|terlebih dahulu)(?! (?:ke|sama) (?!aku|saya))|sebelum|hanya|cuma)\b"
+    rf"|(?:sebelum|kalau|kalo|jika|setiap|tiap) .{{3,90}} {_TANYA} (?:dulu|(?:terlebih )?dahulu)"
+    rf"|jangan .{{3,90}} (?:tanpa|sebelum) (?:{_TANYA}|(?:aku|saya) (?:setuju|izinkan|konfirmasi|bilang))"
+    rf"|(?:(?:tidak|nggak|ngga|gak|ga) (?:usah|perlu)|gausah) {_TANYA})"
 )
+
+# In an introduction, the subject of a clause is enough to place it.
+_OWN_LIFE = (
+    r"(?!i'm\b|i (?:am|work|teach|study|have|do|run|live|write|make)\b|we\b|my (?!main|first|native)|our\b)"
+)
+_ALSO_SAID_OF_THINGS = (
+    r"(?:short|long|longer|simple|direct|warm|serious|technical|professional|friendly|honest|gentle|frank"
+    r"|tables|examples|essays|panjang|pendek|lengkap|santai|ramah|teknis|contoh|\d+ \w+)\b"
+)
+IN_INTRODUCTION = {
+    "ask_first": pattern(
+        rf"{_OWN_LIFE}(?=.*\b(?:ask(?:ed|ing)?|check(?:ing)? (?:in|with me)|confirm\w*|approv\w+|permission"
+        rf"|{_MY_CONSENT}|(?:ber)?tanya|nanya|konfirmasi|i[zj]in|persetujuan)\b)"
+        r".*\b(?:before\w*|first|prior|unless|until|without|only|any\w*|dulu|dahulu|sebelum|tanpa|kalau|kalo)\b"
+    ),
+    "language": pattern(
+        rf"{_OWN_LIFE}(?!.*\b(?:learn|translat|food|belajar|terjemah|masakan|guru))(?=.*\b(?:{LANGUAGES})\b)"
+        rf".*\b(?:{_ANSWER_VERB}\w*|{ANSWERS}|language|bahasa|write|writing|conversations?|everything|stick)\b"
+    ),
+    "style": pattern(
+        rf"{_OWN_LIFE}{_NOT_THESE}(?:.*\b(?!{_ALSO_SAID_OF_THINGS}){QUALITY}\b"
+        rf"|(?=.*\b(?:keep|be|style|tone|gaya\w*|version|{ANSWERS}|{_ANSWER_VERB})\b).*\b{QUALITY}\b)"
+    ),
+}
 
 _LABELS = {
     slot: pattern(rf"(?:my )?(?:{label})$")
@@ -101,8 +168,8 @@ _LABELS = {
         "name/called": r"what to call (?:them|me|him|her)|call (?:them|me)|nickname|preferred name|goes by"
         r"|(?:nama )?panggilan",
         "language": r"(?:preferred |reply |answer )?language|bahasa",
-        "style": r"(?:answer |reply |response |communication )?style|answers|replies|gaya(?: jawaban| bahasa)?"
-        r"|jawaban",
+        "style": r"(?:answer |reply |response |communication )?style|answers|replies"
+        r"|gaya(?: jawaban| bahasa)?|jawaban",
         "style/tone": r"tone",
         "ask_first": r"ask (?:first|before)|when to ask(?: first)?",
     }.items()
