@@ -16,3 +16,8 @@ def write_atomically(path: Path, text: str) -> None:
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def printable(path: Path | str) -> str:
+    """A file's name need not be valid UTF-8, which JSON and SQLite insist on."""
+    return os.fsencode(path).decode(errors="replace")

@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import unicodedata
 
 from pydantic import JsonValue
 
@@ -30,6 +31,7 @@ _BINARY_FORMATS = {
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 _DECLARED = re.compile(rb"<(?:meta|\?xml)[^<>]{0,200}?(?:charset|encoding)\s*=\s*[\"']?([\w-]{1,20})", re.I)
 _OPENING_FENCE = re.compile(r"\s*(`{3,}+)(\w*) *\n")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _BROKEN_BYTES = re.compile("[\udc80-\udcff]+")
 
 
@@ -97,6 +99,11 @@ def _in_declared_encoding(data: bytes) -> str | None:
         return data.decode(name)
     except (LookupError, ValueError):
         return None
+
+
+def tidy(text: str) -> str:
+    """Without what copying from a web page, a terminal or a Mac adds unseen."""
+    return unicodedata.normalize("NFC", _COLOUR.sub("", text).replace("\u00a0", " "))
 
 
 def unfenced(text: str) -> str:

@@ -12,7 +12,8 @@ INSIGHTS = 5
 _PAGE_FURNITURE = re.compile(
     r"\b(?:we use cookies|site uses cookies|accept (?:all )?cookies|enable javascript|our newsletter"
     r"|privacy policy|terms of (?:use|service)|all rights reserved|(?:sign|log) (?:in|up) to continue"
-    r"|click here|read more|page (?:was )?not found|domain (?:is|may be) for sale|verify (?:that )?you are)\b",
+    r"|click here|read more|page (?:was )?not found|domain (?:is|may be) for sale"
+    r"|verify (?:that )?you are)\b",
     re.I,
 )
 _LEANS_ON_ANOTHER = re.compile(

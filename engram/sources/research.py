@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 
 from engram import limits
 from engram.errors import BadInput
-from engram.sources.decoding import unfenced
+from engram.sources.decoding import tidy, unfenced
 from engram.sources.research_citations import ATX_HEADING, split_sources, terms, without_numbering
 from engram.sources.research_sentences import Sentence, sentences, whole
 
@@ -38,6 +38,7 @@ _REFERS_BACK = re.compile(
     re.I,
 )
 _LABEL_OF_TABLE = re.compile(r"(?:table|tabel|表) ?\d+[:：.]? ?", re.I)
+_SECTION = re.compile(r"^## \S", re.M)
 _LONGEST_JOINED = 400
 _LONGEST_LEAD = 160
 _LONGEST_CLAIM = 1_500
@@ -57,10 +58,13 @@ class Report(BaseModel):
     claims: list[Claim]
 
 
-def read_report(text: str, title: str | None = None) -> Report:
-    """`title` is for a report that has none of its own."""
+def check_length(text: str) -> None:
     if len(text) > limits.TEXT_CHARS:
         raise BadInput(f"The report is over {limits.TEXT_CHARS:,} characters long. Split it and try again.")
+
+
+def read_report(text: str, title: str | None = None) -> Report:
+    """`title` is for a report that has none of its own."""
     reader = _Reader(text)
     found = list(reader.findings())
     title = " ".join((reader.title or title or reader.first_heading).split())[:200]
@@ -82,9 +86,11 @@ def read_report(text: str, title: str | None = None) -> Report:
     return Report(title=title, claims=list(claims.values()))
 
 
-def looks_like_report(text: str) -> bool:
-    """Prose that cites two sources, or one and has headings or a list of sources."""
-    if re.match(r'\s*(?:[{\[]\s*["{\[]|<(?:!doctype|html|\?xml))', text, re.I) or "http" not in text:
+def looks_like_report(text: str, *, needs_sources: bool = True) -> bool:
+    """Prose that cites two sources, or one and has headings or a list of sources, or has several sections."""
+    if re.match(r'\s*(?:[{\[]\s*["{\[]|<(?:!doctype|html|\?xml))', text, re.I):
+        return False
+    if needs_sources and "http" not in text and not _SECTION.search(text):
         return False
     # The sources are at the end of a long report.
     reader = _Reader(text if len(text) <= 200_000 else f"{text[:100_000]}\n{text[-100_000:]}")
@@ -92,7 +98,8 @@ def looks_like_report(text: str) -> bool:
     urls = {url for each in found for url in each.sentence.urls}
     urls |= {entry.url for each in reader.sources.lists for entry in each.entries if entry.url}
     is_structured = bool(reader.first_heading or reader.sources.lists)
-    return bool(found) and len(urls) >= (1 if is_structured else 2)
+    is_essay = bool(_SECTION.search(text)) and sum(each.quote.endswith((".", "。")) for each in found) >= 3
+    return bool(found) and (not needs_sources or is_essay or len(urls) >= (1 if is_structured else 2))
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,7 @@ class _Parser(MarkdownIt):
 class _Reader:
     def __init__(self, text: str) -> None:
         self.title = self.first_heading = ""
-        text = unfenced(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
+        text = unfenced(tidy(text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
         if front := _FRONT_MATTER.match(text):
             named = re.search(r"^title: *(.+)", front[1], re.M)
             self.title, text = named[1].strip("\"' ") if named else "", text[front.end() :]

@@ -6,6 +6,7 @@ Reading its page is follow-on work, and so is asking a model about that page.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -18,6 +19,7 @@ from engram.ids import derive_id
 from engram.model.events import BookmarkItem
 from engram.models import Models
 from engram.sources.bookmarks import Bookmark, merged
+from engram.sources.estimate import MODEL_PAGE_CHARS
 from engram.sources.fetch import Fetcher, Miss, Page
 from engram.sources.fetch_addresses import any_addresses, public_addresses
 from engram.sources.fetch_insights import INSIGHTS, key_sentences
@@ -28,15 +30,15 @@ from engram.text.redact import REDACTED, redact
 from engram.work.outcome import Edit, NewWork, Outcome
 from engram.work.payloads import Payload
 
-MODEL_PAGE_CHARS = 12_000
-"""How much of a page a model is shown."""
-
 _PAGE_CHARS = 100_000
 _BOOKMARKS_PER_JOB = 500
+_BOOKMARKS_IN_PASSING = 20
+"""So few do not wait behind a large import."""
 _PAGES_PER_JOB = 20
 _NOTE_CHARS = 1_500
 _TITLE_CHARS = 400
 _LABEL = "Bookmark: "
+_Item = TypeVar("_Item", Bookmark, BookmarkItem)
 
 
 class PageText(Payload):
@@ -66,26 +68,13 @@ class Progress:
     """One for each of `unread`."""
 
 
-def bookmark_work(
-    items: Sequence[Bookmark],
-    *,
-    scope: str,
-    agent: str,
-    project: str | None = None,
-    record: str,
-    fetch: bool = False,
-    use_model: bool = False,
-    session: str | None = None,
-    at: datetime | None = None,
-) -> list[NewWork]:
-    """`at` dates the bookmarks that have no date. A model is asked only about pages that are fetched."""
-    at = at or datetime.now(UTC)
-    to = Destination(
-        scope=scope, agent=agent, project=project, session=session, record=record, at=at, use_model=use_model
-    )
-    safe = merged(map(_redacted, items))
-    parts = (safe[start : start + _BOOKMARKS_PER_JOB] for start in range(0, len(safe), _BOOKMARKS_PER_JOB))
-    return [_work(BookmarkJob(to=to, items=part, fetch=fetch), len(part)) for part in parts]
+def bookmark_work(items: Sequence[Bookmark], to: Destination, *, fetch: bool) -> list[NewWork]:
+    """For bookmarks that are redacted already. A model is asked only about pages that are fetched."""
+    items = merged(items)
+    parts = (items[start : start + _BOOKMARKS_PER_JOB] for start in range(0, len(items), _BOOKMARKS_PER_JOB))
+    bulk = len(items) > _BOOKMARKS_IN_PASSING
+    jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in parts)
+    return [to.work("ingest-bookmarks", job, len(job.items), bulk=bulk) for job in jobs]
 
 
 def from_event(item: BookmarkItem) -> Bookmark:
@@ -93,14 +82,18 @@ def from_event(item: BookmarkItem) -> Bookmark:
     return Bookmark(url=item.url, title=title, text=(item.text or "").strip(), tags=item.tags, at=item.at)
 
 
-def _redacted(bookmark: Bookmark) -> Bookmark:
-    texts = {name: redact(getattr(bookmark, name)) for name in ("url", "title", "text", "author")}
-    names = {name: list(map(redact, getattr(bookmark, name))) for name in ("tags", "folders")}
-    return bookmark.model_copy(update=texts | names)
+def redacted(item: _Item) -> _Item:
+    changes: dict[str, object] = {}
+    for name, value in item:
+        if isinstance(value, str):
+            changes[name] = redact(value)
+        elif isinstance(value, list):
+            changes[name] = list(map(redact, value))
+    return item.model_copy(update=changes)
 
 
 def _work(job: BookmarkJob, weight: int) -> NewWork:
-    return NewWork.of("ingest-bookmarks", job, scope=job.to.scope, bulk=True, weight=weight)
+    return job.to.work("ingest-bookmarks", job, weight)
 
 
 def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Progress:

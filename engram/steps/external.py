@@ -1,13 +1,19 @@
-"""What bookmarks and research share: where their facts go, and what such a fact looks like."""
+"""What imports share: where their memories go, and what a fact from outside looks like."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
 
 from engram.engine import Engine
+from engram.hooks import Hook
 from engram.ids import derive_id
 from engram.model.fields import SourceKind
+from engram.model.session import MAIN_AGENT
+from engram.scope import scope_of
+from engram.sources.parts import Options
+from engram.store import where
 from engram.store.importance import first_importance
 from engram.store.record import Record
+from engram.work.outcome import NewWork
 from engram.work.payloads import Payload
 
 
@@ -20,6 +26,16 @@ class Destination(Payload):
     at: datetime
     """When it arrived, which is the date of whatever has none."""
     use_model: bool = False
+    ticket: str | None = None
+    """Set for what `engram ingest` brought, which waits for all the work that carries it."""
+
+    @property
+    def user(self) -> str:
+        """Of a file, which always goes to a user's scope."""
+        return self.scope.removeprefix("user:")
+
+    def work(self, hook: Hook, job: Payload, weight: int, *, bulk: bool = True) -> NewWork:
+        return NewWork.of(hook, job, scope=self.scope, thread=self.ticket, bulk=bulk, weight=max(1, weight))
 
     def id_of(self, engine: Engine, *parts: object) -> str:
         """The same whichever file or event brings the thing, so that it is stored once."""
@@ -58,3 +74,26 @@ class Destination(Payload):
             tags=list(topics),
             entities=list(dict.fromkeys([*topics, *([self.project] if self.project else [])])),
         )
+
+
+def destination(options: Options, record: str, at: datetime | None = None) -> Destination:
+    return Destination(
+        scope=scope_of(options.user),
+        agent=options.agent or MAIN_AGENT,
+        project=options.project,
+        record=record,
+        at=at or datetime.now(UTC),
+        use_model=options.use_model,
+        ticket=options.ticket,
+    )
+
+
+def overruled(engine: Engine, ids: Collection[str], record: str) -> set[str]:
+    """Those of `ids` that lost to something outside their own source. The source cannot bring them back."""
+    winners = engine.memories.select(where.has_any("supersedes", ids)) if ids else []
+    return {
+        key
+        for fact in winners
+        if fact.record != record or fact.type == "correction"
+        for key in fact.supersedes
+    }

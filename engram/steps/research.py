@@ -9,29 +9,32 @@ from engram.engine import Engine
 from engram.extract.prompts.reword import reword
 from engram.ids import derive_id
 from engram.models import Models
-from engram.sources.research import Claim, Report, read_report
-from engram.steps.external import Destination
+from engram.sources.estimate import CLAIMS_PER_MODEL_CALL
+from engram.sources.research import Claim, read_report
+from engram.steps.external import Destination, overruled
 from engram.store import where
 from engram.store.record import Record
 from engram.text.redact import redact
 from engram.work.outcome import Edit, NewWork, Outcome
 from engram.work.payloads import Payload
 
-_CLAIMS_PER_JOB = 500
-_CLAIMS_PER_MODEL_CALL = 20
 _VERSION_MARK = "report:"
 
 
 class ResearchJob(Payload):
+    """Holds a report, or else `reword`."""
+
     to: Destination
     text: str | None = None
-    """A report that is not parsed yet."""
     title: str | None = None
-    claims: list[Claim] = Field(default_factory=list)
-    version: list[str] | None = None
-    """In a report's last job, the keys of all its claims."""
     reword: list[str] = Field(default_factory=list)
     """Ids of stored claims, for a model."""
+
+
+@dataclass
+class Split:
+    job: ResearchJob
+    claims: list[Claim]
 
 
 @dataclass
@@ -50,30 +53,10 @@ class Progress:
     to_reword: list[Record]
 
 
-def research_work(
-    report: Report,
-    *,
-    scope: str,
-    agent: str,
-    project: str | None = None,
-    record: str,
-    use_model: bool = False,
-    at: datetime | None = None,
-) -> list[NewWork]:
-    """For a file. Give every version of it the same `record`, and claims that it drops are retired.
-
-    Pass `read_report` redacted text: a secret that spans lines cannot be recognised once it is cut up.
-    """
-    at = at or datetime.now(UTC)
-    to = Destination(scope=scope, agent=agent, project=project, record=record, at=at, use_model=use_model)
-    claims = [
-        Claim(text=redact(claim.text), quote=redact(claim.quote), urls=list(map(redact, claim.urls[:1])))
-        for claim in report.claims
-    ]
-    starts = range(0, max(1, len(claims)), _CLAIMS_PER_JOB)
-    jobs = [ResearchJob(to=to, claims=claims[start : start + _CLAIMS_PER_JOB]) for start in starts]
-    jobs[-1].version = list(map(_key, claims))
-    return [_work(job, len(job.claims)) for job in jobs]
+def research_work(text: str, title: str | None, to: Destination) -> NewWork:
+    """For redacted text. When versions of a report share a record, the claims that one drops are retired."""
+    job = ResearchJob(to=to, text=text, title=title)
+    return to.work("ingest-research", job, len(text) // 200, bulk=to.session is None)
 
 
 def report_work(
@@ -90,42 +73,32 @@ def report_work(
     record = derive_id("report", scope, text)
     at = at or datetime.now(UTC)
     to = Destination(scope=scope, agent=agent, project=project, session=session, record=record, at=at)
-    job = ResearchJob(to=to, text=text, title=title)
-    return NewWork.of("ingest-research", job, scope=scope, weight=len(text) // 200 + 1)
+    return research_work(text, title, to)
 
 
-def _work(job: ResearchJob, weight: int) -> NewWork:
-    return NewWork.of("ingest-research", job, scope=job.to.scope, bulk=True, weight=max(1, weight))
+def split_report(job: ResearchJob) -> Split:
+    return Split(job, read_report(job.text, job.title).claims if job.text else [])
 
 
-def _key(claim: Claim) -> str:
-    return derive_id(claim.text, claim.urls[:1])
-
-
-def split_report(job: ResearchJob) -> ResearchJob:
-    if job.text is None:
-        return job
-    claims = read_report(job.text, job.title).claims
-    return ResearchJob(to=job.to, claims=claims, version=list(map(_key, claims)))
-
-
-def look_up(engine: Engine, job: ResearchJob, planned: Planned) -> Progress:
-    to, outcome = job.to, Outcome()
-    claims = {to.id_of(engine, "claim", _key(claim)): claim for claim in job.claims}
+def look_up(engine: Engine, split: Split, planned: Planned) -> Progress:
+    job, to, outcome = split.job, split.job.to, Outcome()
+    claims = {to.id_of(engine, "claim", claim.text, claim.urls[:1]): claim for claim in split.claims}
     known = engine.memories.get(claims).keys() | planned.added
     outcome.add = [
-        to.fact(key, "research", claim.text, url=next(iter(claim.urls), None), quote=claim.quote)
+        to.fact(
+            key, "research", redact(claim.text), url=next(iter(claim.urls), None), quote=redact(claim.quote)
+        )
         for key, claim in claims.items()
         if key not in known
     ]
     new = [fact.id for fact in outcome.add]
     planned.added.update(new)
     if to.use_model:
-        starts = range(0, len(new), _CLAIMS_PER_MODEL_CALL)
-        jobs = (ResearchJob(to=to, reword=new[start : start + _CLAIMS_PER_MODEL_CALL]) for start in starts)
-        outcome.follow_on = [_work(each, 100) for each in jobs]
-    if job.version is not None:
-        _change_version(engine, to, {to.id_of(engine, "claim", key) for key in job.version}, outcome, planned)
+        starts = range(0, len(new), CLAIMS_PER_MODEL_CALL)
+        jobs = (ResearchJob(to=to, reword=new[start : start + CLAIMS_PER_MODEL_CALL]) for start in starts)
+        outcome.follow_on = [to.work("ingest-research", each, 100) for each in jobs]
+    if job.text is not None:
+        _change_version(engine, to, set(claims), outcome, planned)
     stored = engine.memories.get(job.reword)
     if not (outcome.add or outcome.edit or stored):
         outcome.skipped = "nothing_new"
@@ -143,9 +116,7 @@ def _change_version(
         for version in (marks.starting_with(_VERSION_MARK) | planned.versions).values():
             dropped.difference_update(version.split())
     back = set(engine.memories.get(now - before, where.equals(status="superseded")))
-    if back:  # What the user corrected stays corrected.
-        correctors = engine.memories.select(where.has_any("supersedes", back))
-        back.difference_update(key for fact in correctors for key in fact.supersedes)
+    back -= overruled(engine, back, to.record)
     back |= now & planned.retired
     planned.retired = (planned.retired - back) | dropped
     outcome.edit += [Edit(id=key, status="superseded") for key in sorted(dropped)]

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from engram import limits
 from engram.sources.bookmarks.dates import BadDate, DateReader
 from engram.sources.bookmarks.model import Bookmark, BookmarkFile, merged, post_id_in, time_of_post
+from engram.sources.decoding import tidy
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w{1,32}));")
 # Services file a bookmark's reading state among its folders and tags.
@@ -60,14 +61,14 @@ def collect(export: Export, zone: tzinfo) -> BookmarkFile:
             at = posted
             if posted is None:
                 problems.append(f"{entry.place}: {error}, so it was kept without one. {error.advice}")
-        title = " ".join(entry.title.split())
+        title = " ".join(tidy(entry.title).split())
         folders = _names(entry.folders, set())
         bookmarks.append(
             Bookmark(
                 url=url,
                 title="" if title == url else title,
-                text=entry.text.replace("\r\n", "\n").replace("\u00a0", " ").strip(),
-                author=entry.author.strip().removeprefix("@"),
+                text=tidy(entry.text).replace("\r\n", "\n").strip(),
+                author=tidy(entry.author).strip().removeprefix("@"),
                 tags=_names(entry.tags, _STATE_TAGS),
                 folders=_names(folders, _STATE_FOLDERS) if len(folders) == 1 else folders,
                 at=at,
@@ -91,5 +92,5 @@ def _fault_of(url: str) -> str | None:
 
 
 def _names(names: list[str], unwanted: set[str]) -> list[str]:
-    tidy = (" ".join(name.split())[: limits.NAME_CHARS] for name in names)
-    return list(dict.fromkeys(name for name in tidy if name and name.lower() not in unwanted))[: limits.TAGS]
+    plain = (" ".join(tidy(name).split())[: limits.NAME_CHARS] for name in names)
+    return list(dict.fromkeys(name for name in plain if name and name.lower() not in unwanted))[: limits.TAGS]

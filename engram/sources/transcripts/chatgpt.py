@@ -107,7 +107,9 @@ def _said(key: str, node: object, place: str, clock: Clock) -> Said | None:
     ):
         return None
     blocks = [
-        {"type": part.get("content_type"), "text": part.get("text")} if isinstance(part, dict) else {"text": part}
+        {"type": part.get("content_type"), "text": part.get("text")}
+        if isinstance(part, dict)
+        else {"text": part}
         for part in parts
     ]
     if not (text := spoken(_CITATION.sub("", text_of(blocks) or ""))):

@@ -1,8 +1,8 @@
 """Claude Code's session files, in which most `user` lines are not the person."""
 
 from datetime import tzinfo
-from pathlib import PureWindowsPath
 
+from engram.hosts.claude_code import AGENT, project_of
 from engram.ids import derive_id
 from engram.model.fields import Role
 from engram.model.session import Session
@@ -10,7 +10,6 @@ from engram.sources.transcripts.branches import Node, on_live_branch
 from engram.sources.transcripts.model import Said, Transcripts
 from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, spoken, text_of
 
-AGENT = "claude-code"
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
 
@@ -32,16 +31,13 @@ def read_claude_code(rows: list[Row], zone: tzinfo) -> Transcripts:
             session_id = as_name(row.fields.get("sessionId")) or AGENT
             child = (as_name(row.fields.get("agentId")) or "side") if row.fields.get("isSidechain") else None
             if (session_id, child) not in sessions:
-                session = Session(id=session_id, agent=AGENT, project=_project(row.fields))
+                project = as_name(project_of(as_name(row.fields.get("cwd")) or ""))
+                session = Session(id=session_id, agent=AGENT, project=project)
                 sessions[session_id, child] = session, {}
             sessions[session_id, child][1].setdefault(derive_id(each.id, each.text), each)
     for key, (session, messages) in sessions.items():
         found.add(derive_id(key), session, list(messages.values()))
     return found
-
-
-def _project(fields: Fields) -> str | None:
-    return as_name(PureWindowsPath(str(fields.get("cwd") or "")).name)  # It takes both kinds of slash.
 
 
 def _node(fields: Fields, said: Said | None) -> Node:

@@ -31,8 +31,6 @@ class Conversation(BaseModel):
     """The same each time that the transcript is read, however much it has grown."""
     session: Session
     messages: list[Said]
-    near: Time | None = None
-    """Stands in for the time of messages that have none."""
 
 
 @dataclass
@@ -45,10 +43,16 @@ class Transcripts:
     """Senders whom the host calls owners. That alone does not make them Engram's."""
 
     def add(self, key: str, session: Session, messages: list[Said], near: datetime | None = None) -> None:
-        """One private session can hold several people's messages; each gets a conversation of their own."""
+        """One private session can hold several people's messages; each gets a conversation of their own.
+
+        `near` stands in for the time if no message has one.
+        """
         by_user: dict[str, list[Said]] = {}
+        # A message without a time takes its neighbour's.
+        at = next((said.at for said in messages if said.at), near)
         for said in messages:
+            at = said.at = said.at or at
             by_user.setdefault(session.user if session.group else said.user, []).append(said)
         for user, theirs in by_user.items():
             own = session.model_copy(update={"user": user})
-            self.conversations.append(Conversation(key=key, session=own, messages=theirs, near=near))
+            self.conversations.append(Conversation(key=key, session=own, messages=theirs))

@@ -29,7 +29,8 @@ def read_openai(rows: list[Row], zone: tzinfo) -> Transcripts:
             conversations.append(rows_of(numbered, found.problems))
     for conversation in conversations:
         if messages := _messages(conversation, clock, found.problems):
-            found.add(messages[0].id, Session(id=messages[0].id), messages)
+            key = derive_id(messages[0].id, messages[0].text)
+            found.add(key, Session(id=key), messages)
     return found
 
 
@@ -51,5 +52,7 @@ def _messages(rows: list[Row], clock: Clock, problems: list[str]) -> list[Said]:
             at = clock.read(next(filter(None, map(row.fields.get, _TIME_FIELDS)), None), row.place)
             chain = derive_id(chain, role, text, at)
             name = as_name(row.fields.get("name"))
-            messages.append(Said(id=chain, role=role, text=text, at=at, name=name))
+            messages.append(
+                Said(id=as_name(row.fields.get("id")) or chain, role=role, text=text, at=at, name=name)
+            )
     return messages

@@ -10,7 +10,16 @@ from engram.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.branches import Node, on_live_branch
 from engram.sources.transcripts.model import Said, Transcripts
-from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, parse_object, spoken, text_of
+from engram.sources.transcripts.rows import (
+    Clock,
+    Fields,
+    Row,
+    as_fields,
+    as_name,
+    parse_object,
+    spoken,
+    text_of,
+)
 from engram.sources.transcripts.senders import Origin, Sender, sender_of
 
 _SPAWNED = re.compile(r"childSessionKey\\?['\"]: ?\\?['\"]([^'\"\\]+)")
@@ -78,7 +87,9 @@ def _origin_on_disk(path: Path | None, session_id: str) -> Origin:
     entries = parse_object(index.read_bytes()) if index.is_file() else None
     for key, entry in (entries or {}).items():
         if as_fields(entry).get("sessionId") == session_id:
-            return Origin.of(as_name(key), agent_of(path), as_name(entry.get("channel") or entry.get("lastChannel")))
+            return Origin.of(
+                as_name(key), agent_of(path), as_name(entry.get("channel") or entry.get("lastChannel"))
+            )
     return Origin.of(None, agent_of(path))
 
 

@@ -25,7 +25,9 @@ def read_openclaw_sqlite(path: Path, zone: tzinfo) -> Transcripts | None:
             database.row_factory = sqlite3.Row
             database.text_factory = lambda data: data.decode(errors="replace")
             database.execute("BEGIN")  # One snapshot for all the queries.
-            tables = {row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            tables = {
+                row[0] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+            }
             if "transcript_events" not in tables:
                 return None
             return read_sessions(_sessions(database, agent_of(path)), "openclaw_sqlite", zone)
@@ -42,7 +44,9 @@ def _sessions(database: sqlite3.Connection, agent: str | None) -> Iterator[Event
         name = as_name(window.get("session_id"))
         origin = Origin.of(as_name(window.get("session_key")), agent, as_name(window.get("channel")))
         if name and origin.is_learned:
-            stored = database.execute("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", [name])
+            stored = database.execute(
+                "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", [name]
+            )
             rows = [Row(f"Row {row['seq']} of session {name}", _event(dict(row))) for row in stored]
             yield Events(name, origin, rows)
 

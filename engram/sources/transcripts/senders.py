@@ -15,7 +15,7 @@ _PEER = re.compile(
     r"(?P<id>.+?)(?::(?:topic|thread):.*)?"
 )
 _METADATA = re.compile(
-    r"(?:Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\n```json\n([^`]{1,4000})\n```"
+    r"(?:Conversation info|Sender)(?: \(untrusted metadata\):|: ⟦openclaw:ctx⟧)\s+```json([^`]{1,4000})```"
 )
 _ENVELOPE = re.compile(r"^\[([A-Z]\w{2,20}) [^\]\n]{0,200}?(?:id:(-?\w+)|(\+\d{6,15})) [^\]\n]{0,80}\]", re.M)
 

@@ -12,7 +12,9 @@ _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t]+\S.*\n){1,60}---\n")
 _GENERATED = re.compile(r"(openclaw:[\w:-]+):start")
 _PLACEHOLDER = re.compile(r"(?<![\w*])([_*])\([^\n]{0,300}?\)\1(?![\w*])")
 _LEAD_IN = re.compile(r"\*\*[^*]{1,80}\*\*[:：]?|.{1,120}[:：](?:\*\*)?")
-_OWN_LINE = re.compile(r"\*\*[^*]{1,80}(?:[:：]\*\*|\*\*[:：])|[^\s:：]{1,30}(?: [^\s:：]{1,30}){0,3}(?:: |：)|[•·] ")
+_OWN_LINE = re.compile(
+    r"\*\*[^*]{1,80}(?:[:：]\*\*|\*\*[:：])|[^\s:：]{1,30}(?: [^\s:：]{1,30}){0,3}(?:: |：)|[•·] "
+)
 _SUPERSEDED = "\ue000"
 """Stands in for the comment with which OpenClaw's `USER.md` retires the entry after it."""
 _CHECKBOXES = {"[ ] ": "To do: ", "[x] ": "Done: ", "[X] ": "Done: "}

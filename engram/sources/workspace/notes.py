@@ -23,9 +23,12 @@ _NO_CONTEXT = re.compile(
     r"(?i)(?:\w+\.md\b.*|(?:long[- ]term )?memory|(?:daily )?(?:notes?|log)|context|directives|"
     r"about (?:me|you|the user|your human)|user(?: profile| model)?|identity|who am i\??|)"
 )
+_UPDATED = r"(?:last (?:updated|modified)|最后更新|terakhir diperbarui)"
+_UPDATED_LINE = re.compile(rf"(?im)^[_*> ]{{0,4}}{_UPDATED}[:：].{{0,60}}")
 _NO_FACT = re.compile(
-    r"(?i)(?:last (?:updated|modified|reviewed)|updated|最后更新|terakhir diperbarui)\s*[:：].{0,60}"
-    r"|(?:[^:：]{1,60}[:：]\s*)?(?:tbd|todo|n/a|none yet|not set|\(.{0,20}(?:optional|unknown|not set).{0,20}\)|[\W_]*)"
+    rf"(?i)(?:{_UPDATED}|last reviewed|updated(?=.{{0,4}}\d{{4}}-))\s*[:：].{{0,60}}"
+    r"|(?:[^:：]{1,60}[:：]\s*)?(?:tbd|todo|n/a|none yet|not set"
+    r"|\(.{0,20}(?:optional|unknown|not set).{0,20}\)|[\W_]*)"
     r"|(?:prefer|always|never) ?(?:\.\.\.|…)"
 )
 _TEMPLATE = (
@@ -73,6 +76,13 @@ def read_notes(text: str, about: About, day: date | None, zone: tzinfo) -> list[
     return list(lines.values())
 
 
+def last_updated(text: str, zone: tzinfo) -> datetime | None:
+    """The start of the day that a line such as `Last updated: 2026-02-09` names."""
+    line = _UPDATED_LINE.search(text)
+    day = day_in(line[0]) if line else None
+    return datetime.combine(day, time(), zone) if day else None
+
+
 def day_in(text: str) -> date | None:
     match = _DAY.search(text)
     try:
@@ -96,7 +106,9 @@ def _is_fact(statement: Statement) -> bool:
         or (statement.headings[-1:] == ("Related",) and text == "Agent workspace")
         or (len(text) < 200 and _NO_FACT.fullmatch(text) and not _is_symbol_value(text))
         or is_machine_text(text)
-        or (len(text) < 80 and text.rstrip(".`").endswith("HEARTBEAT_OK") and "heartbeat" in text[:30].lower())
+        or (
+            len(text) < 80 and text.rstrip(".`").endswith("HEARTBEAT_OK") and "heartbeat" in text[:30].lower()
+        )
     )
 
 

@@ -31,11 +31,11 @@ class Observations:
 
 def is_generated(text: str) -> bool:
     """Engram's own renderings are never learned."""
-    return GENERATED in map(str.strip, text.split("\n"))
+    return text.rstrip().endswith(GENERATED)
 
 
 def read_observations(text: str, zone: tzinfo) -> Observations:
-    if is_generated(text):
+    if GENERATED in text:  # Also when somebody has written below it.
         return Observations()
     elements = {name: words.strip() for name, words in _ELEMENT.findall(text)}
     found = Observations(current_task=elements.get("current-task") or None)

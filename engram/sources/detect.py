@@ -1,0 +1,145 @@
+"""Tells what a file holds by its content, and reads it."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import Literal
+
+from engram import limits
+from engram.errors import BadInput
+from engram.sources.bookmarks import Bookmark, read_bookmarks
+from engram.sources.decoding import decode, unfenced
+from engram.sources.research import check_length, looks_like_report
+from engram.sources.transcripts import (
+    Conversation,
+    Transcripts,
+    may_be_transcript,
+    read_chatgpt_zip,
+    read_openclaw_sqlite,
+    read_transcripts,
+)
+from engram.sources.workspace import is_workspace
+from engram.sources.workspace.dumps import read_dump
+from engram.sources.workspace.observations import is_generated
+
+FileKind = Literal["bookmarks", "research", "transcripts"]
+
+_HEAD_BYTES = 256 * 1024
+_NOT_CONTENT = re.compile(
+    r"(?i)[.~].*|.*(?:~|\.(?:tmp|part|crdownload|download|swp|lock)|-(?:wal|shm|journal))"
+    r"|thumbs\.db|desktop\.ini|node_modules|__MACOSX"
+)
+
+
+class UnknownFormat(BadInput):
+    """Not a broken file of ours, but something else. Beside other files in a folder, that is no fault."""
+
+
+@dataclass
+class Found:
+    """What one file holds: bookmarks, a report or conversations."""
+
+    kind: FileKind
+    format: str
+    problems: list[str] = field(default_factory=list)
+    bookmarks: list[Bookmark] = field(default_factory=list)
+    report: str | None = None
+    conversations: list[Conversation] = field(default_factory=list)
+    host_owners: set[str] = field(default_factory=set)
+
+
+def read_file(
+    path: Path, zone: tzinfo, kind: FileKind | None = None, *, prose_is_report: bool = False
+) -> Found:
+    """Raises `BadInput`, also for a file that cannot be opened. `kind` rules out the other kinds."""
+    try:
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise BadInput("It is not a regular file. Save it as one, and ingest that.")
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+        if kind in (None, "transcripts") and (transcripts := _from_container(path, head, zone)):
+            return _of_transcripts(transcripts)
+        text = _text_of(path, head)
+    except OSError as error:
+        raise unreadable(error) from None
+    if not text.strip():
+        raise UnknownFormat("The file is empty. Export it again.")
+    if is_generated(text):
+        raise UnknownFormat("Engram wrote this file from what it remembers. Leave it out.")
+    if kind in (None, "transcripts") and (
+        transcripts := read_transcripts(unfenced(text), zone, path) or read_dump(text, zone)
+    ):
+        return _of_transcripts(transcripts)
+    if kind in (None, "bookmarks") and (export := read_bookmarks(text, zone)):
+        return Found("bookmarks", export.format, export.problems, bookmarks=export.items)
+    if kind == "research" or (kind is None and looks_like_report(text, needs_sources=not prose_is_report)):
+        check_length(text)
+        return Found("research", "report", report=text)
+    if kind:
+        raise UnknownFormat(f"It is in no known format of {kind}. See docs/ingestion.md for the formats.")
+    raise UnknownFormat(
+        "It is in no known format of bookmarks, research or transcripts. "
+        "If it is a report or notes, use `engram ingest --as research` or `--as workspace`."
+    )
+
+
+def unreadable(error: OSError) -> BadInput:
+    return BadInput(f"It cannot be read ({error.strerror}). Check its path and permissions.")
+
+
+def _from_container(path: Path, head: bytes, zone: tzinfo) -> Transcripts | None:
+    if head.startswith(b"PK\3\4"):
+        return read_chatgpt_zip(path, zone)
+    return read_openclaw_sqlite(path, zone) if head.startswith(b"SQLite format 3\0") else None
+
+
+def _text_of(path: Path, head: bytes) -> str:
+    """The beginning decides whether the rest is worth reading."""
+    try:
+        start = decode(head)
+    except BadInput as error:
+        raise UnknownFormat(str(error)) from None
+    if len(head) < _HEAD_BYTES:
+        return start
+    limit = limits.TRANSCRIPT_BYTES if may_be_transcript(start) else limits.FILE_BYTES
+    if path.stat().st_size > limit:
+        raise BadInput(f"The file is over the limit of {limit // 10**6} MB. Split it and ingest the parts.")
+    return decode(path.read_bytes())
+
+
+def _of_transcripts(read: Transcripts) -> Found:
+    return Found(
+        "transcripts",
+        read.format,
+        read.problems,
+        conversations=read.conversations,
+        host_owners=read.host_owners,
+    )
+
+
+def files_under(folder: Path, *, workspaces: bool = True) -> list[Path]:
+    """The files in a folder and below, and each workspace as one entry. Links to folders are not followed.
+
+    A folder that cannot be listed is an entry too, so that reading it reports the cause.
+    """
+    found = []
+    for path in _walk(folder, workspaces):
+        found.append(path)
+        if len(found) > limits.FOLDER_FILES:
+            raise BadInput(f"The folder holds over {limits.FOLDER_FILES:,} files. Name its parts one by one.")
+    return found
+
+
+def _walk(top: Path, workspaces: bool) -> Iterator[Path]:
+    unlisted: list[OSError] = []
+    for parent, folders, names in os.walk(top, onerror=unlisted.append):
+        if workspaces and is_workspace(Path(parent)):
+            folders.clear()
+            yield Path(parent)
+            continue
+        folders[:] = sorted(name for name in folders if not _NOT_CONTENT.fullmatch(name))
+        yield from (Path(parent, name) for name in sorted(names) if not _NOT_CONTENT.fullmatch(name))
+    yield from (Path(error.filename) for error in unlisted)

@@ -1,0 +1,259 @@
+"""`ingest-transcripts`. Old chats become episodes and facts; they open no period and set no current task.
+
+Episodes never wait for a model: where the import may use one, it reads them as follow-on work.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import groupby
+
+from pydantic import Field
+
+from engram.engine import Engine
+from engram.extract import rules
+from engram.extract.prompts.observe import observe
+from engram.ids import derive_id
+from engram.learn.corrections import is_correction
+from engram.model.session import OWNER
+from engram.models import Models
+from engram.scope import scope_of
+from engram.sources.estimate import stretches
+from engram.sources.transcripts import Conversation, Said
+from engram.steps.external import Destination
+from engram.steps.facts import as_line, facts_from
+from engram.store import where
+from engram.store.record import Record, fingerprint
+from engram.store.table import id_filters
+from engram.work.episodes import OVERFLOW, clean, episodes_of, link_neighbours, split_message
+from engram.work.outcome import NewWork, Outcome
+from engram.work.payloads import LearnCorrection, Payload
+
+_SAME_MOMENT = timedelta(minutes=10)
+"""A host may report a turn when it ends, while its transcript has the time when it began."""
+_EARLIER_MESSAGES = 4
+_CORRECTION_WEIGHT = 50
+"""Keeps a run of them short, since a live correction waits for it to end."""
+
+
+class TranscriptJob(Payload):
+    """Holds `conversations`, all of one scope, or else `observe`."""
+
+    to: Destination
+    conversations: list[Conversation] = Field(default_factory=list)
+    observe: list[str] = Field(default_factory=list)
+    """Ids of stored episodes of one thread, for a model."""
+
+
+@dataclass
+class Stretch:
+    """Episodes that follow one another in a thread."""
+
+    earlier: list[Record]
+    new: list[Record]
+
+
+@dataclass
+class Progress:
+    job: TranscriptJob
+    outcome: Outcome = field(default_factory=Outcome)
+    stretches: list[Stretch] = field(default_factory=list)
+
+
+@dataclass
+class Planned:
+    """What the earlier jobs of a run have added, which is not stored yet."""
+
+    ids: set[str] = field(default_factory=set)
+    endings: dict[str, list[Record]] = field(default_factory=dict)
+    """The last episodes of each thread."""
+
+
+def transcript_work(conversations: Sequence[Conversation], to: Destination) -> list[NewWork]:
+    """Cleans and redacts. Whoever the transcript takes for the owner is the user whom `to` names."""
+    by_scope: dict[str, list[Conversation]] = defaultdict(list)
+    for conversation in conversations:
+        own = conversation.model_copy(deep=True)
+        for each in (own.session, *own.messages):
+            each.user = to.user if each.user == OWNER else each.user
+        for said in own.messages:
+            said.text = clean(said.text)
+        by_scope[scope_of(own.session.user, own.session.group)].append(own)
+    jobs = (
+        TranscriptJob(to=to.model_copy(update={"scope": scope}), conversations=some)
+        for scope, some in by_scope.items()
+    )
+    return [
+        job.to.work("ingest-transcripts", job, sum(len(c.messages) for c in job.conversations))
+        for job in jobs
+    ]
+
+
+def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
+    """Decides which messages are new, and gives them their places in their threads."""
+    if job.observe:
+        return Progress(job, stretches=_stored_stretch(engine, job.observe))
+    progress = Progress(job)
+    messages = _new_messages(engine, job, planned.ids)
+    threads = {pieces[0].thread or "" for pieces in messages}
+    planned.endings |= _endings(engine, threads - planned.endings.keys())
+    for thread, group in groupby(messages, key=lambda pieces: pieces[0].thread or ""):
+        earlier = planned.endings.get(thread, [])
+        new = [episode for pieces in group for episode in pieces]
+        for seq, episode in enumerate(new, earlier[-1].seq + 1 if earlier else 1):
+            episode.seq = seq
+        progress.outcome.edit += link_neighbours(new, earlier)
+        progress.outcome.add += new
+        progress.stretches.append(Stretch(earlier, new))
+        planned.endings[thread] = [*earlier, *new][-_EARLIER_MESSAGES:]
+    if not messages:
+        progress.outcome.skipped = "nothing_new"
+    return progress
+
+
+def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list[list[Record]]:
+    """Each as its episodes."""
+    messages: dict[str, list[Record]] = {}
+    session_names: dict[str | None, set[str | None]] = {}
+    for conversation in job.conversations:
+        if engine.settings.agent(conversation.session.agent).enabled:
+            for said in conversation.messages:
+                whole = _episode(engine, job.to, conversation, said)
+                session_names[whole.thread] = {conversation.session.id, conversation.key}
+                if whole.id not in planned and (pieces := split_message(whole)):
+                    messages[whole.id] = pieces
+    for key in engine.memories.get(messages):
+        del messages[key]
+    for key in _captured(engine, [pieces[0] for pieces in messages.values()], session_names):
+        del messages[key]
+    planned.update(messages)
+    return list(messages.values())
+
+
+def _episode(engine: Engine, to: Destination, conversation: Conversation, said: Said) -> Record:
+    session = conversation.session
+    sender = engine.user(said.user) if said.role == "user" else None
+    isolated = session.agent if engine.settings.agent(session.agent).isolated else None
+    # The scope is as the file names it, so that a later change of `owner.ids` makes no old message new.
+    thread = derive_id("transcript", to.scope, isolated, conversation.key)
+    return Record(
+        id=derive_id(thread, said.id, said.role, said.text),
+        kind="episode",
+        text=said.text,
+        scope=engine.scope(to.scope),
+        agent=session.agent,
+        project=to.project or session.project,
+        sender=sender,
+        speaker=said.name or sender,
+        origin="user" if sender else "agent",
+        said_at=said.at or to.at,
+        source_kind="conversation",
+        session=session.id,
+        message=said.id,
+        record=to.record,
+        imported=True,
+        thread=thread,
+        role=said.role,
+    )
+
+
+def _captured(engine: Engine, new: Sequence[Record], names: dict[str | None, set[str | None]]) -> set[str]:
+    """The messages that are stored under other ids: captured live, or imported from another form of the chat.
+
+    Each stored message stands for one new one, so that a second "yes" is not taken for the first.
+    """
+    if not new:
+        return set()
+    sessions = where.one_of("session", {name for some in names.values() for name in some if name})
+    could_be = where.all_of(
+        where.equals(scope=new[0].scope), where.EPISODES, where.any_of(where.equals(imported=False), sessions)
+    )
+    stored: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
+    prints = {episode.id: fingerprint(episode.text) for episode in new}
+    for some in id_filters(prints.values(), "fingerprint"):
+        for other in engine.memories.select(where.all_of(could_be, some)):
+            if not (other.imported and other.status == "superseded"):
+                stored[other.role, fingerprint(other.text)].append(other)
+
+    def at_the_same_time(episode: Record, other: Record) -> bool:
+        another_form = other.thread != episode.thread and other.session in names[episode.thread]
+        return abs(other.said_at - episode.said_at) <= _SAME_MOMENT and (another_form or not other.imported)
+
+    def in_the_same_session(episode: Record, other: Record) -> bool:
+        return not other.imported and other.session in names[episode.thread]
+
+    found: set[str] = set()
+    for is_same in (at_the_same_time, in_the_same_session):
+        for episode in new:
+            alike = [] if episode.id in found else stored[episode.role, prints[episode.id]]
+            if twin := next((other for other in alike if is_same(episode, other)), None):
+                alike.remove(twin)
+                found.add(episode.id)
+    return found
+
+
+def _endings(engine: Engine, threads: set[str]) -> dict[str, list[Record]]:
+    places: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    for some in id_filters(threads, "thread"):
+        for row in engine.memories.columns(
+            ["thread", "seq", "id"], where.all_of(some, where.EPISODES)
+        ).to_pylist():
+            places[row["thread"]].append((row["seq"], row["id"]))
+    last = {thread: [key for _, key in sorted(some)[-_EARLIER_MESSAGES:]] for thread, some in places.items()}
+    stored = engine.memories.get(key for keys in last.values() for key in keys)
+    return {thread: [stored[key] for key in keys if key in stored] for thread, keys in last.items()}
+
+
+def _stored_stretch(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
+    new = sorted(engine.memories.get(ids).values(), key=lambda episode: episode.seq)
+    if not new:
+        return []
+    earlier = episodes_of(engine, new[0].thread or "", new[0].seq - 1 - _EARLIER_MESSAGES, new[0].seq - 1)
+    return [Stretch(earlier, new)]
+
+
+def find_facts(models: Models, progress: Progress) -> Outcome:
+    job, outcome = progress.job, progress.outcome
+    for stretch in progress.stretches:
+        if not (new := [episode for episode in stretch.new if OVERFLOW not in episode.tags]):
+            continue
+        model = (
+            models.language_model("ingest-transcripts", new[0].agent, bulk=True) if job.to.use_model else None
+        )
+        if not job.observe:
+            outcome.follow_on += [
+                _learn(job.to, LearnCorrection(episode=key)) for key in _corrections(models, stretch)
+            ]
+        if model and not job.observe:
+            runs = stretches(episode.text for episode in new)
+            jobs = (TranscriptJob(to=job.to, observe=[episode.id for episode in new[run]]) for run in runs)
+            outcome.follow_on += [job.to.work("ingest-transcripts", each, 100) for each in jobs]
+            continue
+        lines = [*(as_line(episode, is_new=False) for episode in stretch.earlier), *map(as_line, new)]
+        if model:
+            findings = observe(model, lines, [], models.zone)
+        else:
+            findings = rules.extract(lines, models.embedder.english(), models.zone)
+        for fact in facts_from(findings, [*stretch.earlier, *new]):
+            if fact.type == "correction":
+                values = {"statement": fact.text, "wrong": fact.wrong, "right": fact.right}
+                outcome.follow_on.append(_learn(job.to, LearnCorrection(episode=fact.evidence[0], **values)))
+            else:
+                outcome.add.append(fact)
+    return outcome
+
+
+def _corrections(models: Models, stretch: Stretch) -> Iterator[str]:
+    answered = next((each.text for each in reversed(stretch.earlier) if each.role == "assistant"), None)
+    for episode in stretch.new:
+        if episode.role == "assistant":
+            answered = episode.text
+        elif OVERFLOW not in episode.tags and is_correction(
+            episode.text, answered, models.embedder.english()
+        ):
+            yield episode.id
+
+
+def _learn(to: Destination, correction: LearnCorrection) -> NewWork:
+    return to.work("learn-correction", correction, _CORRECTION_WEIGHT)
