@@ -11,7 +11,7 @@ from engram.store.record import Record
 _LABELS = frozenset(
     """id kind type role origin status priority hook scope agent project user group channel sender session
     parent message record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
-    received_at happened_on path""".split()  # noqa: SIM905
+    received_at happened_on path ticket""".split()  # noqa: SIM905
 )
 """Keys whose values say where something belongs. Every other string counts as text."""
 _OPAQUE_ID = re.compile(r"[0-9a-f]{24}")
@@ -58,5 +58,5 @@ def _is_label(key: str, value: JsonValue) -> bool:
 def _is_emptied(before: JsonValue, after: JsonValue) -> bool:
     if isinstance(before, dict) and isinstance(after, dict):
         keys = ("url",) if before.get("url") else _SUBSTANCE
-        return any(before.get(key) and not after.get(key) for key in keys) and "context" not in before
+        return any(before.get(key) and not after.get(key) for key in keys)
     return bool(before) and not after

@@ -20,7 +20,6 @@ from engram.work.outcome import Edit, Outcome
 
 ANYBODY = ""
 _SALT_MARK = "tombstone-salt"
-_LIVE_SOURCES = ("conversation", "api", "tool")
 
 
 class Tombstone(NamedTuple):
@@ -39,6 +38,7 @@ class _Scope:
     finder: PhraseFinder
     phrases: dict[str, list[tuple[str, float]]]
     """By digest, whose words were forgotten and when."""
+    latest: float
 
 
 @dataclass
@@ -84,6 +84,9 @@ class Tombstones:
             loaded = _loaded[engine] = _Loaded(forgettings, Hasher(salt) if salt else None)
         self._loaded = loaded
         self._scopes: dict[str, _Scope] = {}
+        self._admitted: dict[str, Record] = {}
+        """By earlier outcomes of this commit, and so not stored yet."""
+        self.exist = loaded.hasher is not None
         self.caught = False
         """Whether `screen` met forgotten text, which then has been in the ledger again."""
 
@@ -97,14 +100,18 @@ class Tombstones:
 
     def admit(self, record: Record) -> Record | None:
         """What may be stored of a record. What was said after the forgetting is new, and passes."""
-        if self._loaded.hasher is None:
+        if not (self.exist and self._scope(record.scope).names):
             return record
         scope, said = record.scope, self._said(record)
 
         def clean(text: str) -> str:
             return self.clean(scope, text, said, record.sender)
 
-        if self._is_forgotten_text(scope, record.text, said, record.sender):
+        if self._is_forgotten_text(scope, record.text, said, record.sender) or (
+            record.quote
+            and record.imported
+            and self._is_forgotten_text(scope, record.quote, None, record.sender)
+        ):
             return None
         text = clean(record.text)
         if record.kind == "episode" or record.type == "session_summary":
@@ -118,11 +125,12 @@ class Tombstones:
 
     def screen(self, outcome: Outcome) -> None:
         """Take what was forgotten out of an outcome, in place."""
-        if self._loaded.hasher is None:
+        if not self.exist:
             return
         before = outcome.model_dump()
         outcome.add = self._screen_records(outcome.add)
-        outcome.edit = self._screen_edits(outcome.edit)
+        self._admitted |= {record.id: record for record in outcome.add}
+        self._screen_edits(outcome.edit)
         outcome.notes = [self._screen_note(note, outcome.add) for note in outcome.notes]
         for work in outcome.follow_on:
             if scope := work.scope:
@@ -142,9 +150,9 @@ class Tombstones:
                 record.context = ""
         return kept_ones
 
-    def _screen_edits(self, edits: list[Edit]) -> list[Edit]:
+    def _screen_edits(self, edits: list[Edit]) -> None:
         worded = [edit for edit in edits if edit.text or edit.context or edit.tags or edit.entities]
-        stored = self._engine.memories.get(edit.id for edit in worded)
+        stored = self._admitted | self._engine.memories.get(edit.id for edit in worded)
         for edit in worded:
             if (record := stored.get(edit.id)) is None:
                 edit.text = edit.context = edit.tags = edit.entities = None
@@ -154,7 +162,6 @@ class Tombstones:
             edit.context = edit.context and self._without(scope, edit.context, known)
             edit.tags = edit.tags and [n for n in edit.tags if self._without(scope, n, known)]
             edit.entities = edit.entities and [n for n in edit.entities if self._without(scope, n, known)]
-        return edits
 
     def _screen_note(self, note: Note, added: list[Record]) -> Note:
         # A child's task is a message in its own right, and a replayed spawn never gets this far.
@@ -173,10 +180,10 @@ class Tombstones:
     def _said(self, record: Record) -> datetime | None:
         """None if it counts as old whatever its date: it comes from a file, or is a message seen before."""
         hasher = self._loaded.hasher
-        if record.imported and record.source_kind != "conversation":
+        if record.imported:
             return None
         seen = hasher and any(self._rows(record.scope, "source", key) for key in _sources(hasher, record))
-        return None if seen or record.source_kind not in _LIVE_SOURCES else record.said_at
+        return None if seen else record.said_at
 
     def _is_forgotten_text(
         self, scope: str, text: str, said: datetime | None = None, sender: str | None = None
@@ -188,8 +195,7 @@ class Tombstones:
     def _find(
         self, scope: str, text: str, said: datetime | None = None, sender: str | None = None
     ) -> Iterator[tuple[str, Span]]:
-        if self._loaded.hasher is not None:
-            known = self._scope(scope)
+        if self.exist and (known := self._scope(scope)).latest >= (said.timestamp() if said else 0):
             for digest, span in known.finder.find(text):
                 if self._applies(known.phrases[digest], said, sender):
                     yield digest, span
@@ -216,7 +222,7 @@ class Tombstones:
         return self._scopes[scope]
 
     def _scopes_that_apply(self, scope: str) -> tuple[str, ...]:
-        """A child's scope follows its user's or group's, and the owner's takes in those of the owner's ids."""
+        """A child's scope follows its user's or group's, and the owner's those of the owner's ids."""
         engine, names = self._engine, {scope}
         if is_task_scope(scope):
             names |= {s.realm for s in engine.ledger.sessions.named(scope.partition(":")[2]) if s.is_child}
@@ -232,7 +238,7 @@ class Tombstones:
         for digest, _, sender, at in rows:
             phrases[digest].append((sender, at))
         finder = PhraseFinder(self._loaded.hasher or Hasher(""), {(row[0], row[1]) for row in rows})
-        return _Scope(list(names), finder, phrases)
+        return _Scope(list(names), finder, phrases, max((row[3] for row in rows), default=-1))
 
 
 def _text_digest(hasher: Hasher, text: str) -> str:

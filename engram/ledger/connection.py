@@ -59,6 +59,10 @@ class Connection:
         with self._lock:
             return self._sqlite.execute(sql, values).fetchall()
 
+    def each(self, sql: str) -> Iterator[sqlite3.Row]:
+        """Rows one at a time. Call it in a transaction."""
+        return self._sqlite.execute(sql)
+
     def column(self, sql: str, *values: object) -> list[Any]:
         return [row[0] for row in self.rows(sql, *values)]
 

@@ -29,6 +29,13 @@ def index_sizes(table: Any) -> dict[str, int]:
     return {index.columns[0]: index.num_segments for index in table.list_indices()}
 
 
+def rebuild_word_indexes(table: Any) -> None:
+    """An index that is only updated keeps, compressed, the words of a file whose rows were all deleted."""
+    table.create_index("keywords", config=KEYWORD_INDEX, replace=True)
+    if "tags" in index_sizes(table):
+        table.create_index("tags", config=LabelList(), replace=True)
+
+
 def tend_indexes(table: Any) -> None:
     """Build what the table has grown to need."""
     if table.count_rows() < INDEXED_FROM_ROWS:

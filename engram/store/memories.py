@@ -9,10 +9,10 @@ from lancedb.query import MatchQuery
 from engram.embed.types import Vector
 from engram.store.candidates import CANDIDATE_COLUMNS, Candidates, Rarity
 from engram.store.digest import digest, keywords
-from engram.store.indexes import index_sizes, tend_indexes
+from engram.store.indexes import index_sizes, rebuild_word_indexes, tend_indexes
 from engram.store.record import Record, fingerprint
 from engram.store.schema import vector_field
-from engram.store.table import ROWS_PER_FILE, Table, id_filters
+from engram.store.table import ROWS_PER_FILE, Table, fetch, id_filters
 from engram.store.where import Where, all_of, equals
 
 RECORD_COLUMNS = list(Record.model_fields)
@@ -34,6 +34,10 @@ class Memories(Table):
         self._rarity: Rarity | None = None
         self._written = 0
         self._settled_files: list[int] = []
+
+    @property
+    def dimension(self) -> int:
+        return int(self._dimension)
 
     def select(self, where: Where | None, limit: int | None = None) -> list[Record]:
         packed = self.columns(["packed"], where, limit)["packed"].to_pylist()
@@ -88,9 +92,7 @@ class Memories(Table):
             if len(vector) != self._dimension:
                 return Candidates.none()
             query = self._table.search(vector, vector_column_name="vector").distance_type("cosine")
-            return Candidates(
-                query.where(where).select([*CANDIDATE_COLUMNS, "_distance"]).limit(limit).to_arrow()
-            )
+            return Candidates(fetch(query, [*CANDIDATE_COLUMNS, "_distance"], where, limit))
 
     def matching(self, terms: Sequence[str], where: Where, limit: int) -> Candidates:
         """The rows that BM25 ranks highest for any of `terms`, in their text, context or speaker."""
@@ -98,9 +100,10 @@ class Memories(Table):
             return Candidates.none()
         with self._gate.reading():
             query = self._table.search(MatchQuery(" ".join(terms), "keywords"))
-            return Candidates(
-                query.where(where).select([*CANDIDATE_COLUMNS, "_score"]).limit(limit).to_arrow()
-            )
+            return Candidates(fetch(query, [*CANDIDATE_COLUMNS, "_score"], where, limit))
+
+    def some(self, where: Where, limit: int) -> Candidates:
+        return Candidates(self.columns(CANDIDATE_COLUMNS, where, limit))
 
     def rarity(self) -> Rarity:
         """How rare each term is, judged by an even sample that is drawn again when the store has changed."""
@@ -128,6 +131,8 @@ class Memories(Table):
         if not thorough and len(self._settled_files) < self._files_allowed():
             leave = self._settled_files
         super()._merge_files(thorough=thorough, leave=leave)
+        if thorough:
+            rebuild_word_indexes(self._table)
         tend_indexes(self._table)
         addresses = self._table.search().select([]).with_row_id(True).limit(None).to_arrow()["_rowid"]
         self._settled_files = np.unique(addresses.to_numpy() >> 32).tolist()

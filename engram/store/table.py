@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
 from typing import Any
@@ -13,6 +13,7 @@ from engram.store.locks import ReadersGate
 from engram.store.where import Where, one_of
 
 _IDS_PER_FILTER = 2_000
+_ROWS_PER_BATCH = 1_000
 ROWS_PER_FILE = 8_000
 """Forgetting one row rewrites its whole file."""
 
@@ -24,6 +25,12 @@ def id_filters(ids: Iterable[str], column: str = "id") -> Iterable[Where]:
     remaining = iter(dict.fromkeys(ids))
     while some := list(islice(remaining, _IDS_PER_FILTER)):
         yield one_of(column, some)
+
+
+def fetch(query: Any, columns: Sequence[str], where: Where | None, limit: int | None) -> Any:
+    # Unless it is told about row ids, LanceDB walks through the schema three more times.
+    query = query.select(list(columns)).limit(limit).with_row_id(False)
+    return (query.where(where) if where else query).to_arrow()
 
 
 class Table:
@@ -40,8 +47,14 @@ class Table:
     def columns(self, names: Sequence[str], where: Where | None, limit: int | None = None) -> Any:
         """The named columns as an Arrow table, for scans that need no whole rows."""
         with self._gate.reading():
-            query = self._table.search().select(list(names)).limit(limit)
-            return (query.where(where) if where else query).to_arrow()
+            return fetch(self._table.search(), names, where, limit)
+
+    def batches(self, names: Sequence[str], where: Where | None) -> Iterator[list[dict[str, Any]]]:
+        """The named columns, a few rows at a time. Read nothing else from this table until it ends."""
+        with self._gate.reading():
+            query = self._table.search().select(list(names)).limit(None)
+            for batch in (query.where(where) if where else query).to_batches(_ROWS_PER_BATCH):
+                yield batch.to_pylist()
 
     def delete(self, ids: Iterable[str]) -> None:
         # By id only: LanceDB writes the predicate to disk.

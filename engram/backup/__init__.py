@@ -1,0 +1,1 @@
+"""Export and import of a whole home, as JSON Lines."""
