@@ -23,30 +23,38 @@ class Clause:
 
 _OWN_SUBJECT = r"(?:i|i'm|i've|i'd|we|we've|my|our|aku|saya|gue|gw|kami)\b"
 _OPENS_QUESTION = (
-    r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:do|can|should|much|many|long) (?:i|we|should|do|is|can)"
+    r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:do|can|should|much|many|long) (?:i|we|should"
+    r"|do|is|can)"
     r"|what (?:should|can|do|would) (?:i|we|you)|should i|any (?:ideas|tips|suggestions|recs|advice|thoughts)"
     r"|is (?:there|that|it) (?:a|an|any|ok|safe|normal)"
 )
 _BOUNDARY = pattern(
     r"[,;:](?=\s)|[，；：]|\s[-–]{1,2}(?=\s)|—"
-    r"|\s(?=(?:but|because|bc|cos|cuz|coz|given that|seeing as|considering|tapi|soalnya|karena|jadi|terus|trus)\s)"
+    r"|\s(?=(?:but|because|bc|cos|cuz|coz|given that|seeing as|considering|tapi|soalnya|karena|jadi|terus"
+    r"|trus)\s)"
     r"|(?<!\bis)(?<!\bam)(?<!\x27[sm])(?<!\bim)(?<!\bwas)(?<!\bare)\s(?=so\s(?!much|far|many|long|that))"
-    rf"|\s(?=(?:and|since|as|given|plus|also|dan|(?:bearing|keeping) in mind(?: that)?) (?:also )?{_OWN_SUBJECT})"
+    rf"|\s(?=(?:and|since|as|given|plus|also|dan|(?:bearing"
+    rf"|keeping) in mind(?: that)?) (?:also )?{_OWN_SUBJECT})"
     rf"|\s(?=(?:{_OPENS_QUESTION})\b)|\s(?=\({_OWN_SUBJECT})"
 )
 _ASKS_TO_REMEMBER = (
-    r"(?:(?:can|could) you |please |pls |just |tolong )?(?:remember(?! (?:to|when|how|what)\b)|(?:don't|do not) forget(?! to\b)"
-    r"|(?:keep|bear|keeping|bearing) in mind|make a note|take note|note(?= that|:|,)|ingat|inget|catat|jangan lupa)"
+    r"(?:(?:can|could) you |please |pls |just |tolong )?(?:remember(?! (?:to|when|how|what)\b)|(?:don't"
+    r"|do not) forget(?! to\b)"
+    r"|(?:keep|bear|keeping|bearing) in mind|make a note|take note|note(?= that|:|,)|ingat|inget|catat"
+    r"|jangan lupa)"
     r"(?: (?:that|this(?=:)|bahwa|kalau|ya))?"
     r"|for (?:future reference|the record|your records|next time|the future)|note to self|for your notes"
 )
 ASKS_TO_REMEMBER = pattern(rf"\b(?:{_ASKS_TO_REMEMBER})\b")
 _LEAD = pattern(
     rf"(?:[\s,;:，；：—–(!.-]+|(?:{_ASKS_TO_REMEMBER}"
-    r"|(?:just )?so (?:you|u) know|(?:just )?(?:fyi|a heads up)|heads[- ]up|by the way|btw|for context|ps|fun fact"
+    r"|(?:just )?so (?:you|u) know|(?:just )?(?:fyi|a heads up)|heads[- ]up|by the way|btw|for context|ps"
+    r"|fun fact"
     r"|and|but|so|also|plus|then|because(?! of)|bc|cos|cuz|coz|given(?: that)?|seeing as|considering"
-    rf"|(?:since|as)(?= {_OWN_SUBJECT})|oh+|ah+|um+|hm+|ugh|ok|okay|well|yeah|yep|yes|actually|anyway|honestly|tbh|lol"
-    r"|(?:hi|hey|hello)(?: there)?|quick (?:q|question)|(?:no|nope|nah|sorry|thanks|great|cool|right|wait)(?=[,!])"
+    rf"|(?:since|as)(?= {_OWN_SUBJECT})|oh+|ah+|um+|hm+|ugh|ok|okay|well|yeah|yep|yes|actually|anyway"
+    rf"|honestly|tbh|lol"
+    r"|(?:hi|hey|hello|yo)(?: there)?|quick (?:q|question)|(?:no|nope|nah|sorry|thanks|great|cool|right"
+    r"|wait)(?=[,!])"
     r"|please|pls|plz|halo|hai|oh iya|oiya|iya|oke|eh|dan|tapi|soalnya|karena|jadi|terus|trus|ngomong-ngomong"
     r"|kenalin|perkenalkan)(?![\w\x27-]))*"
 )
@@ -56,21 +64,30 @@ _AUXILIARY = (
 )
 _QUESTION = pattern(
     r"(?:what|who|whose|how|why|where|what's|who's|how's|where's|when's|wat|hows?)\b"
-    rf"|which (?!is\b|was\b|means\b|i\b|we\b)|when {_AUXILIARY}\b|(?:is|are|does|did|isn't|should|shall)\b(?! not\b| (?:my|an?) (?:phd|masters|degree|mba))"
-    rf"|{_AUXILIARY} (?:i|you|u|we|they|he|she|it|there|this|that)\b|(?:can|could|would|will) (?:a|an|the|my)\b"
+    rf"|which (?!is\b(?! (?:better|best|faster|cheaper)\b)|was\b|means\b|i\b|we\b)|when {_AUXILIARY}\b"
+    rf"|(?:is|are|does|did|isn't|should|shall)\b(?! not\b| (?:my|an?) (?:phd|masters|degree|mba))"
+    rf"|{_AUXILIARY} (?:i|you|u|we|they|he|she|it|there|this|that)\b"
+    rf"|(?:can|could|would|will) (?:a|an|the|my)\b"
     r"|(?:do|can|could|would|will) (?:people|someone|anyone|kids|dogs|cats)\b"
-    r"|any(?:thing|one)? (?:\w+ )?(?:ideas?|tips|suggestions?|recs|recommendations?|advice|thoughts|chance|way|good)\b"
+    r"|any(?:thing|one)? (?:\w+ )?(?:ideas?|tips|suggestions?|recs|recommendations?|advice|thoughts|chance"
+    r"|way|good)\b"
     r"|(?:thoughts|ideas|suggestions)$|(?:just |i was |i'm )?(?:wondering|curious)\b|i wonder\b"
-    r"|(?:apa|apakah|siapa|kapan|kenapa|mengapa|gimana|bagaimana|berapa|di ?mana|bisakah|boleh|ada (?:saran|ide|rekomendasi))\b"
+    r"|(?:apa|apakah|siapa|kapan|kenapa|mengapa|gimana|bagaimana|berapa|di ?mana|bisakah|boleh"
+    r"|ada (?:saran|ide|rekomendasi))\b"
     r"|(?:wie|warum|kannst|wo|qué|cómo|cuál|puedes|comment|pourquoi|peux-tu)\b|¿"
     r"|.*(?:\b(?:apa|gimana|berapa|kapan|siapa|mana)(?: ya| sih)?|吗|呢)$"
 )
 _TASK_VERBS = (
-    "add analyse analyze book brainstorm build calculate cancel change check clean compare convert count create debug "
-    "define delete deploy describe design draft draw edit estimate explain find finish fix format generate get give "
-    "go help implement install investigate list look make merge move open order organise organize pick plan play "
-    "prepare proofread pull push put read recommend refactor remind remove rename reply rerun research restart revert "
-    "review rewrite run schedule search send set shorten show sort suggest summarise summarize teach tell translate try "
+    "add analyse analyze book brainstorm build calculate cancel change check clean compare convert count "
+    "create debug "
+    "define delete deploy describe design draft draw edit estimate explain find finish fix format generate "
+    "get give "
+    "go help implement install investigate list look make merge move open order organise organize pick "
+    "plan play "
+    "prepare proofread pull push put read recommend refactor remind remove rename reply rerun research "
+    "restart revert "
+    "review rewrite run schedule search send set shorten show sort suggest summarise summarize teach tell "
+    "translate try "
     "turn update walk work write"
 ).replace(" ", "|")
 # Most of these verbs are nouns as well: "build takes ten minutes", "deploy target is Fly".
@@ -79,16 +96,23 @@ _AS_NOUN = (
     r"| (?:as|at|in|from|by|to) (?:an? |the )?\w+ (?:every|most|daily)\b)"
 )
 _COMMAND = pattern(
-    rf"(?:just |now |quickly )?(?:(?!work (?!out|on)|go (?:to|by) )(?:{_TASK_VERBS})\b(?!-){_AS_NOUN}|let's\b|lemme\b|gimme\b)"
-    r"|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas|a hand)\b|need (?!to\b)|(?:i'm )?looking for\b"
+    rf"(?:just |now |quickly )?(?:(?!work (?!out|on)|go (?:to|by) )(?:{_TASK_VERBS})\b(?!-){_AS_NOUN}"
+    rf"|let's\b|lemme\b|gimme\b)"
+    r"|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas|a hand)\b|need (?!to\b)"
+    r"|(?:i'm )?looking for\b"
     r"|i need an? (?:\w+ ){0,2}(?:recipe|list|plan|name|script|gift|idea)\b"
-    r"|(?:tolong|bantu|bantuin|buatkan|buatin|bikinin|bikin|carikan|cariin|cari|jelaskan|jelasin|tuliskan|tulis|kasih"
-    r"|coba|cek|kirim|hitung|terjemahkan|ingetin|ingatkan|rekomendasiin|schreib|erkläre?|escribe|dame|écris)\b|帮我|请"
+    r"|(?:tolong|bantu|bantuin|buatkan|buatin|bikinin|bikin|carikan|cariin|cari|jelaskan|jelasin|tuliskan"
+    r"|tulis|kasih"
+    r"|coba|cek|kirim|hitung|terjemahkan|ingetin|ingatkan|rekomendasiin|schreib|erkläre?|escribe|dame"
+    r"|écris)\b|帮我|请"
 )
 STANDING = pattern(
-    r"\b(?:always|never|from now on|from here on|going forward|in (?:the )?future|whenever|(?:any|every|each) ?time"
-    r"|by default|as a rule|ever|when(?:ever)? (?:you|u|i ask|i say|i send|i paste|\w+ing)|if i (?:ever )?(?:ask|say)"
-    r"|each \w+day|(?:all|any) (?:of )?(?:my|our|your|new|future)|unless i|no matter|selalu|jangan pernah|mulai sekarang"
+    r"\b(?:always|never|from now on|from here on|going forward|in (?:the )?future|whenever|(?:any|every"
+    r"|each) ?time"
+    r"|by default|as a rule|ever|when(?:ever)? (?:you|u|i ask|i say|i send|i paste|\w+ing)"
+    r"|if i (?:ever )?(?:ask|say)"
+    r"|each \w+day|(?:all|any) (?:of )?(?:my|our|your|new|future)|unless i|no matter|selalu|jangan pernah"
+    r"|mulai sekarang"
     r"|seterusnya|ke ?depannya|(?:se)?tiap kali|immer|ab jetzt|siempre|nunca|toujours)\b|以后|总是"
 )
 

@@ -52,15 +52,18 @@ _WEEKDAY = re.compile(
     r"(?: (?P<after>lalu|kemarin|depan|ini|besok)\b)?"
 )
 _RECURRING = re.compile(
-    r"\b(?:every|each|always|usually|birthday|bday|anniversary|setiap|tiap|selalu|biasanya|ulang tahun|ultah)\b"
+    r"\b(?:every|each|always|usually|birthday|bday|anniversary|setiap|tiap|selalu|biasanya|ulang tahun"
+    r"|ultah)\b"
 )
 _VAGUE = re.compile(
-    r"\b(?:about|around|roughly|like|over|almost|nearly|sekitar|kira-kira) (?:\w+ )?(?:days?|weeks?|hari|minggu)\b"
+    r"\b(?:about|around|roughly|like|over|almost|nearly|sekitar|kira-kira) (?:\w+ )?(?:days?|weeks?|hari"
+    r"|minggu)\b"
     r"|\b(?:minggu|bulan|tahun) kemarin\b|\bkemarin-kemarin\b|\bbesok-besok\b"
     r"|\b(?:years?|months?|weeks?) ago (?:today|yesterday)\b"
 )
 _PAST = re.compile(
-    r"\b(?:was|were|had|did|got|went|met|bought|sold|left|took|began|came|won|lost|ran|broke|saw|made|quit|since"
+    r"\b(?:was|were|had|did|got|went|met|bought|sold|left|took|began|came|won|lost|ran|broke|saw|made|quit"
+    r"|since"
     r"|sudah|udah|telah|sejak|lalu|(?!need|feed|speed)[a-z]{2,}ed)\b"
 )
 _FUTURE = re.compile(

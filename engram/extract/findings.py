@@ -14,28 +14,49 @@ _MAX_TOPIC_CHARS = 80
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 _LEAD = pattern(
-    r"(?:(?:ok|okay|alright|great|good|perfect|sure|done|so|now|next|first|then|finally|also|overall|in short|in summary"
-    r"|summary|tl;dr|findings?|result|conclusion|answer|note|update|found it|good news|bad news|selesai|oke|baik)\s?[,:!—–]\s*"
-    r"|(?:i|we) (?:also )?(?:found|discovered|confirmed|noticed|learned|verified|determined)(?: out)? that |it turns out(?: that)? )*"
+    r"(?:(?:ok|okay|alright|great|good|perfect|sure|done|so|now|next|first|then|finally|also|overall"
+    r"|in short|in summary"
+    r"|summary|tl;dr|findings?|result|conclusion|answer|note|update|found it|good news|bad news|selesai"
+    r"|oke|baik)\s?[,:!—–]\s*"
+    r"|(?:i|we) (?:also )?(?:found|discovered|confirmed|noticed|learned|verified"
+    r"|determined)(?: out)? that |it turns out(?: that)? )*"
 )
 _ABOUT_THE_WORK = pattern(
-    r"(?:(?:now|next|first|then|still|currently|just) )?(?:let me|let's|i'll\b|i will|we'll\b|i(?:'m| am) (?:now |still |currently )?(?:\w+ing|about to|done|ready|on it|happy)"
-    r"|i (?:need|want|plan|should|can|could|have) (?:to|also|now|enough|what|everything|all)\b|i can (?!confirm)|i apologi[sz]e|sorry\b|thanks?\b"
-    r"|i(?:'ve| have)? (?:now |just |successfully )?(?:finished|completed|started|begun|looked|checked|read|reviewed|searched|gone through|gathered)\b(?!.*(?:[:;]| and found| but ))"
-    r"|(?:working|checking|looking|searching|reading|running|starting|fetching|scanning|opening|trying|waiting|investigating|analy[sz]ing|digging|moving|continuing|gathering|reviewing)"
-    r" (?!.*\b(?:is|are|was|were|takes|took|costs|fails|failed|needs|requires|returns|shows|showed|causes|fixes|gives)\b)"
-    r"|here(?:'s| is| are)\b(?!.*: \w)|below (?:is|are)\b|(?:the |my |all )?(?:task|work|job|research|analysis|search|review)s? (?:is |are |has been )?(?:now )?(?:done|complete|finished)"
-    r"|(?:this|that|it) (?:may|might|will|could) take|that(?:'s| is) (?:all|it|everything)|(?:one|just a|give me a) (?:moment|second|minute)"
-    r"|almost (?:done|there)|nothing (?:yet|so far|to report)|no (?:results|luck) yet|stand by|hang on|step \d+ of \d"
-    r"|(?:would|do) you\b|if you(?:'d| would)? (?:like|want|need|have)|feel free|(?:i )?hope (?:this|that)|happy to|want me to|as (?:you )?requested$"
-    r"|(?:saya|aku) (?:akan|sedang|lagi|coba|cek)\b|sedang |sebentar|tunggu|berikut |semoga|mau saya|beri tahu saya)"
-    r"|.*\blet me know\b"
+    r"(?:(?:now|next|first|then|still|currently|just) )?(?:let me|let's|i'll\b|i will|we'll\b|i(?:'m"
+    r"| am) (?:now |still |currently )?(?:\w+ing|about to|done|ready|on it|happy)"
+    r"|i (?:need|want|plan|should|can|could|have) (?:to|also|now|enough|what|everything|all)\b"
+    r"|i can (?!confirm)|i apologi[sz]e|sorry\b|thanks?\b"
+    r"|i(?:'ve| have)? (?:now |just |successfully )?(?:finished|completed|started|begun|looked|checked"
+    r"|read|reviewed|searched|gone through|gathered)\b(?!.*(?:[:;]| and found| but ))"
+    r"|(?:working|checking|looking|searching|reading|running|starting|fetching|scanning|opening|trying"
+    r"|waiting|investigating|analy[sz]ing|digging|moving|continuing|gathering|reviewing)"
+    r" (?!.*\b(?:is|are|was|were|takes|took|costs|fails|failed|needs|requires|returns|shows|showed|causes"
+    r"|fixes|gives)\b)"
+    r"|here(?:'s| is| are)\b(?!.*: \w)|below (?:is|are)\b|(?:the |my |all )?(?:task|work|job|research"
+    r"|analysis|search|review)s? (?:is |are |has been )?(?:now )?(?:done|complete|finished)"
+    r"|(?:this|that|it) (?:may|might|will|could) take|that(?:'s| is) (?:all|it|everything)"
+    r"|(?:one|just a|give me a) (?:moment|second|minute)"
+    r"|almost (?:done|there)|nothing (?:yet|so far|to report)|no (?:results|luck) yet|stand by|hang on"
+    r"|step \d+ of \d"
+    r"|(?:would|do) you\b|if you(?:'d| would)? (?:like|want|need|have)|feel free|(?:i )?hope (?:this|that)"
+    r"|happy to|want me to|as (?:you )?requested$"
+    r"|(?:saya|aku) (?:akan|sedang|lagi|coba|cek)\b|sedang |sebentar|tunggu|berikut |semoga|mau saya"
+    r"|beri tahu saya)"
+    r"|progress\b|status:|halfway|step \d+ (?:is )?(?:done|complete)|(?:all )?(?:done|finished|complete)\W*$"
+    r"|(?:done|finished|started) (?:with |\w+ing )(?!.*[:;])|about to\b|going to\b"
+    r"|will (?:now |report |check )|on it\b"
+    r"|i (?:was unable|couldn't|could not) (?:to )?(?:open|finish|complete)\b(?!.*\b(?:because|since)\b)"
+    r"|(?:read|checked|reviewed|scanned|searched|processed) \d+ (?:out )?of \d+ \w+\W*$"
+    r"|\d+ ?% (?:done|complete)"
+    r"|no(?:thing)? .{0,30}\bso far\W*$|(?:masih|lagi) (?:men|mem|cek|cari|proses)|tugas (?:sudah )?selesai"
+    r"|.*\b(?:let me know|still (?:in progress|working on it)|will report back)\b"
 )
 _LEANS_BACK = pattern(
     r"(?:it|it's|its|they|their|this|that|these|those|he|she|both|however|but|otherwise|therefore|ini|itu)\b"
 )
 _GENERIC_TOPIC = pattern(
-    r".*\b(?:findings?|summary|results?|found|overview|conclusions?|notes?|details|report|answer|takeaways|points|following"
+    r".*\b(?:findings?|summary|results?|found|overview|conclusions?|notes?|details|report|answer|takeaways"
+    r"|points|following"
     r"|here|recommendations?|temuan|ringkasan|hasil|berikut)\b"
 )
 _SKIPPED_TOPIC = pattern(
@@ -53,14 +74,27 @@ def agent_findings(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def is_progress_note(text: str) -> bool:
+    """Whether an agent's words tell only how its work is going."""
+    sentences = [_without_lead(span.of(text)) for span in split_sentences(hide_quotations(text))]
+    return all(not sentence or _is_about_the_work(sentence) for sentence in sentences)
+
+
+def _without_lead(sentence: str) -> str:
+    lead = _LEAD.match(sentence)
+    return sentence[lead.end() if lead else 0 :]
+
+
+def _is_about_the_work(sentence: str) -> bool:
+    return bool(_ABOUT_THE_WORK.match(sentence[:MAX_SENTENCE_CHARS].replace("’", "'")))
+
+
 def _statements(passage: str, topic: str) -> list[str]:
     found: list[str] = []
     follows_finding = False
     for span in split_sentences(hide_quotations(passage)):
-        sentence = span.of(passage)
-        lead = _LEAD.match(sentence)
-        sentence = sentence[lead.end() if lead else 0 :]
-        if sentence.endswith(("?", ":", "...", "…")) or _ABOUT_THE_WORK.match(sentence.replace("’", "'")):
+        sentence = _without_lead(span.of(passage))
+        if sentence.endswith(("?", ":", "...", "…")) or _is_about_the_work(sentence):
             follows_finding = False
         elif follows_finding and _LEANS_BACK.match(sentence) and len(found[-1]) < MAX_SENTENCE_CHARS:
             found[-1] += f" {sentence}"
@@ -84,9 +118,7 @@ def _passages(text: str) -> Iterator[tuple[str, str]]:
     for token in _MARKDOWN.parse(text):
         if token.type.endswith("list_open"):
             is_lead_in = previous.endswith(":") or (lists and len(previous.split()) < _MIN_WORDS)
-            lists.append(
-                previous.rstrip(":") if is_lead_in and not _ABOUT_THE_WORK.match(previous) else heading
-            )
+            lists.append(previous.rstrip(":") if is_lead_in and not _is_about_the_work(previous) else heading)
         elif token.type.endswith("list_close"):
             lists.pop()
         elif token.type == "thead_close":

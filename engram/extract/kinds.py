@@ -4,6 +4,7 @@ import re
 from datetime import date
 
 from engram.extract.clauses import STANDING
+from engram.extract.names import LANGUAGES
 from engram.extract.sentences import pattern
 from engram.extract.statements import DECIDING, HEALTH, LIKING
 from engram.extract.wishes import slot_of, style_slot
@@ -14,16 +15,23 @@ _DECISION = pattern(rf"\b(?:{DECIDING})\b")
 _LIKING = pattern(rf"\b(?:{LIKING})\b|^(?:likes|loves|hates|dislikes|enjoys)\b")
 _HEALTH = pattern(rf"\b(?:{HEALTH})\b")
 _INSTRUCTION = pattern(
-    r"(?:please )?(?:always|never|don't|do not|stop|use|avoid|keep|stick to|default to|assume|jangan|selalu)\b"
+    r"(?:please )?(?:always|never|don't|do not|stop|use|avoid|keep|stick to|default to|assume|jangan"
+    r"|selalu)\b"
 )
-_TO_LISTENER = pattern(r"\b(?:you|from now on|going forward|by default|whenever|mulai sekarang)\b")
+_TO_LISTENER = pattern(
+    r"\b(?:(?:when|if|whenever) you|you (?:should|must)|from now on|going forward|by default|whenever"
+    r"|mulai sekarang)\b"
+)
 _LESSON = pattern(
-    r"\b(?:turns out|turned out|lesson|learned that|the (?:fix|trick|cause) (?:is|was)|root cause|gotcha|only works|ternyata)\b"
+    r"\b(?:turns out|turned out|lesson|learned that|the (?:fix|trick|cause) (?:is|was)|root cause|gotcha"
+    r"|only works|ternyata)\b"
 )
+_TONGUE = pattern(rf"\b(?:{LANGUAGES}|bahasa)\b")
 _ABOUT_USER = pattern(r"(?:the )?user(?:\x27s)? ")
 _IN_FIRST_PERSON = {
     r"name is": "my name is",
     r"(?:goes by|is called|(?:prefers|likes|wants) to be called)": "call me",
+    r"wants to be asked": "ask me",
     r"(?:prefers|likes|wants)": "I prefer",
 }
 
@@ -51,13 +59,22 @@ def labelled_slot(text: str) -> str | None:
         return None
     label, _, value = text.partition(":")
     if re.search(r"\w", value) and (slot := label_slot(label.strip(" *_-"))):
-        return style_slot(value) if slot == "style" else slot
+        return _slot_for_value(slot, value)
     subject = _ABOUT_USER.match(text)
     rest = text[subject.end() if subject else 0 :].strip(" .")
     for opening, own_words in _IN_FIRST_PERSON.items():
         if match := re.match(rf"(?i){opening} ", rest):
             return slot_of(f"{own_words} {rest[match.end() :]}")
     return None
+
+
+def _slot_for_value(slot: str, value: str) -> str | None:
+    if slot == "language":
+        return slot if _TONGUE.search(value) else None
+    if slot == "style":
+        # Words that name no facet must not replace the wishes that do.
+        return "style/other" if style_slot(value) == slot else style_slot(value)
+    return slot
 
 
 def _is_instruction(words: str) -> bool:

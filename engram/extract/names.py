@@ -13,36 +13,113 @@ LANGUAGES = (
     "|mandarin|cantonese|japanese|jepang|korean|korea|swahili|romanian|hungarian|catalan"
 )
 _BELONGING = pattern(
-    rf"(?:{LANGUAGES}|american|mexican|indian|asian|african|european|kenyan|cuban|chilean|moroccan|syrian|belgian|irish"
-    r"|welsh|swiss|kiwi|aussie|israeli|iraqi|saudi|pakistani|bangladeshi|nepali|somali|latin[ao]|hispanic|muslim|islam"
-    r"|christian|kristen|katolik|catholic|protestant|mormon|hindu|sikh|jain|quaker|orthodox|batak|vegan|co?eliac"
-    r"|aries|taurus|gemini|virgo|libra|scorpio|capricorn|pisces|\w{3,}(?:ish|ese|ist)|\w{5,}(?:ian|[ay]an|can|lan))$"
+    rf"(?:{LANGUAGES}|american|mexican|indian|asian|african|european|kenyan|cuban|chilean|moroccan|syrian"
+    rf"|belgian|irish"
+    r"|welsh|swiss|kiwi|aussie|israeli|iraqi|saudi|pakistani|bangladeshi|nepali|somali|latin[ao]|hispanic"
+    r"|muslim|islam"
+    r"|christian|kristen|katolik|catholic|protestant|mormon|hindu|sikh|jain|quaker|orthodox|batak|vegan"
+    r"|co?eliac"
+    r"|aries|taurus|gemini|virgo|libra|scorpio|capricorn|pisces|\w{3,}(?:ish|ese|ist)"
+    r"|\w{5,}(?:ian|[ay]an|can|lan))$"
 )
 # What follows "call me" without being a name, and is not an everyday English word.
 _NOT_A_NAME = {
     *WEEKDAYS,
-    *"asap tmrw tmr idk dunno nope nah lol hmm ok okay whatever anytime sometime nanti besok kalau kalo jika lagi "
-    "apa siapa terserah bebas rahasia saja aja dulu ya jam pas saat ketika setelah lewat di ke dengan tidak nggak "
-    "capek cape sibuk ngantuk lapar laper bingung pusing malas males baru "
-    "gak ga belum sudah udah mau salah ada itu ini yang sekarang halo hai".split(),
+    *[
+        "asap",
+        "tmrw",
+        "tmr",
+        "idk",
+        "dunno",
+        "nope",
+        "nah",
+        "lol",
+        "hmm",
+        "ok",
+        "okay",
+        "whatever",
+        "anytime",
+        "sometime",
+        "nanti",
+        "besok",
+        "kalau",
+        "kalo",
+        "jika",
+        "lagi",
+        "apa",
+        "siapa",
+        "terserah",
+        "bebas",
+        "rahasia",
+        "saja",
+        "aja",
+        "dulu",
+        "ya",
+        "jam",
+        "pas",
+        "saat",
+        "ketika",
+        "setelah",
+        "lewat",
+        "di",
+        "ke",
+        "dengan",
+        "tidak",
+        "nggak",
+        "capek",
+        "cape",
+        "sibuk",
+        "ngantuk",
+        "lapar",
+        "laper",
+        "bingung",
+        "pusing",
+        "malas",
+        "males",
+        "baru",
+        "bukan",
+        "gak",
+        "ga",
+        "belum",
+        "sudah",
+        "udah",
+        "mau",
+        "salah",
+        "ada",
+        "itu",
+        "ini",
+        "yang",
+        "sekarang",
+        "halo",
+        "hai",
+    ],
 }
 _FUNCTION_WORD = pattern(
-    r"(?:a|an|the|at|on|in|if|when|after|before|back|later|now|today|tonight|tomorrow|not|no|yes|that|this|it|what|why"
-    r"|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from|crazy|old|stupid|lazy)$"
+    r"(?:a|an|the|at|on|in|if|when|after|before|back|later|now|today|tonight|tomorrow|not|no|yes|that|this"
+    r"|it|what|why"
+    r"|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from|crazy|old"
+    r"|stupid|lazy)$"
 )
 _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
 _END = (
-    r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do|works"
+    r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do"
+    r"|works"
     r"|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+))*\??$"
 )
 _TELLS_NAME = pattern(
-    r"(?:(?:you can|u can|you may|can you|could you|please|just|feel free to|from now on|i'd like you to|i want you to"
-    r"|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa|boleh|cukup|tolong|mulai sekarang) ){0,3}"
-    r"(?:calls? me|address me as|i(?:'ve)? changed my name to|i(?:'m| am) known as|i(?:'d| would)? (?:prefer|like) to be (?:addressed|known) as|refer to me as|i (?:usually |now )?go by|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i'm called"
+    r"(?:(?:you can|u can|you may|can you|could you|please|just|feel free to|from now on|i'd like you to"
+    r"|i want you to"
+    r"|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa|boleh|cukup"
+    r"|tolong|mulai sekarang) ){0,3}"
+    r"(?:calls? me|address me as|i(?:'ve)? changed my name to|i(?:'m| am) known as|i(?:'d"
+    r"| would)? (?:prefer|like) to be (?:addressed|known) as|refer to me as|i (?:usually |now )?go by"
+    r"|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i(?:'m| am) called"
     r"|my (?:first |full |preferred |real |nick)?name(?:'s| is)(?: actually| now)?|(?:the )?name's"
-    r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)|panggilnya|panggil(?= \w+ (?:aja|saja))"
-    r"|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue| gw)(?: adalah| itu)?|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
+    r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)"
+    r"|panggilnya|panggil(?= \w+ (?:aja|saja))"
+    r"|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue| gw)(?: adalah| itu)?"
+    r"|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
     rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
 )
 _IS_NAME = pattern(
@@ -51,7 +128,7 @@ _IS_NAME = pattern(
 _INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
 _ANNOUNCES = pattern(rf"(?:this is|it's|i prefer|ini|panggil) {_NAME}{_END}")
 _IS_HERE = pattern(rf"{_NAME} (?:here|speaking|di sini|is fine|works|will do)$")
-_GREETS = pattern(r"\b(?:hi|hey|hello|halo|hai)\b")
+_GREETS = pattern(r"\b(?:hi|hey|hello|yo|halo|hai)\b")
 _PRESENTS = pattern(r"\b(?:kenalin|perkenalkan)\b")
 _TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
 _CHINESE = re.compile(r"(?:我叫|叫我|我的名字是)(?![你他她])\w{1,3}(?:就好|就行|吧)?$")
@@ -108,6 +185,52 @@ def _could_be_name(name: str, *, is_expected: bool) -> bool:
 
 # Everyday words that people go by, for when they type in lower case.
 _WORD_NAMES = set(
-    "bill bob mark max will rose grace joy hope dawn jack rob pat sue ray ash sky jay dan don frank nick pip kit tom "
-    "ben boss chief captain doc van de der von bin ivy holly lily robin river sunny mike jo al ed mo".split()
+    [
+        "bill",
+        "bob",
+        "mark",
+        "max",
+        "will",
+        "rose",
+        "grace",
+        "joy",
+        "hope",
+        "dawn",
+        "jack",
+        "rob",
+        "pat",
+        "sue",
+        "ray",
+        "ash",
+        "sky",
+        "jay",
+        "dan",
+        "don",
+        "frank",
+        "nick",
+        "pip",
+        "kit",
+        "tom",
+        "ben",
+        "boss",
+        "chief",
+        "captain",
+        "doc",
+        "van",
+        "de",
+        "der",
+        "von",
+        "bin",
+        "ivy",
+        "holly",
+        "lily",
+        "robin",
+        "river",
+        "sunny",
+        "mike",
+        "jo",
+        "al",
+        "ed",
+        "mo",
+    ]
 )

@@ -29,7 +29,8 @@ _FRAGMENT = pattern(rf"{wordings.DEGREE}{wordings.QUALITY}(?: please| pls| dong)
 _QUALITY = pattern(rf"{wordings.DEGREE}(?:{wordings.QUALITY}|clear|jelas)\b")
 _ON_ANSWERING = pattern(
     r"(?:give (?:me )?(?:the|lots|plenty)|go (?:into|deep)|get (?:straight )?to the|explain (?:in|with)"
-    r"|write (?:in|to me)|check (?:in|with)|let's (?:keep|stick|talk|chat)|(?:tolong )?(?:jelaskan (?:secara|dengan)|jawab|balas))\b"
+    r"|write (?:in|to me)|check (?:in|with)|let's (?:keep|stick|talk|chat)"
+    r"|(?:tolong )?(?:jelaskan (?:secara|dengan)|jawab|balas))\b"
 )
 # A cuisine, or a sigh.
 _MEANS_SOMETHING_ELSE = pattern(
@@ -155,15 +156,24 @@ def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> 
             span, is_open = longer, not ASK_FIRST.match(longer.of(text))
         elif other.lead not in (", ", ", and "):
             break
-        elif ASK_FIRST.match(span.of(text)):
+        elif _ends_in_asking(text, span):
             if _wishes_in(text, other.span) or not _GOES_ON.match(other.span.of(text)):
                 break
             span = longer
-        elif _QUALITY.match(other.span.of(text)) and slot_of(longer.of(text)):
+        elif _QUALITY.match(other.span.of(text)) and _is_style(span.of(text)) and slot_of(longer.of(text)):
             span = longer
         else:
             break
-    return span if slot_of(span.of(text)) else clause.span
+    return clause.span if is_open else span
+
+
+def _ends_in_asking(text: str, span: Span) -> bool:
+    return any(family(slot) == "ask_first" for slot, _ in _wishes_in(text, span)[-1:])
+
+
+def _is_style(words: str) -> bool:
+    """Also of the start of a list: "I'd like brief, direct replies"."""
+    return family(slot_of(words) or "style") == "style"
 
 
 def _wishes_in(text: str, span: Span) -> list[_Found]:

@@ -16,7 +16,7 @@ RELATION = (
     rf"{_FEMALE}|{_MALE}|{_EITHER}|kids|children|twins?|parents|grand\w+|step\w+|\w+-in-law"
     "|istri|suami|anak|adik|kakak|ibu|ayah|pacar|kucing"
 )
-OPENS_WITH_PRONOUN = pattern(r"(?:(?P<subject>s?he)(?P<verb>'s)?|his|her|dia)\b")
+OPENS_WITH_PRONOUN = pattern(r"(?:(?P<subject>s?he)(?P<verb>'s)?|his|her|they|they're|their|dia)\b")
 _PERSON = re.compile(
     rf"\b(?i:(?:my|our) (?:(?:best|little|big|older|younger|new) )?(?P<relation>{_FEMALE}|{_MALE}|{_EITHER}))"
     r"(?![\w'-])(?: (?!I\b)[A-Z][a-z]+\b)?"
@@ -29,7 +29,11 @@ def with_subject(statement: str, earlier: str) -> str | None:
     if not pronoun:
         return statement
     people = list(_PERSON.finditer(earlier))
-    if len(people) != 1 or re.search(r"[a-z,] [A-Z][a-z]", earlier.replace(people[0][0], "")):
+    if (
+        len(people) != 1
+        or pronoun[0].lower().startswith("the")
+        or re.search(r"[a-z,] [A-Z][a-z]", earlier.replace(people[0][0], ""))
+    ):
         return None
     other_sex = _MALE if pronoun[0].lower().startswith(("she", "her")) else _FEMALE
     if re.fullmatch(other_sex, people[0]["relation"].lower()):

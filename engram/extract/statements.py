@@ -16,17 +16,22 @@ _CONTEXT_CHARS = 120
 _LONGEST_GAP = 8
 
 HEALTH = (
-    r"allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|chronic|diagnosed|pregnan\w+"
-    r"|medication|\d+ ?mg|insulin|blood (?:type|pressure|thinners?)|wheelchair|deaf|\w*blind|dyslexi\w+|adhd|autis\w+"
+    r"allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|chronic|diagnosed"
+    r"|pregnan\w+"
+    r"|medication|\d+ ?mg|insulin|blood (?:type|pressure|thinners?)|wheelchair|deaf|\w*blind|dyslexi\w+"
+    r"|adhd|autis\w+"
     r"|arthritis|surgery|pacemaker|sober|vegan|vegetarian|halal|kosher|alergi|hamil"
 )
 LIKING = (
-    r"prefer\w*|favou?rite|fan of|can't stand|go-to|(?:i|we)(?: \w+){0,2} (?:like|love|hate|enjoy|dislike|adore|detest)"
+    r"prefer\w*|favou?rite|fan of|can't stand|go-to|(?:i|we)(?: \w+){0,2} (?:like|love|hate|enjoy|dislike"
+    r"|adore|detest)"
     r"|i'd rather|i'm (?:\w+ )?into|suka|benci|favorit\w*|喜欢|讨厌"
 )
 DECIDING = (
-    r"decided|decision|settled on|agreed|chose|chosen|opted|going with|went with|go with|sticking with|we picked"
-    r"|switch(?:ed|ing) (?:\w+ ){0,3}to|migrat(?:ed|ing) (?:\w+ ){0,3}(?:to|off)|dropp(?:ed|ing)|ditch(?:ed|ing)"
+    r"decided|decision|settled on|agreed(?! with)|chose|chosen|opted|going with|went with|go with"
+    r"|sticking with|we picked"
+    r"|switch(?:ed|ing) (?:\w+ ){0,3}to|migrat(?:ed|ing) (?:\w+ ){0,3}(?:to|off)"
+    r"|(?:we|we're|we've) dropp(?:ed|ing)|ditch(?:ed|ing)"
     r"|standardi[sz](?:ed|ing)|for good|we'll use|memutuskan|putuskan|mutusin|sepakat|diputuskan|决定"
 )
 _CUES = {
@@ -39,26 +44,42 @@ _CUES = {
         "health": HEALTH,
         "liking": LIKING,
         "deciding": DECIDING,
-        "habit": r"every|each|usually|normally|daily|weekly|monthly|\w+days|weekends|mornings|nights|a (?:day|week|month|year)"
+        "habit": r"every|each|usually|normally|daily|weekly|monthly|\w+days|weekends|mornings|nights"
+        r"|a (?:day|week|month|year)"
         r"|per \w+|twice|setiap|tiap|biasanya|jeden|cada",
-        "lasting": r"since|years?|lifelong|permanent\w*|anymore|no longer|these days|grew up|born|sejak|tahun|seit",
-        "passing": r"right now|rn|atm|at the moment|today|tonight|this (?:morning|afternoon|evening|time|once|one)|for now"
-        r"|just|still|about to|a (?:sec|second|minute|moment|bit)|minutes?|mins?|brb|later|again|currently|so far"
+        "lasting": r"since|years?|lifelong|permanent\w*|anymore|no longer|these days|grew up|born|sejak"
+        r"|tahun|seit",
+        "passing": r"right now|rn|atm|at the moment|today|tonight"
+        r"|this (?:morning|afternoon|evening|time|once|one)|for now"
+        r"|just|still|about to|a (?:sec|second|minute|moment|bit)|minutes?|mins?|brb|later|again|currently"
+        r"|so far"
         r"|lagi|barusan|bentar|sebentar|hari ini|tadi|gerade|heute|hoy",
-        "feeling": r"tired|exhausted|sleepy|hungry|starving|bored|cold|hot|freezing|stressed|annoyed|excited|nervous|confused"
+        "feeling": r"tired|exhausted|sleepy|hungry|starving|bored|cold|hot|freezing|stressed|annoyed"
+        r"|excited|nervous|confused"
         r"|sad|happy|glad|feel\w*|mood|headache|late|stuck|lost|craving|capek|ngantuk|laper|lapar|bosan",
         "pointing": r"this|that|that's|these|those|here|above|it|it's|ini|itu",
-        "unsure": r"if|would|might|maybe|perhaps|wish|could|someday|probably|guess|thinking|tempted|kalau|mungkin",
+        "unsure": r"if|would|might|maybe|perhaps|wish|could|someday|probably|guess|thinking|tempted|kalau"
+        r"|mungkin",
         "praise": r"thanks?|thx|cheers|awesome|great|amazing|perfect|nice|cool|wow|haha\w*|lol|sorry|makasih",
-        "hearsay": r"says?|said|heard|read|apparently|according|claims?|character|novel|story|game|movie|song|katanya",
+        "hearsay": r"says?|said|heard|read|apparently|according|claims?|character|novel|story|game|movie"
+        r"|song|katanya",
         "thing of mine": r"(?:my|our) (?:\w+ ){1,3}(?:is|are)",
-        "work at hand": r"error|fails?|failed|failing|broken?|bug|tests?|line|file|output|crash\w*|slow|works?|looks?|seems?",
+        "musing": r"i think|i'll (?:definitely|check|try|look|keep|make sure|give)|thinking (?:of|about)"
+        r"|considering|meaning to"
+        r"|(?:like|love|want) to (?:know|learn|explore|hear|make sure|try)|i've heard|hop(?:e|ing)|excited"
+        r"|interested in",
+        "work at hand": r"error|fails?|failed|failing|broken?|bug|tests?|line|file|output|crash\w*|slow"
+        r"|works?|looks?|seems?",
         "naming": r"called|named|name|codename|known as|means?|stands for|namanya|heißt",
-        "home": r"lives?|living|moved|moving|based|works?|job|own|drive|speak|study\w*|tinggal|kerja|wohne|vivo",
-        "system": r"prod|production|staging|repo|database|db|server|api|deploys?|ci|backend|frontend|branch|service|team"
+        "home": r"lives?|living|moved|moving|based|works?|job|own|drive|speak|study\w*|tinggal|kerja|wohne"
+        r"|vivo",
+        "system": r"prod|production|staging|repo|database|db|server|api|deploys?|ci|backend|frontend"
+        r"|branch|service|team"
         r"|project|app|clients?|customers?|company",
-        "rule": r"must|has to|have to|only|required?|policy|rule|allowed|limit|budget|deadline|convention|harus|wajib",
-        "date": r"january|february|march|april|june|july|august|september|october|november|december|\d+(?:st|nd|rd|th)"
+        "rule": r"must|has to|have to|only|required?|policy|rule|allowed|limit|budget|deadline|convention"
+        r"|harus|wajib",
+        "date": r"january|february|march|april|june|july|august|september|october|november|december"
+        r"|\d+(?:st|nd|rd|th)"
         r"|(?:19|20)\d\d|next (?:year|month|spring|summer|autumn|fall|winter)",
         "in progress": r"(?:i'm|i am|we're|is|are) (?:\w+ )?\w+ing",
         "is a": r"(?:i'm|i am|is|are) (?:an?|my|our)",
@@ -75,9 +96,18 @@ _LEANS_BACK = pattern(
     r"\b(?:he|she|he's|she's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b"
 )
 _CONTINUES = pattern(r"(?:he|she|he's|she's|his|her|they|they're|their|it|it's|dia|namanya)\b")
+_OPENING = pattern(
+    r"(?:when|whenever|if|since|after|before|as|in|on|at|for|last|next|this|every|each|from now on|back in"
+    r"|speaking of"
+    r"|\w+ (?:days?|weeks?|months?|years?) ago|tadi|sejak|setiap|tiap"
+    r"|(?:minggu|bulan|tahun) (?:lalu|depan))\b"
+)
+# What is left of a question after a comma.
+_TAIL = pattern(r"(?:such as|like|including|especially|particularly|or|preferably|maybe|which|speaking of)\b")
 _POINTS_BACK = pattern(r"(?:s?he|s?he's|his|her|they|they're|dia|that's (?:where|what|when|my|our))\b")
 _NAMED_RELATION = re.compile(
-    rf"\b[Mm]y (?:[\w-]+ ){{0,4}}(?:{RELATION}),? (?!I\b)[A-Z][a-z]+\b(?: \(\d+\)| who(?:'s| is| has) [^,.?!]{{3,60}})?"
+    rf"\b[Mm]y (?:[\w-]+ ){{0,4}}(?:{RELATION}),? (?!I\b)[A-Z][a-z]+\b(?: \(\d+\)| who(?:'s| is"
+    rf"| has) [^,.?!]{{3,60}})?"
 )
 
 
@@ -125,10 +155,15 @@ def _runs(text: str, clauses: Sequence[Clause]) -> Iterator[list[Clause]]:
         if run and not (is_stated and _belongs_to(text, run, clause)):
             yield run
             run = []
-        if is_stated:
+        if is_stated and (run or not _is_tail(text, clause)):
             run.append(clause)
     if run:
         yield run
+
+
+def _is_tail(text: str, clause: Clause) -> bool:
+    words = clause.span.of(text)
+    return bool(_TAIL.match(words)) and not _CUES["self"].search(words)
 
 
 def _is_instruction(text: str, command: Clause, run: Sequence[Clause]) -> bool:
@@ -149,9 +184,7 @@ def _belongs_to(text: str, run: Sequence[Clause], clause: Clause) -> bool:
         return False
     if not _NEW_SUBJECT.match(words) or len(tokens(last.span.of(text))) == 1 or _LEANS_BACK.search(words):
         return True
-    is_opening = len(run) == 1 and re.match(
-        r"(?i)(when|whenever|if|since|after|before|as|in|on|at|for)\b", last.span.of(text)
-    )
+    is_opening = len(run) == 1 and _OPENING.match(last.span.of(text))
     return bool(
         is_opening or re.search(r"(?i)\b(so|because|but|bc|cos|since|as|karena|soalnya)\b", clause.lead)
     )

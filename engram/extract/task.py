@@ -11,14 +11,18 @@ from engram.extract.wishes import Wish
 _MAX_CHARS = 200
 _MIN_WORDS = 4
 _WORK = pattern(
-    r"(?:can|could|would|will) (?:you|u|we)\b|how (?:do|can|should|would) (?:i|we)\b|what(?:'s the best way| should (?:i|we))"
-    r"|why (?:is|does|do|are|did|won't|isn't|doesn't) (?:my|our|the|this)\b|(?:bisa|boleh) (?:tolong|bantu)|(?:gimana|bagaimana) cara"
+    r"(?:can|could|would|will) (?:you|u|we)\b|how (?:do|can|should|would) (?:i|we)\b"
+    r"|what(?:'s the best way| should (?:i|we))"
+    r"|why (?:is|does|do|are|did|won't|isn't|doesn't) (?:my|our|the|this)\b"
+    r"|(?:bisa|boleh) (?:tolong|bantu)|(?:gimana|bagaimana) cara"
 )
 _UNDER_WAY = pattern(
-    r"(?:i'm|i am|we're|we are) (?:currently |now |still )?(?:working on|trying to|debugging)|(?:i|we) need to\b"
+    r"(?:i'm|i am|we're|we are) (?:currently |now |still )?(?:working on|trying to|debugging)"
+    r"|(?:i|we) need to\b"
 )
 _IDLE = pattern(
-    r"\b(?:joke|try (?:it |that )?again|go (?:on|ahead)|never ?mind|say that again|repeat that|you there|hear me"
+    r"\b(?:joke|try (?:it |that )?again|go (?:on|ahead)|never ?mind|say that again|repeat that|you there"
+    r"|hear me"
     r"|about yourself|let's (?:see|go|do it|call it)|(?:make|do) (?:it|that)\b)"
 )
 

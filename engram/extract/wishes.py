@@ -10,23 +10,30 @@ from engram.ids import derive_id
 from engram.text.terms import terms
 
 _ONLY = pattern(
-    r"\b(?:only (?:need to )?(?:ask|check|confirm)|(?:ask|confirm|check with)(?: me)?(?: first)? only|instead$"
+    r"\b(?:only (?:need to )?(?:ask|check|confirm)|(?:ask|confirm|check with)(?: me)?(?: first)? only"
+    r"|instead$"
     r"|(?:hanya|cuma) (?:perlu )?(?:tanya|konfirmasi)|(?:tanya|konfirmasi)(?: dulu)? (?:hanya|cuma))"
 )
 _NO_ACTION = frozenset(
     terms(
-        "ask check confirm double permission approval confirmation ok okay go ahead sign say tell warn consult ping "
-        "let know get wait need first beforehand always never please pls stop bother without unless want like prefer "
-        "make sure future going forward now anymore longer every time whenever act action take proceed thing stuff "
-        "free feel try default instead actually tanya tanyakan tanyain nanya konfirmasi minta izin ijin persetujuan "
-        "dulu dahulu terlebih sebelum selalu tolong mohon jangan tanpa tidak nggak ngga gak ga usah gausah perlu "
-        "harus wajib mau kalo jika sama lagi langsung melakukan lakukan ngelakuin apapun pun sesuatu bertindak "
+        "ask check confirm double permission approval confirmation ok okay go ahead sign say tell warn "
+        "consult ping "
+        "let know get wait need first beforehand always never please pls stop bother without unless want "
+        "like prefer "
+        "make sure future going forward now anymore longer every time whenever act action take proceed "
+        "thing stuff "
+        "free feel try default instead actually tanya tanyakan tanyain nanya konfirmasi minta izin ijin "
+        "persetujuan "
+        "dulu dahulu terlebih sebelum selalu tolong mohon jangan tanpa tidak nggak ngga gak ga usah gausah "
+        "perlu "
+        "harus wajib mau kalo jika sama lagi langsung melakukan lakukan ngelakuin apapun pun sesuatu "
+        "bertindak "
         "mulai sekarang ngapa ngapain approve consent prior kindly setuju bertanya"
     )
 )
 _SEVERAL = pattern(r",|\b(?:or|and|atau|dan)\b")
 _QUALITY = pattern(rf"\b{wordings.DEGREE}{wordings.QUALITY}\b")
-_BETWEEN_QUALITIES = pattern(r",? (?:(?:and|or|but|yet|dan|tapi|atau|&) )?")
+_BETWEEN_QUALITIES = pattern(r",? (?:(?:and|n|or|but|yet|dan|tapi|atau|&) )?")
 
 
 @dataclass(frozen=True)

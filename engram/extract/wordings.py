@@ -6,9 +6,11 @@ from engram.extract.sentences import pattern
 _SOFTENER = (
     r"(?:(?:can|could|would) (?:you|u|we)|you (?:can|should|may|must|need to|have to)"
     r"|i(?:'d| would)? (?:want|need|like|prefer|expect|appreciate) (?:you to|it if you|that you|you)"
-    r"|please|pls|kindly|just|always|only|let's|try to|feel free to|from now on|going forward"
+    r"|please|pls|kindly|just|always|only|to(?= ask| check| confirm| keep| be\b)|let's|try to|feel free to"
+    r"|from now on|going forward"
     r"|in (?:the )?future|by default|make sure (?:to|you)|be sure to|remember to"
-    r"|tolong|mohon|selalu|mulai sekarang|(?:aku|saya) (?:mau|ingin|pengen) kamu|kamu|kita|bisa|boleh|cukup"
+    r"|tolong|mohon|harap|selalu|mulai sekarang|(?:aku|saya) (?:mau|ingin|pengen) kamu|kamu|kita|bisa"
+    r"|boleh|cukup"
     r"|harus|wajib|kalau bisa|lebih baik|usahakan)"
 )
 _POLITE = rf"(?:{_SOFTENER},? ){{0,4}}"
@@ -81,28 +83,34 @@ DEGREE = (
     r"|under|straight|brutally|yang|yg|dengan|secara|lebih|agak|terlalu|pakai|pake|bahasa|gaya|banyak) ){0,3}"
 )
 _QUALITIES = (
-    rf"{DEGREE}{QUALITY}(?:(?:,? (?:and|or|but|dan|tapi)|,)? {DEGREE}(?:{QUALITY}|sweet|clear|jelas)){{0,3}}"
+    rf"{DEGREE}{QUALITY}(?:(?:,? (?:and|n|&|or|but|dan|tapi)|,)? {DEGREE}(?:{QUALITY}|sweet|clear"
+    rf"|jelas)){{0,3}}"
     r"(?: tone| style| language| ones)?"
 )
-_NOT_THESE = r"(?!.*\b(?:this|these|those|following|(?:to|for|from) (?:the|my|our)|ini|berikut|tadi)\b)"
+_NOT_THESE = (
+    r"(?!.*\b(?:this|these|those|following|(?:to|for|from) (?:the(?! point)|my|our)|ini|berikut|tadi)\b)"
+)
 # Speaks of answers in general, so it holds whatever else the message asks for.
 LASTING_STYLE = pattern(
-    rf"{_POLITE}(?:(?:{I_PREFER}|prefers?|keep|make|give(?: me)?|no|kasih|beri) (?:all )?(?:your |my |the )?)?"
+    rf"{_POLITE}(?:(?:{I_PREFER}|prefers?|keep|make|give(?: me)?|no|kasih|beri) (?:all )?(?:your |my "
+    rf"|the )?)?"
     rf"(?:{_QUALITIES},? {ANSWERS}|{ANSWERS} (?:should be |to be |kept |that are |jangan )?{_QUALITIES})"
     rf"(?: (?:with|without|unless|over|not|and|rather|tanpa|kecuali) .*)?{PARTICLES}"
     rf"|{I_PREFER} (?:(?<!want )it |things |you to be |it when you(?:'re| are) "
     r"|(?:when |if )?you (?:use|keep it) |kalau (?:kamu )?jawab |dijawab )?"
     rf"{_QUALITIES}(?: (?:over|to|rather than) .{{1,30}})?{PARTICLES}"
     rf"|{_NOT_THESE}(?=.*\b{QUALITY}\b){_POLITE}"
-    rf"(?:(?:{I_PREFER}|{_NOT}|keep|make|limit|give me|(?:your|all) (?=\w+ (?:should|must|can)))\b.*\b{ANSWERS}\b"
+    rf"(?:(?:{I_PREFER}|{_NOT}|keep|make|limit|give me|(?:your|all) (?=\w+ (?:should|must"
+    rf"|can)))\b.*\b{ANSWERS}\b"
     rf"|.*\b(?:when(?:ever)? (?:you )?|kalau (?:kamu )?){_ANSWER_VERB}(?:ing)?\b"
-    r"|explain (?:things|everything)\b)"
+    rf"|explain (?:things|everything)\b|your {ANSWERS} are (?:\w+ )?too\b)"
 )
 STYLE = pattern(
     rf"{_POLITE}(?:(?:{_NOT}|langsung(?: ke)?) )?"
     r"(?:(?:keep (?:it|things|them|everything|the tone|your tone)|be|being|stay|use|using|get|give me|go into"
     rf"|{_ANSWER_VERB}(?: to me| me| with me| jangan)?) )?{_QUALITIES}"
-    rf"(?: (?:in your {ANSWERS}|unless .*|kecuali .*|things|anything|it|ever|at all|max|as possible))?{PARTICLES}"
+    rf"(?: (?:in your {ANSWERS}|again|unless .*|kecuali .*|things|anything|it|ever|at all|max"
+    rf"|as possible))?{PARTICLES}"
 )
 
 _MY_CONSENT = r"my (?:ok|okay|approval|permission|say|go[- ]ahead|confirmation|consent|sign[- ]off)"
@@ -112,7 +120,8 @@ _ASK = (
 )
 _TELL = r"(?:(?:tell|warn|ping) me|let me know)"
 _TANYA = (
-    r"(?:(?:ber)?tanya(?:kan|in)?|nanya|(?:minta )?(?:konfirmasi|izin|ijin|persetujuan)|kabari|kabarin|bilang)"
+    r"(?:(?:ber)?tanya(?:kan|in)?|nanya|(?:minta )?(?:konfirmasi|izin|ijin|persetujuan)|kabari|kabarin"
+    r"|bilang)"
     r"(?: (?:ke |sama |dengan )?(?:aku|saya|gue|gw))?"
 )
 ASK_FIRST = pattern(
@@ -148,11 +157,13 @@ IN_INTRODUCTION = {
     "ask_first": pattern(
         rf"{_OWN_LIFE}(?=.*\b(?:ask(?:ed|ing)?|check(?:ing)? (?:in|with me)|confirm\w*|approv\w+|permission"
         rf"|{_MY_CONSENT}|(?:ber)?tanya|nanya|konfirmasi|i[zj]in|persetujuan)\b)"
-        r".*\b(?:before\w*|first|prior|unless|until|without|only|any\w*|dulu|dahulu|sebelum|tanpa|kalau|kalo)\b"
+        r".*\b(?:before\w*|first|prior|unless|until|without|only|any\w*|dulu|dahulu|sebelum|tanpa|kalau"
+        r"|kalo)\b"
     ),
     "language": pattern(
         rf"{_OWN_LIFE}(?!.*\b(?:learn|translat|food|belajar|terjemah|masakan|guru))(?=.*\b(?:{LANGUAGES})\b)"
-        rf".*\b(?:{_ANSWER_VERB}\w*|{ANSWERS}|language|bahasa|write|writing|conversations?|everything|stick)\b"
+        rf".*\b(?:{_ANSWER_VERB}\w*|{ANSWERS}|language|bahasa|write|writing|conversations?|everything"
+        rf"|stick)\b"
     ),
     "style": pattern(
         rf"{_OWN_LIFE}{_NOT_THESE}(?:.*\b(?!{_ALSO_SAID_OF_THINGS}){QUALITY}\b"

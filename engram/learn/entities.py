@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from engram.extract.dates import MONTHS, WEEKDAYS
 from engram.extract.names import LANGUAGES
+from engram.extract.pronouns import RELATION
 from engram.text.words import is_common_word
 
 _MAX_WORDS = 5
@@ -25,9 +26,75 @@ _TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "pak", "bu", "mbak", "mas"
 _COMPANY_FORMS = frozenset({"inc", "ltd", "llc", "gmbh", "corp"})
 _PARTICLES = frozenset({"of", "de", "van", "von", "der", "da", "del", "bin", "al"})
 _FUNCTION_WORDS = frozenset(
-    "i a an the my our your his her their its this that these those we you he she it they is are was were be to of in "
-    "on at for with from by and or but not no yes if when how why what who where which do does did can will may new "
-    "hi hey hello dear thanks please also so as me us".split()
+    [
+        "i",
+        "a",
+        "an",
+        "the",
+        "my",
+        "our",
+        "your",
+        "his",
+        "her",
+        "their",
+        "its",
+        "this",
+        "that",
+        "these",
+        "those",
+        "we",
+        "you",
+        "he",
+        "she",
+        "it",
+        "they",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "to",
+        "of",
+        "in",
+        "on",
+        "at",
+        "for",
+        "with",
+        "from",
+        "by",
+        "and",
+        "or",
+        "but",
+        "not",
+        "no",
+        "yes",
+        "if",
+        "when",
+        "how",
+        "why",
+        "what",
+        "who",
+        "where",
+        "which",
+        "do",
+        "does",
+        "did",
+        "can",
+        "will",
+        "may",
+        "new",
+        "hi",
+        "hey",
+        "hello",
+        "dear",
+        "thanks",
+        "please",
+        "also",
+        "so",
+        "as",
+        "me",
+        "us",
+    ]
 )
 _NEVER = frozenset(
     {
@@ -38,18 +105,123 @@ _NEVER = frozenset(
         *(f"{day}s" for day in WEEKDAYS),
         *MONTHS.keys() - {"jan"},
         *LANGUAGES.split("|"),
-        *"mon tue wed thu fri sat sun im ive id ok okay am pm utc gmt asap fyi btw lol omg todo eta faq api url ui ux cli "
-        "db pr prs ci id ids cpu gpu ram gb mb kb tb tv ai pdf html http https json csv ceo cto hr qa usd eur idr rp mom "
-        "mum dad user aku saya kamu anda kami kita dia mereka ini itu tolong jangan kemarin besok minggu bahasa nama "
-        "kalau tapi dan yang gue gw istriku suamiku anakku ibuku".split(),
+        *[
+            "mon",
+            "tue",
+            "wed",
+            "thu",
+            "fri",
+            "sat",
+            "sun",
+            "im",
+            "ive",
+            "id",
+            "ok",
+            "okay",
+            "am",
+            "pm",
+            "utc",
+            "gmt",
+            "asap",
+            "fyi",
+            "btw",
+            "lol",
+            "omg",
+            "todo",
+            "eta",
+            "faq",
+            "api",
+            "url",
+            "ui",
+            "ux",
+            "cli",
+            "db",
+            "pr",
+            "prs",
+            "ci",
+            "id",
+            "ids",
+            "cpu",
+            "gpu",
+            "ram",
+            "gb",
+            "mb",
+            "kb",
+            "tb",
+            "tv",
+            "ai",
+            "pdf",
+            "html",
+            "http",
+            "https",
+            "json",
+            "csv",
+            "ceo",
+            "cto",
+            "hr",
+            "qa",
+            "usd",
+            "eur",
+            "idr",
+            "rp",
+            "mom",
+            "mum",
+            "dad",
+            "user",
+            "aku",
+            "saya",
+            "kamu",
+            "anda",
+            "kami",
+            "kita",
+            "dia",
+            "mereka",
+            "ini",
+            "itu",
+            "tolong",
+            "jangan",
+            "kemarin",
+            "besok",
+            "minggu",
+            "bahasa",
+            "nama",
+            "kalau",
+            "tapi",
+            "dan",
+            "yang",
+            "gue",
+            "gw",
+            "istriku",
+            "suamiku",
+            "anakku",
+            "ibuku",
+        ],
     }
     - {"indonesia", "korea", "jepang", "jerman", "inggris", "belanda", "prancis", "spanyol", "jawa"}
 )
 # What follows a name that opens a sentence, as against an unfamiliar ordinary word.
 _PREDICATE = re.compile(
-    r"(?:is|was|has|had|and|will|can|can't|does|doesn't|isn't|won't|said|got|went|left|took|made|told|just|now|also|only"
+    r"(?:is|was|has|had|and|will|can|can't|does|doesn't|isn't|won't|said|got|went|left|took|made|told|just"
+    r"|now|also|only"
     r"|never|always|from|vs|v?\d[\w.]*|\w+(?:[^su]s|ed)|adalah|itu|suka|tinggal|kerja|bekerja|alergi|punya)$"
 )
+_SAID_OF_NAMES = re.compile(
+    r"(?:(?:now|still|only|also) )?(?:uses|runs on|deploys|ships|launches|stores|depends|supports|talks to"
+    r"|lives"
+    r"|works (?:at|as|for)|leads|owns|manages|plays|prefers|said"
+    r"|is (?:written|built|hosted|deployed|allergic)"
+    r"|is (?:my|our|the|an?) (?:\w+ ){0,2}(?:project|app|tool|service|product|codename|client|company|repo"
+    rf"|{RELATION}))\b"
+)
+_NO_NAME = re.compile(
+    r"(?:ing|tion|ment|[^s]s|one|body)$|^(?:prod|dev|backend|frontend|auth|server|app|site|team|client"
+    r"|customer|company"
+    r"|service|database|repo|code|search|cache|build|test|work|office|support|finance|legal|everything"
+    r"|today|tomorrow"
+    r"|yesterday|tonight|there|here|let|life|wife|husband|son|daughter|sister|brother|mother|father|each"
+    r"|other)$"
+)
+_ALSO_FIRST_NAMES = frozenset({"will", "may", "april", "june", "august"})
 _NAMING = re.compile(r"(?i)(?:named|called|namanya|bernama)$")
 _DETERMINERS = frozenset(
     {"a", "an", "the", "my", "our", "your", "this", "that", "some", "to", "i", "we", "you"}
@@ -111,7 +283,9 @@ def _words(text: str) -> list[_Word]:
     for match in _WORD.finditer(text):
         gap, bare = text[end : match.start()], _POSSESSIVE.sub("", match[0])
         after_title = bool(words) and gap == ". " and words[-1].lower in _TITLES
-        opens = not words or (not after_title and any(mark in gap for mark in '.!?:\n|•"“–—') or " - " in gap)
+        opens = not words or (
+            (not after_title and any(mark in gap for mark in '.!?:\n|•"“–—')) or " - " in gap
+        )
         joins = bool(words) and (gap in (" ", "") or after_title) and not words[-1].is_possessive
         words.append(_Word(bare, match.start(), opens, joins, bare != match[0]))
         end = match.end()
@@ -181,7 +355,8 @@ def _new_name_end(words: Sequence[_Word], start: int, capitals_tell: bool) -> in
         if not is_part:
             break
         end = after
-    return start if end == start + 1 and words[start].lower in _NEVER else end
+    is_no_name = words[start].lower in _NEVER and not _is_word_used_as_name(words, start)
+    return start if end == start + 1 and is_no_name else end
 
 
 def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> bool:
@@ -189,6 +364,8 @@ def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> boo
     before = words[index - 1].lower if word.joins_previous else ""
     after = words[index + 1] if index + 1 < len(words) and words[index + 1].joins_previous else None
     before_capital = bool(after and after.text[0].isupper() and after.lower not in _NEVER)
+    if word.opens_sentence and capitals_tell and _is_word_used_as_name(words, index):
+        return True
     if word.lower in _NEVER:
         return before_capital and capitals_tell and word.text[0].isupper() and word.lower in {"new", *_TITLES}
     if len(word.text) < 2 or word.text[0].isdigit():
@@ -208,6 +385,17 @@ def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> boo
     return _is_name_shaped(word.text) and (
         before_capital or not after or word.is_possessive or _has_predicate(words, index)
     )
+
+
+def _is_word_used_as_name(words: Sequence[_Word], index: int) -> bool:
+    """At the start of a sentence only what follows tells: "Harbor runs on Fly", but "Dinner is at seven"."""
+    word = words[index]
+    if not word.text.istitle() or _NO_NAME.search(word.lower):
+        return False
+    following = " ".join(other.lower for other in words[index + 1 : index + 6])
+    if word.lower in _NEVER:
+        return word.lower in _ALSO_FIRST_NAMES and following.startswith(("is my ", "is our "))
+    return word.is_possessive or bool(_SAID_OF_NAMES.match(following))
 
 
 def _has_predicate(words: Sequence[_Word], index: int) -> bool:
