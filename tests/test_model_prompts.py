@@ -102,6 +102,19 @@ def test_a_translated_or_twisted_fact_is_kept_in_the_speakers_words(observed, sa
     assert texts(observed([user(said)], fact(quote, text))) == [said]
 
 
+@pytest.mark.parametrize(
+    ("said", "text", "is_kept"),
+    [
+        ("Find me a cake recipe.", "The assistant will find a cake recipe", False),
+        ("What is the capital of Peru?", "The user asked about the capital of Peru", False),
+        ("doing well, thanks", "The user is doing well", False),
+        ("I asked my boss for a raise", "The user asked their boss for a raise", True),
+    ],
+)
+def test_a_retelling_of_the_conversation_is_no_fact(observed, said, text, is_kept):
+    assert texts(observed([user(said)], fact(said, text))) == [text] * is_kept
+
+
 def test_a_yes_takes_its_meaning_from_the_question(observed):
     lines = [assistant("Shall we host Harbor on Fly?"), user("yes")]
     assert texts(observed(lines, fact("yes", "Harbor will be hosted on Fly", "decision"))) == [

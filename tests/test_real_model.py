@@ -42,6 +42,7 @@ def test_observe_keeps_what_matters(model):
     found = texts(observe(model, TALK, [], UTC))
     assert "walnuts" in found
     assert "morning" not in found
+    assert "assistant" not in found
 
 
 def test_observe_finds_nothing_in_small_talk(model):

@@ -5,6 +5,7 @@ import os
 import plistlib
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from engram.errors import EngramError
@@ -34,6 +35,12 @@ def install(home: Home) -> str:
             manager.file.unlink()
         raise
     return f"Engram starts at login, by {manager.file}.{advice}"
+
+
+def is_installed(home: Home) -> bool:
+    with suppress(EngramError):
+        return _manager(home).file.exists()
+    return False
 
 
 def uninstall(home: Home) -> str:
