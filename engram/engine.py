@@ -4,6 +4,7 @@ import threading
 from dataclasses import replace
 
 from engram.analytics.database import Analytics
+from engram.context.blocks import StableBlocks
 from engram.home import Home
 from engram.ledger.ledger import Ledger
 from engram.model.session import MAIN_AGENT, OWNER
@@ -37,6 +38,13 @@ class Engine:
         self.forgettings = 0
         """Work that was read before this last went up is thrown away and done again."""
         self.url: str | None = None
+        self.stored_embedder = self.ledger.marks.get("embedder")
+        """The model that the stored vectors come from. None before the first vector."""
+        self.stable_blocks = StableBlocks()
+
+    @property
+    def vectors_are_current(self) -> bool:
+        return self.stored_embedder == self.models.embedder.name
 
     def queue(self, work: NewWork, rank: int | None = None) -> None:
         if self.settings.runs(work.hook):
@@ -61,7 +69,9 @@ class Engine:
         if one.agent == other.agent:
             return True
         isolated = any(self.settings.agent(record.agent).isolated for record in (one, other))
-        return not (one.agent_only or other.agent_only) and (not isolated or one.type == other.type == "profile")
+        return not (one.agent_only or other.agent_only) and (
+            not isolated or one.type == other.type == "profile"
+        )
 
     def close(self) -> None:
         self.ledger.db.close()

@@ -48,7 +48,9 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
             stranger = realm not in (child.realm, OWNER_SCOPE)
             return replace(place, viewer=replace(place.viewer, scopes=())) if stranger else place
         if own is None:
-            own = SessionRow(random_id(), claim.id, claim.agent, realm, user, claim.project, False, None, None)
+            own = SessionRow(
+                random_id(), claim.id, claim.agent, realm, user, claim.project, False, None, None
+            )
             sessions.add(own)
         elif claim.project not in (None, own.project):
             own.project = claim.project
@@ -60,7 +62,9 @@ def place_of(engine: Engine, session: SessionRow) -> Place:
     line = lineage(engine, session)
     scopes = tuple(task_scope(member.id) if member.is_child else member.realm for member in line)
     viewer = engine.viewer(scopes[0], session.agent, session.project)
-    return Place(session, scopes[0], replace(viewer, scopes=scopes, user=session.user, reads_as=line[-1].agent))
+    return Place(
+        session, scopes[0], replace(viewer, scopes=scopes, user=session.user, reads_as=line[-1].agent)
+    )
 
 
 def lineage(engine: Engine, session: SessionRow) -> list[SessionRow]:

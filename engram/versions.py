@@ -8,12 +8,11 @@ from engram.files import write_atomically
 from engram.home import Home
 from engram.ledger import schema as ledger
 from engram.ledger.connection import ledger_version
-from engram.store import schema as store
-from engram.store.database import store_version
+from engram.store.version import STORE_FORMAT, store_version
 
 CURRENT = {
     "ledger": len(ledger.MIGRATIONS),
-    "store": len(store.MIGRATIONS),
+    "store": STORE_FORMAT,
     "analytics": len(analytics.MIGRATIONS),
 }
 

@@ -15,9 +15,8 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 _LEAD = pattern(
     r"(?:(?:ok|okay|alright|great|good|perfect|sure|done|so|now|next|first|then|finally|also|overall"
-    r"|in short|in summary"
-    r"|summary|tl;dr|findings?|result|conclusion|answer|note|update|found it|good news|bad news|selesai"
-    r"|oke|baik)\s?[,:!—–]\s*"
+    r"|in short|in summary|summary|tl;dr|findings?|result|conclusion|answer|note|update|found it|good news"
+    r"|bad news|selesai|oke|baik)\s?[,:!—–]\s*"
     r"|(?:i|we) (?:also )?(?:found|discovered|confirmed|noticed|learned|verified"
     r"|determined)(?: out)? that |it turns out(?: that)? )*"
 )
@@ -31,23 +30,19 @@ _ABOUT_THE_WORK = pattern(
     r"|(?:working|checking|looking|searching|reading|running|starting|fetching|scanning|opening|trying"
     r"|waiting|investigating|analy[sz]ing|digging|moving|continuing|gathering|reviewing)"
     r" (?!.*\b(?:is|are|was|were|takes|took|costs|fails|failed|needs|requires|returns|shows|showed|causes"
-    r"|fixes|gives)\b)"
-    r"|here(?:'s| is| are)\b(?!.*: \w)|below (?:is|are)\b|(?:the |my |all )?(?:task|work|job|research"
-    r"|analysis|search|review)s? (?:is |are |has been )?(?:now )?(?:done|complete|finished)"
+    r"|fixes|gives)\b)|here(?:'s| is| are)\b(?!.*: \w)|below (?:is|are)\b|(?:the |my |all )?(?:task|work"
+    r"|job|research|analysis|search|review)s? (?:is |are |has been )?(?:now )?(?:done|complete|finished)"
     r"|(?:this|that|it) (?:may|might|will|could) take|that(?:'s| is) (?:all|it|everything)"
-    r"|(?:one|just a|give me a) (?:moment|second|minute)"
-    r"|almost (?:done|there)|nothing (?:yet|so far|to report)|no (?:results|luck) yet|stand by|hang on"
-    r"|step \d+ of \d"
-    r"|(?:would|do) you\b|if you(?:'d| would)? (?:like|want|need|have)|feel free|(?:i )?hope (?:this|that)"
-    r"|happy to|want me to|as (?:you )?requested$"
+    r"|(?:one|just a|give me a) (?:moment|second|minute)|almost (?:done|there)"
+    r"|nothing (?:yet|so far|to report)|no (?:results|luck) yet|stand by|hang on"
+    r"|step \d+ of \d|(?:would|do) you\b|if you(?:'d| would)? (?:like|want|need|have)|feel free"
+    r"|(?:i )?hope (?:this|that)|happy to|want me to|as (?:you )?requested$"
     r"|(?:saya|aku) (?:akan|sedang|lagi|coba|cek)\b|sedang |sebentar|tunggu|berikut |semoga|mau saya"
-    r"|beri tahu saya)"
-    r"|progress\b|status:|halfway|step \d+ (?:is )?(?:done|complete)|(?:all )?(?:done|finished|complete)\W*$"
-    r"|(?:done|finished|started) (?:with |\w+ing )(?!.*[:;])|about to\b|going to\b"
-    r"|will (?:now |report |check )|on it\b"
-    r"|i (?:was unable|couldn't|could not) (?:to )?(?:open|finish|complete)\b(?!.*\b(?:because|since)\b)"
-    r"|(?:read|checked|reviewed|scanned|searched|processed) \d+ (?:out )?of \d+ \w+\W*$"
-    r"|\d+ ?% (?:done|complete)"
+    r"|beri tahu saya)|progress(?::| update| so far)|status(?: update|: (?:in progress|running|working|done))|halfway|step \d+ (?:is )?(?:done|complete)|(?:all )?(?:done"
+    r"|finished|complete)\W*$|(?:done|finished|started) (?:with |\w+ing )(?!.*[:;])|about to\b|going to\b"
+    r"|will (?:now |report |check )|on it\b|i (?:was unable|couldn't|could not) (?:to )?(?:open|finish"
+    r"|complete)\b(?!.*\b(?:because|since)\b)|(?:read|checked|reviewed|scanned|searched"
+    r"|processed) \d+ (?:out )?of \d+ \w+\W*$|\d+ ?% (?:done|complete)"
     r"|no(?:thing)? .{0,30}\bso far\W*$|(?:masih|lagi) (?:men|mem|cek|cari|proses)|tugas (?:sudah )?selesai"
     r"|.*\b(?:let me know|still (?:in progress|working on it)|will report back)\b"
 )
@@ -56,8 +51,7 @@ _LEANS_BACK = pattern(
 )
 _GENERIC_TOPIC = pattern(
     r".*\b(?:findings?|summary|results?|found|overview|conclusions?|notes?|details|report|answer|takeaways"
-    r"|points|following"
-    r"|here|recommendations?|temuan|ringkasan|hasil|berikut)\b"
+    r"|points|following|here|recommendations?|temuan|ringkasan|hasil|berikut)\b"
 )
 _SKIPPED_TOPIC = pattern(
     r"(?:my )?(?:sources?|references?|citations?|links|next steps?|plan|to-?do|progress|steps taken|sumber)$"
@@ -65,7 +59,7 @@ _SKIPPED_TOPIC = pattern(
 
 
 def agent_findings(text: str) -> list[str]:
-    """Statements that stand alone. A list item carries what its list is about, and a table row its columns."""
+    """Statements that stand alone. A list item carries its list's topic, and a table row its columns."""
     found: list[str] = []
     for topic, passage in _passages(text):
         if not _SKIPPED_TOPIC.match(topic):

@@ -24,6 +24,14 @@ class Ledger:
         self.activity = Activity(self.db)
         self.spending = Spending(self.db, self.activity, self.work, zone)
 
+    def move_user(self, user: str, scope: str, new_user: str, new_scope: str) -> None:
+        with self.transaction():
+            self.db.run("UPDATE sessions SET user = ? WHERE user = ?", new_user, user)
+            self.db.run("UPDATE sessions SET realm = ? WHERE realm = ?", new_scope, scope)
+            self.db.run("UPDATE periods SET scope = ?, stable_seq = NULL WHERE scope = ?", new_scope, scope)
+            for table in ("conflicts", "work"):
+                self.db.run(f"UPDATE {table} SET scope = ? WHERE scope = ?", new_scope, scope)
+
     def count_skip(self, hook: str, reason: str) -> None:
         with self.transaction():
             self.marks.add_to("skipped")

@@ -78,8 +78,9 @@ class Sessions:
     def set_handoff(self, key: str, status: HandoffStatus) -> None:
         self._db.run("UPDATE sessions SET handoff = ? WHERE key = ?", status, key)
 
-    def period(self, period_id: str) -> Period:
-        return self._periods("id = ?", period_id)[0]
+    def period(self, period_id: str, otherwise: Period | None = None) -> Period:
+        """`otherwise` is for a period that a full disk may have kept from being saved."""
+        return [*self._periods("id = ?", period_id), *filter(None, [otherwise])][0]
 
     def last_period(self, session_key: str) -> Period | None:
         return next(iter(self._periods("session = ? ORDER BY opened_at DESC LIMIT 1", session_key)), None)
@@ -113,6 +114,9 @@ class Sessions:
     def told(self, period_id: str) -> list[Told]:
         rows = self._db.rows("SELECT at, block, ids FROM told WHERE period = ? ORDER BY rowid", period_id)
         return [Told(at, block, json.loads(ids)) for at, block, ids in rows]
+
+    def drop_told_before(self, moment: float) -> None:
+        self._db.run("DELETE FROM told WHERE at < ?", moment)
 
     def _periods(self, where: str, *values: object) -> list[Period]:
         return [Period(*row) for row in self._db.rows(f"SELECT * FROM periods WHERE {where}", *values)]

@@ -12,10 +12,10 @@ from engram.work.outcome import NewWork
 
 STAGES: dict[Hook, int] = {
     "capture": 0,
-    "hand-off": 1,
     "learn-correction": 1,
     "remember-tool-error": 1,
     "observe": 2,
+    "hand-off": 2,
     "summarize-session": 3,
     "merge-back": 3,
 }
@@ -164,14 +164,23 @@ class WorkQueue:
 
     def payloads_in(self, hook: Hook, scope: str) -> list[str]:
         """All that a hook has not got through yet in one scope, oldest first."""
-        return self._db.column("SELECT payload FROM work WHERE hook = ? AND scope = ? ORDER BY id", hook, scope)
+        return self._db.column(
+            "SELECT payload FROM work WHERE hook = ? AND scope = ? ORDER BY id", hook, scope
+        )
 
     def of_thread(self, thread: str) -> tuple[int, list[str]]:
         """How much of a thread's work waits, and why some of it was put off or failed."""
         rows = self._db.rows("SELECT state, error FROM work WHERE thread = ?", thread)
         return sum(state == "waiting" for state, _ in rows), sorted({error for _, error in rows if error})
 
-    def payloads(self, hook: Hook, thread: str, limit: int = 100) -> list[str]:
-        """The newest payloads that a thread has not got through yet."""
-        sql = "SELECT payload FROM work WHERE thread = ? AND hook = ? ORDER BY id DESC LIMIT ?"
-        return self._db.column(sql, thread, hook, limit)
+    def payloads(self, hook: Hook, *, thread: str | None = None, scope: str | None = None) -> list[str]:
+        """The newest payloads of a thread or a scope that are not done yet."""
+        column = "thread" if thread else "scope"
+        sql = f"SELECT payload FROM work WHERE {column} = ? AND hook = ? ORDER BY id DESC LIMIT 100"
+        return self._db.column(sql, thread or scope, hook)
+
+    def hooks_pending(self, thread: str) -> set[Hook]:
+        return set(self._db.column("SELECT DISTINCT hook FROM work WHERE thread = ?", thread))
+
+    def count_due(self, hook: Hook) -> int:
+        return int(self._db.value(f"SELECT count(*) {_DUE}", hook, time.time()))

@@ -1,10 +1,13 @@
 """What the service answers. Enumerations are plain strings here: later releases may add values."""
 
 from datetime import date, datetime
+from typing import Generic, TypeVar
 
 from pydantic import Field
 
 from engram.model.fields import Output
+
+_Item = TypeVar("_Item")
 
 
 class Source(Output):
@@ -39,6 +42,10 @@ class Memory(Output):
     entities: list[str] = Field(default_factory=list)
     happened_on: date | None = None
     supersedes: list[str] = Field(default_factory=list)
+
+
+class Results(Output, Generic[_Item]):
+    results: list[_Item]
 
 
 class Accepted(Output):

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from engram import limits
-from engram.model.fields import Encodable, FactType, Input, Kind, Name, Tags, Text
-from engram.model.session import Message, Session
+from engram.model.fields import Encodable, FactStatus, FactType, Input, Kind, Name, SourceKind, Tags, Text
+from engram.model.session import OWNER, Message, Session
 
 _Statement = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.FACT_CHARS), Encodable
@@ -36,6 +36,26 @@ class RememberRequest(Input):
     session: Session | None = None
     type: FactType | None = None
     tags: Tags = Field(default_factory=list)
+
+
+class ScopeQuery(Input):
+    user: Name = OWNER
+    group: Name | None = None
+
+
+class SessionQuery(ScopeQuery):
+    agent: Name | None = None
+
+
+class FactQuery(ScopeQuery):
+    type: FactType | None = None
+    status: FactStatus | None = None
+    source: SourceKind | None = None
+    record: Name | None = None
+    entity: Name | None = None
+    tag: Name | None = None
+    limit: int = Field(default=100, ge=1, le=limits.RESULTS)
+    cursor: Name | None = None
 
 
 class ResolveRequest(Input):

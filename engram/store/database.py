@@ -8,11 +8,7 @@ from engram.files import write_atomically
 from engram.store.memories import Memories
 from engram.store.notes import Notes
 from engram.store.schema import MIGRATIONS
-
-
-def store_version(folder: Path) -> int:
-    marker = folder / "VERSION"
-    return int(marker.read_text()) if marker.exists() else 0
+from engram.store.version import store_version
 
 
 def open_store(folder: Path) -> tuple[Memories, Notes]:

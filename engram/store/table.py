@@ -1,6 +1,7 @@
 """What both LanceDB tables have in common: keyed writes, filtered reads and clean-up."""
 
 import threading
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
@@ -39,6 +40,7 @@ class Table:
         self._gate = ReadersGate()
         self._writing = threading.RLock()  # Racing merge_inserts duplicate keys.
         self.commits_since_compaction = 0
+        self.written_at = 0.0
 
     def count(self, where: Where | None = None) -> int:
         with self._gate.reading():
@@ -61,7 +63,7 @@ class Table:
         with self._writing:
             for where in id_filters(ids):
                 self._table.delete(where)
-                self.commits_since_compaction += 1
+                self._count_commit()
 
     def compact(self) -> None:
         """Merge small commits, bring the indexes up to date and drop old versions. Reads go on meanwhile."""
@@ -98,10 +100,14 @@ class Table:
             compaction_options={"target_rows_per_fragment": 1, "materialize_deletions": False},
         )
 
+    def _count_commit(self) -> None:
+        self.commits_since_compaction += 1
+        self.written_at = time.monotonic()
+
     def _upsert(self, rows: list[dict[str, Any]]) -> None:
         if rows:
             with self._writing:
                 data = pa.Table.from_pylist(rows, schema=self._table.schema)
                 merge = self._table.merge_insert("id").when_matched_update_all()
                 merge.when_not_matched_insert_all().execute(data, on_bad_vectors="null")
-                self.commits_since_compaction += 1
+                self._count_commit()

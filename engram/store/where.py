@@ -56,3 +56,5 @@ def negate(part: Where) -> Where:
 FACTS = equals(kind="fact")
 EPISODES = equals(kind="episode")
 CURRENT = Where("status != 'superseded'")
+OWN_FACTS = all_of(FACTS, CURRENT, Where("origin != 'external' AND type != 'session_summary'"))
+"""Current statements of users and their agents."""

@@ -15,7 +15,7 @@ from engram.hooks import Hook
 from engram.ids import random_id
 from engram.ledger.work import Job
 from engram.models import Models
-from engram.work.failures import as_work_error
+from engram.work.failures import as_work_error, unless_disk_fails
 
 Value = TypeVar("Value")
 Next = TypeVar("Next")
@@ -35,19 +35,38 @@ class Run:
         self.cancelled = threading.Event()
         self.jobs: list[Job] = []
         self.errors: list[WorkError] = []
+        self._failed: set[int] = set()
         self.counts: Counter[str] = Counter()
         self.forgettings = engine.forgettings
         self.started = time.time()
 
     def claim(self, payload: type[Payload]) -> "Batch[Payload]":
         self.forgettings = self.engine.forgettings
+        self.engine.ledger.work.release(self.jobs)  # From an earlier try of this stage.
         self.jobs = self.engine.ledger.work.claim(self.hook)
         unplanned = Batch(self, [(job, job.payload) for job in self.jobs if job.result is None])
         return unplanned.each(payload.model_validate_json)
 
     def fail(self, job: Job, error: WorkError) -> None:
         self.errors.append(error)
-        self.engine.ledger.work.fail(job, error)
+        self._failed.add(job.id)
+        with unless_disk_fails(self.engine):
+            self.engine.ledger.work.fail(job, error)
+
+    def fail_rest(self, error: WorkError) -> None:
+        """A stage failed as a whole."""
+        rest = [job for job in self.jobs if job.id not in self._failed]
+        for job in rest:
+            self.fail(job, error)
+        if not rest:
+            self.errors.append(error)
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it failed in a way that the ledger may not have been able to record."""
+        return any(error.code in ("disk_full", "storage") for error in self.errors) or bool(
+            self.errors and not self.jobs
+        )
 
     def finish(self) -> None:
         """Whatever was neither stored nor failed is due again."""

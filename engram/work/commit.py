@@ -12,11 +12,9 @@ from engram.ledger.work import Job
 from engram.store.record import Record
 from engram.work.batch import Batch, Run
 from engram.work.failures import as_work_error
-from engram.work.outcome import NewWork, Outcome
-from engram.work.payloads import Enrich
+from engram.work.outcome import Outcome
 from engram.work.staging import Staging
-
-_IDS_PER_ENRICH = 500
+from engram.work.vectors import adopt_embedder, enrich_work
 
 
 def store(batch: Batch[Outcome]) -> None:
@@ -69,6 +67,8 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     for job, outcome in items:
         staging.apply(outcome, again=bool(job and (job.result or job.delays or job.hook == "capture")))
     staging.settle()
+    if staging.vectors:
+        adopt_embedder(engine, len(next(iter(staging.vectors.values()))))
     new = {record.id for record in staging.added}
     keep_vectors = staging.changed.keys() - staging.vectors.keys() - staging.reworded
     vectors = engine.memories.vectors(keep_vectors) | staging.vectors
@@ -80,13 +80,16 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     to_enrich = [
         record
         for key in dict.fromkeys([*(record.id for record in staging.added), *staging.reworded])
-        if (record := staging.records.get(key)) and (key not in vectors or (key in new and record.kind == "fact"))
+        if (record := staging.records.get(key))
+        and (key not in vectors or (key in new and record.kind == "fact"))
     ]
     with ledger.transaction():
         for job, outcome in items:
             _finish(engine, job, outcome)
         _queue_enrich(engine, to_enrich)
         _record_changes(engine, staging, run_id)
+    if tombstones.caught:
+        ledger.db.empty_wal()
     after_change(engine, [*staging.changed.values(), *staging.removed.values()], notes)
     return staging
 
@@ -113,9 +116,8 @@ def _finish(engine: Engine, job: Job | None, outcome: Outcome) -> None:
 def _queue_enrich(engine: Engine, records: Sequence[Record]) -> None:
     for bulk in (False, True):
         ids = [record.id for record in records if record.imported == bulk]
-        for start in range(0, len(ids), _IDS_PER_ENRICH):
-            some = ids[start : start + _IDS_PER_ENRICH]
-            engine.queue(NewWork.of("enrich", Enrich(ids=some), bulk=bulk, weight=len(some)))
+        for work in enrich_work(ids, bulk=bulk):
+            engine.queue(work)
 
 
 def _record_changes(engine: Engine, staging: Staging, run_id: str | None) -> None:

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from engram import limits
+from engram.engine import Engine
 from engram.ids import derive_id
+from engram.ledger.sessions import Period
 from engram.recall.neighbours import keyword_context
+from engram.store import where
 from engram.store.record import Record
 from engram.text.chunks import chunk
 from engram.text.redact import redact
 from engram.text.wrappers import strip_wrappers
 from engram.work.outcome import Edit
+from engram.work.payloads import Capture
 
 OVERFLOW = "overflow"
 """The tag of a long message's later pieces: they are searchable, but no facts are drawn from them."""
@@ -51,3 +55,39 @@ def link_neighbours(new: Sequence[Record], stored: Sequence[Record]) -> list[Edi
         for episode in stored
         if (episode.thread, episode.seq) in beside_new and episode.id not in new_ids
     ]
+
+
+def episodes_of(engine: Engine, thread: str, after: int, through: int) -> list[Record]:
+    """In order, of every status."""
+    some = where.all_of(where.equals(kind="episode", thread=thread), where.between("seq", after + 1, through))
+    return sorted(engine.memories.select(some), key=lambda episode: episode.seq)
+
+
+def thread_tail(engine: Engine, period: Period, count: int) -> list[Record]:
+    """A period's last messages, those that `capture` has yet to store included."""
+    after = period.last_seq - count
+    # The ledger is read first, because messages move from there to the store.
+    waiting = map(Capture.model_validate_json, engine.ledger.work.payloads("capture", thread=period.id))
+    episodes = {e.id: e for turn in waiting for e in turn.episodes if e.seq > after}
+    episodes |= {episode.id: episode for episode in episodes_of(engine, period.id, after, period.last_seq)}
+    return sorted((e for e in episodes.values() if OVERFLOW not in e.tags), key=lambda episode: episode.seq)
+
+
+def facts_drawn_from(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
+    """Of every status, and whoever may see them. Summaries are none."""
+    if not episodes:
+        return []
+    drawn = where.all_of(
+        where.one_of("scope", {episode.scope for episode in episodes}),
+        where.FACTS,
+        where.negate(where.equals(type="session_summary")),
+        where.has_any("evidence", (episode.id for episode in episodes)),
+    )
+    return engine.memories.select(drawn)
+
+
+def still_true(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
+    """Without the messages that state something corrected or replaced since."""
+    facts = facts_drawn_from(engine, episodes)
+    outdated = {key for fact in facts if fact.status == "superseded" for key in fact.evidence}
+    return [episode for episode in episodes if episode.status != "superseded" and episode.id not in outdated]

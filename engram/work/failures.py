@@ -4,7 +4,10 @@ import errno
 import logging
 import sqlite3
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from engram.engine import Engine
 from engram.errors import EngramError, Unavailable, WorkError
 
 logger = logging.getLogger(__name__)
@@ -28,4 +31,18 @@ def as_work_error(error: Exception) -> WorkError:
     logger.error("%s at\n%s", name, "".join(traceback.format_tb(error.__traceback__)))
     if isinstance(error, OSError | sqlite3.OperationalError):
         return Unavailable("storage", f"A file could not be used ({name}). See service.log in the home.")
-    return WorkError("internal", f"Engram hit a fault of its own ({name}). Please report it with service.log.")
+    return WorkError(
+        "internal", f"Engram hit a fault of its own ({name}). Please report it with service.log."
+    )
+
+
+@contextmanager
+def unless_disk_fails(engine: Engine) -> Iterator[None]:
+    """For the bookkeeping of a read, which is answered even when nothing can be written."""
+    try:
+        yield
+    except Exception as caught:
+        error = as_work_error(caught)
+        if not isinstance(error, Unavailable):
+            raise
+        engine.problems["disk"] = str(error)

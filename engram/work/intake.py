@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import assert_never
 
 from engram.engine import Engine
+from engram.forget.asking import without_forgotten
 from engram.hooks import Hook
 from engram.ids import derive_id
 from engram.learn.tool_errors import call_text, excerpt
@@ -129,9 +130,11 @@ def _turn(engine: Engine, event: Turn, place: Place) -> str | None:
         return "nothing_new"
     period = active_period(engine, place)
     _capture(engine, period, episodes)
-    period.turns += 1
-    if not place.session.is_child and period.turns % engine.settings.observer.every_n_turns == 0:
-        observe_so_far(engine, period)
+    # Claude Code reports a prompt and its answer apart, and they are one turn.
+    if place.session.is_child or any(message.role == "user" for message in event.messages):
+        period.turns += 1
+        if not place.session.is_child and period.turns % engine.settings.observer.every_n_turns == 0:
+            observe_so_far(engine, period)
     engine.ledger.sessions.save_period(period)
     return None
 
@@ -161,7 +164,7 @@ def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], pla
             role=message.role,
         )
         episodes += split_message(whole)
-    return episodes
+    return without_forgotten(engine, place, episodes, event.at)
 
 
 def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
@@ -204,7 +207,7 @@ def _agent_end(engine: Engine, event: AgentEnd, place: Place) -> str | None:
     answer = Message(role="assistant", content=event.result or "")
     if episodes := _new_episodes(engine, event, [answer], place):
         _capture(engine, period, episodes)
-    close_period(engine, period, "completed" if event.ok else "failed")
+    close_period(engine, period, "completed" if event.ok else "failed", event.result)
     return None
 
 

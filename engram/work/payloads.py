@@ -65,6 +65,7 @@ class HandOff(Payload):
 class MergeBack(Payload):
     period: str
     status: HandoffStatus
+    result: str | None = None
 
 
 class Failure(Payload):

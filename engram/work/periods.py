@@ -34,11 +34,13 @@ def summarize_so_far(engine: Engine, period: Period) -> None:
         period.observed_seq = period.last_seq
 
 
-def close_period(engine: Engine, period: Period, status: HandoffStatus = "abandoned") -> None:
-    """`status` says how a child ended."""
+def close_period(
+    engine: Engine, period: Period, status: HandoffStatus = "abandoned", result: str | None = None
+) -> None:
+    """`status` and `result` say how a child ended."""
     period.closed_at = time.time()
     if engine.ledger.sessions.get(period.session).is_child:
-        work = MergeBack(period=period.id, status=status)
+        work = MergeBack(period=period.id, status=status, result=result)
         engine.queue(NewWork.of("merge-back", work, scope=period.scope, thread=period.id))
     elif engine.settings.runs("summarize-session"):
         summarize_so_far(engine, period)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from engram.embed.types import Vector
 from engram.engine import Engine
+from engram.extract.prompts.support import invents, share_found
 from engram.extract.slots import covers
-from engram.learn.corrections import outdates
+from engram.learn.corrections import CORRECTION, outdates, without_outdated_lines
 from engram.ledger.changes import NewChange, Tells
 from engram.ledger.conflicts import conflict_id
 from engram.recall.neighbours import fact_context
@@ -67,6 +68,9 @@ class Staging:
             derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", gone))
             for reflection in self._hold(self._engine.memories.select(where.all_of(derived, where.CURRENT))):
                 self._supersede(reflection, "stale")
+            self._trim_summaries(
+                [self.records[key] for key in gone if self.records[key].type != "session_summary"]
+            )
         if not (gone := gone | set(self.removed)):
             return
         open_ones = self._engine.ledger.conflicts.all_open()
@@ -81,6 +85,18 @@ class Staging:
             if record.status == "conflicting":
                 self._edit(Edit(id=record.id, status="active"))
 
+    def _trim_summaries(self, outdated: Sequence[Record]) -> None:
+        drawn_from = where.has_any("evidence", (fact.id for fact in outdated))
+        summaries = where.all_of(where.equals(type="session_summary"), where.CURRENT, drawn_from)
+        for summary in self._hold(self._engine.memories.select(summaries) if outdated else ()):
+            stated = [fact.text for fact in outdated if fact.id in summary.evidence]
+            lines = summary.text.splitlines()
+            kept = [line for line in lines if not any(_states(line, text) for text in stated)]
+            if not kept:
+                self._supersede(summary, "stale")
+            elif kept != lines:
+                self._edit(Edit(id=summary.id, text="\n".join(kept)))
+
     def _load(self, outcomes: Sequence[Outcome]) -> None:
         memories = self._engine.memories
         added = [record for outcome in outcomes for record in outcome.add]
@@ -92,11 +108,13 @@ class Staging:
         facts = [record for record in added if record.kind == "fact" and record.origin != "external"]
         if not facts:
             return
-        current = where.all_of(where.one_of("scope", {f.scope for f in facts}), where.FACTS, where.CURRENT)
-        kinds = [where.equals(type="correction")]
+        in_scope = where.all_of(where.one_of("scope", {f.scope for f in facts}), where.FACTS)
+        current = where.all_of(in_scope, where.CURRENT)
+        # Of every status: a correction that was corrected in turn still outdates what came before it.
+        kinds = [where.equals(type="correction"), where.has_any("tags", [CORRECTION])]
         if any(fact.slot for fact in facts):
-            kinds.append(where.negate(where.equals(slot=None)))
-        self._hold(memories.select(where.all_of(current, where.any_of(*kinds))))
+            kinds.append(where.all_of(where.CURRENT, where.negate(where.equals(slot=None))))
+        self._hold(memories.select(where.all_of(in_scope, where.any_of(*kinds))))
         for some in id_filters((fingerprint(f.text) for f in facts if f.source_kind in _SAID), "fingerprint"):
             self._hold(memories.select(where.all_of(current, some)))
 
@@ -109,7 +127,7 @@ class Staging:
                     self._by_wording[record.scope, fingerprint(record.text)].append(record)
                     if record.slot:
                         self._with_slots[record.scope].append(record)
-                    if record.type == "correction":
+                    if record.type == "correction" or record.wrong:
                         self._corrections[record.scope].append(record)
             if record.id in self.records:
                 held.append(self.records[record.id])
@@ -178,13 +196,18 @@ class Staging:
         if fact.origin == "external":
             return
         for correction in self._corrections.get(fact.scope, ()):
-            earlier = fact.said_at <= correction.said_at and not set(fact.evidence) <= set(correction.evidence)
-            if correction is fact or not (self._is_current(correction) and self._engine.shared(correction, fact)):
+            if (
+                correction is fact
+                or correction.id in self.removed
+                or not self._engine.shared(correction, fact)
+            ):
                 continue
+            earlier = fact.said_at <= correction.said_at and not set(fact.evidence) <= set(
+                correction.evidence
+            )
             if fact.type == "session_summary":
-                lines = [fact.model_copy(update={"text": line}) for line in fact.text.splitlines()]
-                kept = [line.text for line in lines if not outdates(correction, line)]
-                fact.text = "\n".join(kept) or fact.text
+                kept = without_outdated_lines(correction, fact) if self._is_current(correction) else fact.text
+                fact.text = kept or fact.text
                 fact.status = fact.status if kept else "superseded"
             elif earlier and outdates(correction, fact):
                 self._supersede(fact, "stale", by=correction)
@@ -262,3 +285,7 @@ class Staging:
             if record.kind == "fact":
                 record.context = fact_context(record)
         return list(self.changed.values())
+
+
+def _states(line: str, fact: str) -> bool:
+    return share_found(fact, line) >= 0.7 and not invents(fact, line)

@@ -1,0 +1,90 @@
+"""The few requests that the runner makes of Prefect. Prefect's own client would wait out minutes of retries."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+import httpx
+
+from engram.deployments.address import Address
+from engram.errors import EngramError
+
+Json = dict[str, Any]
+
+
+class PrefectDown(EngramError):
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class PrefectApi:
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._http = httpx.Client(
+            base_url=address.api_url, headers=address.headers, timeout=20, trust_env=not address.embedded
+        )
+
+    def call(self, method: str, path: str, body: object = None, *, timeout: float = 20) -> Any:
+        try:
+            response = self._http.request(method, path, json=body, timeout=timeout)
+        except httpx.HTTPError as error:
+            raise PrefectDown(self._explain(f"does not answer ({type(error).__name__})")) from None
+        if response.status_code in (401, 403):
+            raise PrefectDown(
+                "Prefect refuses Engram's credentials, so work waits. Correct `prefect.auth`.", 401
+            )
+        if not response.is_success:
+            raise PrefectDown(self._explain(f"answered HTTP {response.status_code}"), response.status_code)
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise PrefectDown(self._explain("answered with something other than JSON")) from None
+
+    def emit(self, event: str) -> None:
+        resource = {
+            "prefect.resource.id": f"engram.{self.address.instance}",
+            "prefect.resource.name": "Engram",
+        }
+        self.call(
+            "POST",
+            "/events",
+            [{"id": str(uuid4()), "occurred": _now(), "event": event, "resource": resource}],
+        )
+
+    def deployments(self, *, timeout: float = 20) -> list[Json]:
+        ours = {"deployments": {"tags": {"all_": [self.address.tag]}}}
+        return list(self.call("POST", "/deployments/filter", ours, timeout=timeout))
+
+    def runs(self, deployment_ids: Iterable[str], states: Iterable[str]) -> list[Json]:
+        """Those in any of the states whose time has come, oldest first."""
+        wanted = {
+            "deployment_id": {"any_": list(deployment_ids)},
+            "state": {"type": {"any_": list(states)}},
+            "expected_start_time": {"before_": _now()},
+        }
+        return list(
+            self.call("POST", "/flow_runs/filter", {"flow_runs": wanted, "sort": "EXPECTED_START_TIME_ASC"})
+        )
+
+    def set_state(
+        self, kind: str, run_id: str, state: str, message: str | None = None, *, force: bool = False
+    ) -> Json:
+        body = {"state": {"type": state, "name": state.capitalize(), "message": message}, "force": force}
+        return dict(self.call("POST", f"/{kind}/{run_id}/set_state", body))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _explain(self, what: str) -> str:
+        step = (
+            "It is restarted by itself; if this lasts, see service.log in the home."
+            if self.address.embedded
+            else "Check that server and `prefect.api_url`."
+        )
+        return f"The Prefect server {what}, so work waits. {step}"
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat()

@@ -1,0 +1,50 @@
+"""Options and output that commands share. Stored text reaches a terminal only through `say`."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+from pydantic_core import to_jsonable_python
+
+from engram.model import Memory
+from engram.text.chunks import clip
+from engram.text.escape import one_line, printable
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+User = Annotated[str | None, typer.Option(help="Whose memory. Default: the owner's.")]
+Group = Annotated[str | None, typer.Option(help="A group's memory instead.")]
+Agent = Annotated[str | None, typer.Option(help="As this agent. Default: main.")]
+Project = Annotated[str | None, typer.Option(help="Within this project.")]
+
+_TEXT_CHARS = 600
+
+
+def session_of(
+    user: str | None, group: str | None, agent: str | None = None, project: str | None = None, id: str = "api"
+) -> dict[str, str]:
+    fields = {"id": id, "user": user, "group": group, "agent": agent, "project": project}
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def say(text: str) -> None:
+    typer.echo(printable(text))
+
+
+def say_json(value: object) -> None:
+    typer.echo(json.dumps(to_jsonable_python(value), indent=2))
+
+
+def say_memories(memories: Sequence[Memory], if_none: str) -> None:
+    for memory in memories:
+        details = [
+            memory.type or f"said by {memory.speaker or 'the assistant'}",
+            None if memory.status == "active" else memory.status,
+            f"{memory.count} times" if (memory.count or 1) > 1 else None,
+            str(memory.said_at.astimezone().date()),
+            memory.source.url,
+            memory.id,
+        ]
+        say(f"{clip(one_line(memory.text), _TEXT_CHARS)}\n    {one_line(' · '.join(filter(None, details)))}")
+    if not memories:
+        say(if_none)

@@ -1,0 +1,74 @@
+"""One request for context, with what both blocks need to know about it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from engram.context.render import Item, item_of
+from engram.engine import Engine
+from engram.hooks import Hook
+from engram.ledger.sessions import Period
+from engram.model.requests import ContextRequest
+from engram.places import Place
+from engram.store import where
+from engram.store.record import Record
+from engram.text.chunks import clip_middle
+from engram.text.wrappers import strip_wrappers
+
+_QUERY_CHARS = 2_000
+_PARTS: dict[Hook, where.Where] = {
+    "learn-correction": where.equals(type="correction"),
+    "summarize-session": where.equals(type="session_summary"),
+    "remember-tool-error": where.equals(type="error"),
+    "ingest-research": where.equals(source_kind="research"),
+    "ingest-bookmarks": where.equals(source_kind="bookmark"),
+    "sync-workspace": where.equals(source_kind="workspace"),
+}
+"""What leaves the context when a hook is disabled."""
+
+
+@dataclass
+class Asking:
+    engine: Engine
+    request: ContextRequest
+    place: Place
+    period: Period
+
+    @cached_property
+    def message(self) -> str:
+        """What is about to be answered."""
+        said = [message.content for message in self.request.recent[-1:] if message.role == "user"]
+        return clip_middle(strip_wrappers(self.request.query or "".join(said)).strip(), _QUERY_CHARS)
+
+    @cached_property
+    def injectable(self) -> where.Where:
+        unwanted = [part for hook, part in _PARTS.items() if not self.engine.settings.runs(hook)]
+        if loaded := self._loaded_records():
+            unwanted.append(where.one_of("record", loaded))
+        return where.all_of(self.place.viewer.injectable(), where.CURRENT, *map(where.negate, unwanted))
+
+    def weightiest(self, condition: where.Where, limit: int) -> list[Record]:
+        """By importance as it stands after decay."""
+        some = self.engine.memories.top(
+            where.all_of(self.injectable, condition), ["importance", "said_at"], limit * 5
+        )
+        return sorted(some, key=lambda fact: (fact.importance_now(), fact.said_at), reverse=True)[:limit]
+
+    def newest(self, condition: where.Where, limit: int) -> list[Record]:
+        return self.engine.memories.top(
+            where.all_of(self.injectable, condition), ["said_at", "received_at"], limit
+        )
+
+    def items(self, records: list[Record]) -> list[Item]:
+        return [item_of(record, self.engine.zone) for record in records]
+
+    def host_loaded(self, name: str) -> bool:
+        """Whether the host puts this workspace file into the prompt itself."""
+        workspace = self.engine.settings.agent(self.place.agent).workspace or Path()
+        return any(workspace / loaded == workspace / name for loaded in self.request.already_loaded)
+
+    def _loaded_records(self) -> list[str]:
+        if not self.request.already_loaded or self.engine.settings.agent(self.place.agent).workspace is None:
+            return []
+        files = self.engine.ledger.marks.starting_with("file:")
+        return [key.removeprefix("file:") for key, path in files.items() if self.host_loaded(path)]

@@ -1,0 +1,43 @@
+"""Answering a request for context. It reads the stores directly: no flow and no language model."""
+
+import time
+
+from engram.context.asking import Asking
+from engram.context.recalled import recalled_block
+from engram.context.render import cut
+from engram.context.stable import stable_block
+from engram.engine import Engine
+from engram.model import Context
+from engram.model.requests import ContextRequest
+from engram.places import locate
+from engram.work.failures import unless_disk_fails
+from engram.work.intake import is_incognito
+from engram.work.periods import active_period
+
+
+def build_context(engine: Engine, request: ContextRequest) -> Context:
+    started = time.monotonic()
+    if is_incognito(request.session.id) or not engine.settings.agent(request.session.agent).enabled:
+        return Context(stable="", recalled="")
+    place = locate(engine, request.session)
+    if not place.viewer.scopes:
+        return Context(stable="", recalled="")
+    period = engine.ledger.sessions.new_period(place.session, place.scope)
+    with unless_disk_fails(engine), engine.ledger.transaction():
+        period = active_period(engine, place)
+        engine.ledger.sessions.save_period(period)
+    asking = Asking(engine, request, place, period)
+    stable_chars, recalled_chars = (
+        engine.settings.context.stable_chars,
+        engine.settings.context.recalled_chars,
+    )
+    if request.max_chars is not None:
+        recalled_chars = min(recalled_chars, request.max_chars // 3)
+        stable_chars = min(stable_chars, request.max_chars - recalled_chars)
+    block = stable_block(asking)
+    stable = cut(block.note.text, stable_chars)
+    if request.max_chars is not None:
+        recalled_chars = min(engine.settings.context.recalled_chars, request.max_chars - len(stable))
+    recalled, ids = recalled_block(asking, block, stable, recalled_chars)
+    engine.ledger.activity.add_later("recalls", route="context", seconds=time.monotonic() - started, ids=ids)
+    return Context(stable=stable, recalled=recalled)

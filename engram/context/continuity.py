@@ -1,0 +1,133 @@
+"""Where things were left: the last summary or a handoff, and the messages that stand in until it is written."""
+
+from dataclasses import dataclass, field
+
+from engram.context.asking import Asking
+from engram.context.render import Item, Section, bullet, item_of
+from engram.ledger.sessions import Period
+from engram.steps.handoff import task_of
+from engram.store import where
+from engram.store.notes import Note
+from engram.store.record import Record
+from engram.text.chunks import clip_middle
+from engram.work.episodes import still_true, thread_tail
+
+HANDOFF = "handoff"
+"""What a child awaits. Anything else that is awaited is the id of a period, for its summary."""
+_PERIODS = 3
+_MESSAGES = 80
+_ANSWERS = 3
+_MESSAGE_CHARS = 500
+_SHARE = 0.25
+
+
+@dataclass
+class Continuity:
+    sections: list[Section] = field(default_factory=list)
+    awaits: list[str] = field(default_factory=list)
+    task: str = ""
+
+
+def continuity(asking: Asking) -> Continuity:
+    return _of_child(asking) if asking.place.session.is_child else _of_session(asking)
+
+
+def arrived(asking: Asking, awaited: str) -> list[Section] | None:
+    """None while it is still being written."""
+    engine = asking.engine
+    if awaited == HANDOFF:
+        note = engine.notes.get("handoff_summary", asking.place.session.key)
+        return _handoff(asking, note) if note else None
+    if "summarize-session" in engine.ledger.work.hooks_pending(awaited):
+        return None
+    return [
+        _summary(asking, s) for s in asking.newest(where.equals(type="session_summary", thread=awaited), 1)
+    ]
+
+
+def _of_session(asking: Asking) -> Continuity:
+    engine, found = asking.engine, Continuity()
+    if not engine.settings.runs("summarize-session"):
+        return found
+    # The ledger is asked before the store, so that a summary finished in between is not missed in both.
+    stand_ins = []
+    for period in engine.ledger.sessions.recent_periods(asking.place.scope, asking.place.agent, _PERIODS):
+        pending = engine.ledger.work.hooks_pending(period.id)
+        is_other = period.id != asking.period.id
+        if "summarize-session" in pending:
+            found.awaits.append(period.id)
+        if "summarize-session" in pending or (is_other and "observe" in pending):
+            stand_ins.append(_stand_in(asking, "How a recent conversation ended", period, _MESSAGES))
+        elif is_other and period.closed_at is None and (unobserved := period.last_seq - period.observed_seq):
+            stand_ins.append(_stand_in(asking, "Just said in another conversation", period, unobserved))
+    summaries = asking.newest(where.equals(type="session_summary"), 20)
+    own = [summary for summary in summaries if summary.session == asking.place.session.id]
+    last = {summary.id: summary for summary in [*summaries[:1], *own[:1]]}
+    found.sections = [*(_summary(asking, summary) for summary in last.values()), *stand_ins]
+    return found
+
+
+def _of_child(asking: Asking) -> Continuity:
+    engine, child = asking.engine, asking.place.session
+    if not engine.settings.runs("hand-off"):
+        return Continuity()
+    task = task_of(engine, child) or ""
+    found = Continuity([Section("Your task", [bullet(task)] if task else [])], task=task)
+    if (sections := arrived(asking, HANDOFF)) is not None:
+        found.sections += sections
+    elif child.parent:
+        found.awaits.append(HANDOFF)
+        if period := engine.ledger.sessions.last_period(child.parent):
+            found.sections.append(
+                _stand_in(asking, "The conversation that you were sent from", period, _MESSAGES)
+            )
+    return found
+
+
+def _handoff(asking: Asking, note: Note) -> list[Section]:
+    sources = asking.engine.memories.get(note.evidence)
+    episodes = [source for source in sources.values() if source.kind == "episode"]
+    if len(current := still_true(asking.engine, episodes)) < len(episodes):
+        # Something in the summary has been corrected since.
+        items = [_message(asking, episode) for episode in sorted(current, key=lambda episode: episode.seq)]
+    else:
+        items = [bullet(line, [episode.id for episode in episodes]) for line in note.text.splitlines()]
+    facts = asking.engine.memories.get(sources, where.all_of(asking.injectable, where.FACTS))
+    return [
+        Section("The conversation that you were sent from", items, _SHARE * 2),
+        Section("Known about your task", asking.items(list(facts.values()))),
+    ]
+
+
+def _summary(asking: Asking, summary: Record) -> Section:
+    day = summary.said_at.astimezone(asking.engine.zone).date()
+    return Section(
+        f"Summary of the conversation of {day}",
+        [bullet(line, [summary.id]) for line in summary.text.splitlines()],
+    )
+
+
+def _stand_in(asking: Asking, title: str, period: Period, count: int) -> Section:
+    """What the user said, and the assistant's last answers, as far back as the section's share allows."""
+    project = asking.place.project
+    tail = [
+        e
+        for e in thread_tail(asking.engine, period, count)
+        if project is None or e.project in (None, project)
+    ]
+    answers = {episode.id for episode in [e for e in tail if e.role == "assistant"][-_ANSWERS:]}
+    room = int(asking.engine.settings.context.stable_chars * _SHARE)
+    items: list[Item] = []
+    for episode in reversed(still_true(asking.engine, tail)):
+        if episode.role == "user" or episode.id in answers:
+            item = _message(asking, episode)
+            if (room := room - len(item.line)) < 0:
+                break
+            items.append(item)
+    return Section(title, items[::-1])
+
+
+def _message(asking: Asking, episode: Record) -> Item:
+    return item_of(
+        episode.model_copy(update={"text": clip_middle(episode.text, _MESSAGE_CHARS)}), asking.engine.zone
+    )

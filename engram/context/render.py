@@ -1,0 +1,87 @@
+"""The text of an injected block. Every item is one line, so a block can be cut at any line."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+from engram.store.record import Record
+from engram.text.chunks import clip_middle
+from engram.text.escape import for_prompt, one_line
+
+_OPEN, _CLOSE = "<engram-memory>", "</engram-memory>"
+_ITEM_CHARS = 1_200
+
+
+@dataclass(frozen=True)
+class Item:
+    line: str
+    ids: Sequence[str] = ()
+    """The memories that it shows."""
+
+
+@dataclass
+class Section:
+    title: str
+    items: list[Item] = field(default_factory=list)
+    share: float = 1.0
+    """The most that it may take of the block."""
+
+
+def words_of(text: str) -> str:
+    return for_prompt(clip_middle(one_line(text), _ITEM_CHARS))
+
+
+def bullet(text: str, ids: Sequence[str] = ()) -> Item:
+    return Item(f"- {words_of(text)}", ids)
+
+
+def item_of(record: Record, zone: tzinfo) -> Item:
+    day = record.said_at.astimezone(zone).date()
+    if record.origin == "external":
+        source = words_of(record.url or record.source_kind)
+        quoted = words_of(record.text).replace("«", '"').replace("»", '"')
+        repeats = f", {record.count} times" if record.count > 1 else ""
+        return Item(f"- «{quoted}» ({source}, {day}{repeats})", [record.id])
+    remarks = [f"said {day}" if record.happened_on else str(day)]
+    if record.happened_on:
+        remarks.append(f"happened {record.happened_on}")
+    if record.status == "conflicting":
+        remarks.append("in doubt")
+    return Item(f"- {_voice(record)}{words_of(record.text)} ({', '.join(remarks)})", [record.id])
+
+
+def _voice(record: Record) -> str:
+    if record.type == "session_summary" or record.source_kind == "workspace":
+        return ""
+    if record.origin == "agent":
+        return "Assistant: "
+    if record.speaker and (record.speaker != record.sender or record.scope.startswith("group:")):
+        return f"{words_of(record.speaker)}: "
+    return "User: " if record.kind == "episode" else ""
+
+
+def render(preface: str, sections: Iterable[Section], budget: int) -> tuple[str, list[str]]:
+    """The block and the ids in it. Sections come in order of priority, and a memory appears once."""
+    lines: list[str] = []
+    shown: dict[str, None] = {}
+    room = budget - len(f"{_OPEN}\n{preface}\n{_CLOSE}")
+    for section in sections:
+        heading, allowed = [f"## {words_of(section.title)}"], min(room, int(budget * section.share))
+        earlier = set(shown)
+        for item in section.items:
+            size = sum(len(line) + 1 for line in [*heading, item.line])
+            if size <= allowed and not (len(item.ids) == 1 and item.ids[0] in earlier):
+                lines += [*heading, item.line]
+                shown |= dict.fromkeys(item.ids)
+                heading, allowed, room = [], allowed - size, room - size
+    return ("\n".join([_OPEN, preface, *lines, _CLOSE]) if lines else ""), list(shown)
+
+
+def cut(block: str, budget: int) -> str:
+    """The same block with as many of its first items as fit."""
+    if len(block) <= budget:
+        return block
+    lines = block[: max(0, budget - len(_CLOSE))].split("\n")[:-1]
+    while lines and lines[-1].startswith("## "):
+        lines.pop()
+    return "\n".join([*lines, _CLOSE]) if len(lines) > 2 else ""

@@ -1,0 +1,55 @@
+"""The current task and the suggested next step, of which each agent has one per scope and project."""
+
+import json
+from collections.abc import Sequence
+
+from engram.engine import Engine
+from engram.extract.types import Findings
+from engram.learn.corrections import corrected_task
+from engram.store import where
+from engram.store.notes import Note, NoteKind
+from engram.store.record import Record
+
+TASK_KINDS: tuple[NoteKind, ...] = ("current_task", "next_step")
+
+
+def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
+    """A new task also ends the old one's next step."""
+    last = episodes[-1]
+    key = json.dumps([last.scope, last.agent, last.project])
+    texts = {"current_task": findings.current_task, "next_step": findings.next_step}
+    return [
+        Note(
+            kind=kind,
+            key=key,
+            scope=last.scope,
+            text=texts[kind] or "",
+            evidence=[e.id for e in episodes],
+            at=last.said_at,
+        )
+        for kind in TASK_KINDS
+        if texts[kind] or findings.current_task
+    ]
+
+
+def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = None) -> dict[NoteKind, Note]:
+    """Outside any project, the latest of all."""
+    latest = {}
+    notes = engine.notes.select(where.all_of(where.equals(scope=scope), where.one_of("kind", TASK_KINDS)))
+    for note in sorted(notes, key=lambda note: note.at):
+        _, its_agent, its_project = json.loads(note.key)
+        if its_agent == agent and (project is None or its_project in (None, project)):
+            latest[note.kind] = note
+    if latest:
+        _apply_corrections(engine, scope, agent, list(latest.values()))
+    return {kind: latest[kind] for kind in TASK_KINDS if kind in latest and latest[kind].text}
+
+
+def _apply_corrections(engine: Engine, scope: str, agent: str, notes: Sequence[Note]) -> None:
+    """When read, because the observer can note a task after the correction that it lost to."""
+    has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)))
+    corrections = engine.memories.select(where.all_of(engine.viewer(scope, agent).visible(), has_value))
+    for correction in sorted(corrections, key=lambda correction: correction.said_at):
+        for note in notes:
+            if correction.said_at >= note.at or set(correction.evidence) & set(note.evidence):
+                note.text = corrected_task(correction, note.text)

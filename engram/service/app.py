@@ -1,0 +1,70 @@
+"""The HTTP application: its routes, and how their errors read."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.middleware import Middleware
+
+from engram.errors import AlreadyDone, BadInput, NotFound
+from engram.service.guard import Guard
+from engram.service.routes import backup, conflicts, forgetting, hosts, memory, operation, tools
+from engram.service.status import Service
+
+_ROUTERS = [
+    memory.router,
+    conflicts.router,
+    forgetting.router,
+    backup.router,
+    operation.router,
+    tools.router,
+    hosts.router,
+]
+_PROBLEMS_SHOWN = 5
+
+
+def create_app(service: Service, token: str) -> FastAPI:
+    app = FastAPI(
+        title="Engram Flows",
+        version=version("engram-flows"),
+        docs_url=None,  # Those pages load their scripts from the network.
+        redoc_url=None,
+        middleware=[Middleware(Guard, token=token)],
+        exception_handlers={RequestValidationError: _invalid, BadInput: _refused},
+    )
+    app.state.service = service
+    for router in _ROUTERS:
+        app.include_router(router)
+    return app
+
+
+async def _refused(_: Request, error: BadInput) -> JSONResponse:
+    status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, AlreadyDone) else 400
+    return JSONResponse({"detail": str(error)}, status)
+
+
+async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+    """Names each field, and quotes none of the input."""
+    problems = "; ".join(map(_problem, error.errors()[:_PROBLEMS_SHOWN]))
+    detail = f"{problems}. Nothing was stored; correct that and send it again."
+    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)
+
+
+def _problem(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "json_invalid":
+        return f"body: not valid JSON at character {problem['loc'][-1]}"
+    path = list(problem["loc"][1:])
+    if path[:1] in (["one"], ["many"]):  # The branches of a union are in the path, but are no fields.
+        place = int(path.pop(0) == "many")
+        del path[place : place + 1]
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"].startswith("union_tag"):
+        path.append("type")
+        expected = problem["ctx"].get("expected_tags")
+        message = f"must be one of {expected}" if expected else "Field required"
+    elif problem["type"] == "extra_forbidden":
+        message = "there is no such field"
+    return f"{'.'.join(str(part)[:80] for part in path) or 'body'}: {message}"

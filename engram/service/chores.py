@@ -1,0 +1,102 @@
+"""What the service does by the clock, besides running flows."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import duckdb
+
+from engram.backup.restore import undo_unfinished_import
+from engram.engine import Engine
+from engram.errors import Unavailable
+from engram.forget.journal import resume_forgetting
+from engram.hosts.backlog import take_up_spool
+from engram.service.logs import trim_log
+from engram.steps.maintain import ask_for_maintenance
+from engram.steps.owner import move_to_owner
+from engram.work.failures import as_work_error
+from engram.work.periods import close_idle_periods
+
+_COMMITS = 24
+"""Each small commit makes every search a little slower, until they are merged."""
+_COMMITS_AT_REST = 4
+_REST_SECONDS = 2
+
+
+def recover(engine: Engine) -> None:
+    """Once, before the first request. The settings may have changed, so what waited is tried at once."""
+    undo_unfinished_import(engine)
+    resume_forgetting(engine)
+    move_to_owner(engine)
+    engine.ledger.work.retry(failed_too=False)
+    if engine.stored_embedder and not engine.vectors_are_current:
+        ask_for_maintenance(engine)
+
+
+def append_analytics(engine: Engine) -> None:
+    try:
+        engine.analytics.append()
+    except duckdb.IOException as error:
+        if "lock" not in str(error):
+            raise
+        raise Unavailable(
+            "analytics_locked",
+            "Another program has analytics.duckdb open, so new rows wait. Close it, or use `engram sql`.",
+        ) from None
+
+
+def compact_stores(engine: Engine) -> None:
+    for table in (engine.memories, engine.notes):
+        at_rest = time.monotonic() - table.written_at > _REST_SECONDS
+        if table.commits_since_compaction >= (_COMMITS_AT_REST if at_rest else _COMMITS):
+            table.compact()
+
+
+def check_disk(engine: Engine) -> None:
+    """A write that failed set this problem, and one that works ends it."""
+    if "disk" in engine.problems:
+        engine.ledger.marks.add_to("disk checks")
+        engine.problems.pop("disk", None)
+
+
+CHORES: list[tuple[float, Callable[[Engine], None]]] = [
+    (0.5, close_idle_periods),
+    (0.5, take_up_spool),
+    (2, append_analytics),
+    (5, check_disk),
+    (30, resume_forgetting),
+    (600, lambda engine: trim_log(engine.home)),
+    (0.5, compact_stores),
+]
+"""Each with the seconds between its turns."""
+
+
+class Chores:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def run_until(self, stopping: threading.Event) -> None:
+        """Each in a thread of its own, so that a long compaction holds up no timer."""
+        threads = [
+            threading.Thread(target=self._repeat, args=(*chore, stopping), name="chore", daemon=True)
+            for chore in CHORES
+        ]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        self._try(append_analytics)
+
+    def _repeat(self, seconds: float, chore: Callable[[Engine], None], stopping: threading.Event) -> None:
+        while not stopping.wait(seconds if self._try(chore) else max(seconds, 3)):
+            pass
+
+    def _try(self, chore: Callable[[Engine], None]) -> bool:
+        topic = f"chore:{chore.__name__}"
+        try:
+            chore(self._engine)
+        except Exception as error:
+            self._engine.problems[topic] = str(as_work_error(error))
+            return False
+        self._engine.problems.pop(topic, None)
+        return True

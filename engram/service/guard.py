@@ -1,0 +1,102 @@
+"""What every request passes before a route sees it: who may ask, and how much they may send."""
+
+import hmac
+import re
+
+import numpy as np
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from engram import limits
+from engram.work.failures import as_work_error
+
+_LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+STREAMED = "application/octet-stream"
+"""A body of this type, outside /v1, goes to its route unread, and that route sets its own limit."""
+
+
+class Refused(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        self.status, self.message = status, message
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._authorization = f"bearer {token}".encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return
+        started = False
+
+        async def watched(message: Message) -> None:
+            nonlocal started
+            started = True
+            await send(message)
+
+        try:
+            self._admit(scope)
+            await self._app(scope, await _checked_body(scope, receive), watched)
+        except Refused as refusal:
+            headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
+            await JSONResponse({"detail": refusal.message}, refusal.status, headers)(scope, receive, send)
+        except Exception as caught:  # Caught here, because the server would log its message.
+            error = as_work_error(caught)
+            status = {"disk_full": 507, "internal": 500}.get(error.code, 503)
+            if not started:
+                await JSONResponse({"detail": str(error)}, status)(scope, receive, send)
+
+    def _admit(self, scope: Scope) -> None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", ""), headers.get("origin")
+        # Any other name could be a web page's own, pointed at this machine.
+        if not _LOOPBACK.fullmatch(host):
+            raise Refused(403, "Host: Engram answers only as 127.0.0.1 or localhost. Use one of those.")
+        if origin is not None and origin.partition("://")[2] != host:
+            raise Refused(403, "Origin: requests from other sites are refused. Call Engram from a program.")
+        if scope["path"] == "/health":
+            return
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        if not hmac.compare_digest(f"{scheme.lower()} {token}".encode(), self._authorization):
+            raise Refused(401, "Authorization: the token is missing or wrong. Send the one in service.json.")
+
+
+async def _checked_body(scope: Scope, receive: Receive) -> Receive:
+    headers, is_public = MutableHeaders(scope=scope), scope["path"].startswith("/v1/")
+    if scope["method"] == "GET" or (headers.get("content-type") == STREAMED and not is_public):
+        return receive
+    if is_public:
+        headers["content-type"] = "application/json"  # curl says otherwise unless told.
+    too_large = Refused(
+        413, f"The body is larger than {limits.BODY_BYTES >> 20} MiB. Send it in smaller parts."
+    )
+    if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
+        raise too_large
+    body, more = bytearray(), True
+    while more:
+        message = await receive()
+        if message["type"] != "http.request":
+            raise Refused(400, "The body was cut off. Send it again.")
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > limits.BODY_BYTES:
+            raise too_large
+    if _depth(body) > limits.NESTING:
+        raise Refused(422, f"The body is nested more than {limits.NESTING} levels deep. Flatten it.")
+    unread = [{"type": "http.request", "body": bytes(body)}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+def _depth(body: bytearray) -> int:
+    if body.count(b"[") + body.count(b"{") <= limits.NESTING:
+        return 0
+    marks = np.frombuffer(_STRING.sub(b"", body), dtype=np.uint8)
+    steps = np.isin(marks, list(b"[{")).astype(np.int8) - np.isin(marks, list(b"]}"))
+    return int(steps[steps != 0].cumsum().max(initial=0))

@@ -1,0 +1,103 @@
+"""Starting the service. It is the only module that imports `engram.deployments`."""
+
+import gc
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+from contextlib import ExitStack
+
+from engram.config import load_settings
+from engram.deployments.address import Address, configure_prefect
+from engram.deployments.embedded import EmbeddedServer
+from engram.files import write_atomically
+from engram.home import Home
+from engram.offline import silence_dependencies
+from engram.service.instance import Keys, free_port, listen, only_instance
+from engram.service.logs import keep_log
+from engram.settings import Settings
+from engram.versions import refuse_newer
+
+
+def serve(home: Home, port: int | None) -> None:
+    silence_dependencies()
+    refuse_newer(home)
+    settings = load_settings(home)
+    os.umask(0o077)
+    home.create()
+    # Also after the API has stopped, when uvicorn raises the signal again.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with only_instance(home), ExitStack() as stack:
+        os.chdir(home.path)  # Prefect reads settings from whatever folder it finds itself in.
+        keep_log(home)
+        listener = stack.enter_context(listen(port))
+        keys = Keys.of(home)
+        address = _prefect_address(settings, keys, port, listener)
+        configure_prefect(home, address)
+        if address.embedded:
+            stack.callback(EmbeddedServer(home, address).stop)
+        _run(home, settings, listener, keys, address)
+
+
+def _prefect_address(settings: Settings, keys: Keys, port: int | None, listener: socket.socket) -> Address:
+    if url := settings.prefect.api_url:
+        auth = settings.prefect.auth.get_secret_value() if settings.prefect.auth else None
+        return Address(url.rstrip("/"), auth, keys.instance, embedded=False)
+    beside = free_port(0 if port == 0 else listener.getsockname()[1] + 1)
+    return Address(f"http://127.0.0.1:{beside}/api", keys.prefect_auth, keys.instance, embedded=True)
+
+
+def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, address: Address) -> None:
+    # Imported only now, so that the Prefect server starts meanwhile.
+    import uvicorn
+
+    from engram.engine import Engine
+    from engram.service.app import create_app
+    from engram.service.chores import Chores, recover
+    from engram.service.status import Service
+
+    engine = Engine(home, settings)
+    engine.models.embedder.start_loading()
+    engine.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    recover(engine)
+    service, stopping = Service(engine, address.api_url), threading.Event()
+
+    def run_flows() -> None:
+        from engram.deployments.runner import Runner  # Recall need not wait for Prefect's import.
+
+        service.runner = runner = Runner(engine, address)
+        gc.freeze()  # Or every full collection walks through all that the imports made.
+        runner.run_until(stopping)
+
+    threads = [
+        threading.Thread(target=run_flows, name="runner", daemon=True),
+        threading.Thread(target=Chores(engine).run_until, args=(stopping,), name="chores", daemon=True),
+    ]
+    config = uvicorn.Config(
+        create_app(service, keys.token),
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        timeout_graceful_shutdown=3,
+        timeout_keep_alive=75,
+        server_header=False,
+    )
+    details = {"url": engine.url, "token": keys.token, "pid": os.getpid()}
+    details |= {"prefect_url": address.api_url, "prefect_auth": address.auth}
+    try:
+        listener.listen(512)
+        write_atomically(home.service_file, json.dumps(details))
+        for thread in threads:
+            thread.start()
+        print(
+            f"Engram is at {engine.url}, and Prefect at {address.api_url.removesuffix('/api')}.", flush=True
+        )
+        uvicorn.Server(config).run(sockets=[listener])
+    finally:
+        home.service_file.unlink(missing_ok=True)
+        stopping.set()
+        engine.ledger.work.changed.set()
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join(6)

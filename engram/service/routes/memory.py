@@ -1,0 +1,71 @@
+"""Putting things in and getting them out."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query
+from pydantic import Discriminator, Field, Tag
+
+from engram import limits
+from engram.context.build import build_context
+from engram.model import Accepted, Changes, Context, Event, FactPage, Memory, SessionInfo
+from engram.model.answers import Results
+from engram.model.requests import ContextRequest, FactQuery, RecallRequest, RememberRequest, SessionQuery
+from engram.places import locate
+from engram.scope import scope_of
+from engram.service.status import TheEngine
+from engram.steps import listing
+from engram.steps.recall import recall
+from engram.steps.remember import remember
+from engram.work.intake import accept
+
+router = APIRouter(prefix="/v1")
+
+_OneOrMany = Annotated[
+    Annotated[Event, Tag("one")] | Annotated[list[Event], Field(max_length=limits.EVENTS), Tag("many")],
+    Discriminator(lambda body: "many" if isinstance(body, list) else "one"),
+]
+
+
+@router.post("/events", status_code=202)
+def send_events(engine: TheEngine, events: Annotated[_OneOrMany, Body()]) -> Accepted:
+    """One event or a list. All are on disk when this answers, or none."""
+    return accept(engine, events if isinstance(events, list) else [events])
+
+
+@router.post("/context")
+def get_context(engine: TheEngine, request: ContextRequest) -> Context:
+    """The blocks to put into the system prompt and into this turn."""
+    return build_context(engine, request)
+
+
+@router.post("/recall")
+def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[Memory]:
+    """Facts and messages, best first."""
+    place = locate(engine, request.session)
+    found = recall(engine, place, request.query, request.limit, request.kinds, history=request.history)
+    return Results[Memory](results=found)
+
+
+@router.post("/facts")
+def store_fact(engine: TheEngine, request: RememberRequest) -> Memory:
+    """Store one statement as the user's own words."""
+    return remember(engine, locate(engine, request.session), request.text, request.type, request.tags)
+
+
+@router.get("/facts")
+def list_facts(engine: TheEngine, query: Annotated[FactQuery, Query()]) -> FactPage:
+    """A user's or group's facts, newest first."""
+    return listing.list_facts(engine, query)
+
+
+@router.get("/sessions/{id:path}")
+def get_session(engine: TheEngine, id: str, query: Annotated[SessionQuery, Query()]) -> SessionInfo:
+    """A session's last summary, and a subagent's handoff."""
+    return listing.session_info(engine, id, scope_of(engine.user(query.user), query.group), query.agent)
+
+
+@router.get("/changes")
+def list_changes(engine: TheEngine, since: Annotated[int, Query(ge=0, lt=2**63)] = 0) -> Changes:
+    """Which facts changed, in order. Pass `next` as `since` to go on."""
+    changes = engine.ledger.changes.since(since, limits.RESULTS)
+    return Changes(results=changes, next=changes[-1].seq if changes else since)

@@ -1,0 +1,123 @@
+"""Drawing facts, the current task and the next step from a stretch of conversation."""
+
+from dataclasses import dataclass
+
+from engram.context.observation_log import log_size, log_size_of, reflection_due
+from engram.context.tasks import task_notes
+from engram.engine import Engine
+from engram.extract import rules
+from engram.extract.prompts.observe import observe
+from engram.extract.types import Findings
+from engram.hooks import Hook
+from engram.learn.corrections import CORRECTION
+from engram.learn.corrections.wording import as_stated
+from engram.ledger.sessions import Period
+from engram.models import Models
+from engram.steps.facts import as_line, facts_from
+from engram.store import where
+from engram.store.record import Record
+from engram.work.episodes import OVERFLOW, episodes_of
+from engram.work.outcome import NewWork, Outcome
+from engram.work.payloads import LearnCorrection, Observe, Reflect
+
+_NEW_CHARS = 16_000
+"""More than this is observed in several calls."""
+_KNOWN_FACTS = 40
+
+
+@dataclass
+class Stretch:
+    period: Period
+    work: Observe
+    episodes: list[Record]
+    """In order. Those up to `work.after` only explain the others."""
+    through: int
+    """Where it ends, which is before `work.through` when that is too much for one call."""
+    known: list[Record]
+    log_chars: int
+    reflect_above: int
+
+    @property
+    def has_new(self) -> bool:
+        return any(episode.seq > self.work.after for episode in self.episodes)
+
+
+def read_stretch(engine: Engine, work: Observe) -> Stretch:
+    period = engine.ledger.sessions.period(work.period)
+    after = min(work.after, work.through - engine.settings.observer.messages)
+    episodes = [e for e in episodes_of(engine, period.id, after, work.through) if OVERFLOW not in e.tags]
+    through, size = work.through, 0
+    for episode in episodes:
+        size += len(episode.text) * (episode.seq > work.after)
+        if size > _NEW_CHARS:
+            through = episode.seq - 1
+            break
+    episodes = [episode for episode in episodes if episode.seq <= through]
+    return Stretch(
+        period,
+        work,
+        episodes,
+        through,
+        _known(engine, period, episodes),
+        log_size(engine, period.scope, period.agent),
+        reflection_due(engine, period.scope, period.agent),
+    )
+
+
+def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Record]:
+    """What this period was told or has yielded, so that repeating it is not taken for news."""
+    told = [key for told in engine.ledger.sessions.told(period.id)[-10:] for key in told.ids]
+    sources = where.any_of(where.has_any("evidence", (e.id for e in episodes)), where.one_of("id", told))
+    visible = engine.viewer(period.scope, period.agent).visible()
+    facts = engine.memories.select(where.all_of(visible, where.FACTS, where.CURRENT, sources))
+    facts = [fact for fact in facts if fact.origin != "external" and fact.type != "session_summary"]
+    return sorted(facts, key=lambda fact: (fact.type == "correction", fact.said_at), reverse=True)[
+        :_KNOWN_FACTS
+    ]
+
+
+def observe_stretch(models: Models, stretch: Stretch, hook: Hook = "observe") -> Outcome:
+    """Whatever is left over goes to more work for `hook`."""
+    period = stretch.period
+    outcome = Outcome(skipped=None if stretch.has_new else "nothing_new")
+    if stretch.has_new:
+        findings = _findings(models, stretch, hook)
+        for fact in facts_from(findings, stretch.episodes, in_log=True):
+            _take(fact, stretch, outcome)
+        new = [episode for episode in stretch.episodes if episode.seq > stretch.work.after]
+        outcome.notes = task_notes(findings, new)
+    if stretch.through < stretch.work.through:
+        outcome.follow_on.append(rest_of(stretch, hook))
+    if outcome.add and stretch.log_chars + log_size_of(outcome.add) > stretch.reflect_above:
+        work = Reflect(scope=period.scope, agent=period.agent)
+        outcome.follow_on.append(NewWork.of("reflect", work, key=work.model_dump_json()))
+    return outcome
+
+
+def rest_of(stretch: Stretch, hook: Hook) -> NewWork:
+    rest = stretch.work.model_copy(update={"after": stretch.through})
+    return NewWork.of(hook, rest, scope=stretch.period.scope, thread=stretch.period.id)
+
+
+def _findings(models: Models, stretch: Stretch, hook: Hook) -> Findings:
+    lines = [as_line(episode, is_new=episode.seq > stretch.work.after) for episode in stretch.episodes]
+    if model := models.language_model(hook, stretch.period.agent):
+        return observe(model, lines, [fact.text for fact in stretch.known], models.zone)
+    return rules.extract(lines, models.embedder.english(), models.zone)
+
+
+def _take(fact: Record, stretch: Stretch, outcome: Outcome) -> None:
+    learned = [c for c in stretch.known if CORRECTION in c.tags and fact.evidence[0] in c.evidence]
+    if fact.type == "correction":
+        work = LearnCorrection(
+            episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
+        )
+        outcome.follow_on.append(NewWork.of("learn-correction", work, scope=fact.scope, thread=fact.thread))
+    elif fact.slot or not any(_restates(fact, correction) for correction in learned):
+        outcome.add.append(fact)
+
+
+def _restates(fact: Record, correction: Record) -> bool:
+    if correction.right:
+        return correction.right.casefold() in fact.text.casefold()
+    return as_stated(fact.quote or fact.text).casefold() in correction.text.casefold()

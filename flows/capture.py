@@ -1,0 +1,12 @@
+"""The `capture` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.conversation import index_messages
+from engram.tasks.storing import store
+from engram.work.batch import Run
+
+
+@hook_flow("capture", unit="turn")
+def capture(run: Run) -> None:
+    """At each turn: makes its messages searchable, and notices corrections."""
+    store(index_messages(run))

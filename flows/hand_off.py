@@ -1,0 +1,13 @@
+"""The `hand-off` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.delegation import read_parents, write_handoffs
+from engram.tasks.storing import store
+from engram.work.batch import Run
+
+
+@hook_flow("hand-off", unit="subagent")
+def hand_off(run: Run) -> None:
+    """When a subagent is spawned: gives it a summary of the parent's conversation and the relevant facts."""
+    briefings = read_parents(run)
+    store(write_handoffs(briefings))

@@ -1,0 +1,15 @@
+"""The `maintain` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.steps.maintain import ask_for_maintenance
+from engram.tasks.storing import store
+from engram.tasks.upkeep import prune_runs, tidy_stores
+from engram.work.batch import Run
+
+
+@hook_flow("maintain", unit="round")
+def maintain(run: Run) -> None:
+    """Every hour: compacts and indexes the stores, embeds what lacks a vector, and deletes old runs."""
+    if not run.triggered:
+        ask_for_maintenance(run.engine)
+    store(prune_runs(tidy_stores(run)))

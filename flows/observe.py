@@ -1,0 +1,13 @@
+"""The `observe` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.conversation import extract_facts, read_messages
+from engram.tasks.storing import store
+from engram.work.batch import Run
+
+
+@hook_flow("observe", unit="conversation")
+def observe(run: Run) -> None:
+    """Every few turns: stores facts, the current task and the next step, and renders OBSERVATIONS.md."""
+    stretches = read_messages(run)
+    store(extract_facts(stretches))

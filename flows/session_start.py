@@ -1,0 +1,12 @@
+"""The `session-start` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.conversation import write_session_file
+from engram.tasks.storing import store
+from engram.work.batch import Run
+
+
+@hook_flow("session-start", unit="new period")
+def session_start(run: Run) -> None:
+    """At the first context request of a period: writes CURRENT_SESSION_MEMORY.md for the owner's sessions."""
+    store(write_session_file(run))

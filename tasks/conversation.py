@@ -1,0 +1,49 @@
+"""The stages of the hooks that follow a conversation."""
+
+from engram.steps import capture, observe, reflect, session_start, summarize
+from engram.tasks.stage import stage
+from engram.work.batch import Batch, Run
+from engram.work.outcome import Outcome
+from engram.work.payloads import Capture, Observe, Reflect, SessionStart, Summarize
+
+
+@stage
+def write_session_file(run: Run) -> Batch[Outcome]:
+    return run.claim(SessionStart).read(session_start.note_start)
+
+
+@stage
+def index_messages(run: Run) -> Batch[Outcome]:
+    turns = run.claim(Capture)
+    around = capture.surroundings(run.engine, [turn for _, turn in turns.items])
+    return turns.compute(lambda models, turn: capture.plan_turn(models, turn, around))
+
+
+@stage
+def read_messages(run: Run) -> Batch[observe.Stretch]:
+    return run.claim(Observe).read(observe.read_stretch)
+
+
+@stage
+def extract_facts(stretches: Batch[observe.Stretch]) -> Batch[Outcome]:
+    return stretches.compute(observe.observe_stretch)
+
+
+@stage
+def read_logs(run: Run) -> Batch[reflect.Log]:
+    return run.claim(Reflect).read(reflect.read_log)
+
+
+@stage
+def consolidate(logs: Batch[reflect.Log]) -> Batch[Outcome]:
+    return logs.compute(reflect.consolidate)
+
+
+@stage
+def read_periods(run: Run) -> Batch[summarize.Conversation]:
+    return run.claim(Summarize).read(summarize.read_conversation)
+
+
+@stage
+def write_summaries(conversations: Batch[summarize.Conversation]) -> Batch[Outcome]:
+    return conversations.compute(summarize.summarize_conversation)

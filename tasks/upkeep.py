@@ -1,0 +1,55 @@
+"""The stages of `maintain`."""
+
+from datetime import UTC, datetime, timedelta
+
+import httpx
+from prefect.client.orchestration import get_client
+from prefect.context import FlowRunContext
+
+from engram.errors import Unavailable
+from engram.steps import maintain
+from engram.tasks.stage import stage
+from engram.work.batch import Batch, Run
+from engram.work.outcome import Outcome
+from engram.work.payloads import Maintain
+
+RUNS_KEPT = 2_000
+RUNS_KEPT_FOR = timedelta(days=7)
+_PER_REQUEST = 50
+_REQUESTS = 100
+_ENDED = ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]
+
+
+@stage
+def tidy_stores(run: Run) -> Batch[Outcome]:
+    return run.claim(Maintain).read(maintain.tidy_stores)
+
+
+@stage
+def prune_runs(outcomes: Batch[Outcome]) -> Batch[Outcome]:
+    """Delete our own old runs from Prefect, which takes their tasks, logs and artifacts along."""
+    context = FlowRunContext.get()
+    if outcomes.items and context and context.flow_run:
+        prune([tag for tag in context.flow_run.tags if tag.startswith("engram-")], RUNS_KEPT)
+    return outcomes
+
+
+def prune(tags: list[str], kept: int) -> None:
+    if not tags:
+        return
+    ours = {"tags": {"all_": tags}, "state": {"type": {"any_": _ENDED}}}
+    try:
+        with get_client(sync_client=True) as client:
+            search = {"flow_runs": ours, "sort": "EXPECTED_START_TIME_DESC", "offset": kept, "limit": 1}
+            surplus = client.request("POST", "/flow_runs/filter", json=search).json()
+            times = [datetime.fromisoformat(run["expected_start_time"]) for run in surplus]
+            before = max([datetime.now(UTC) - RUNS_KEPT_FOR, *times]).isoformat()
+            old = {"flow_runs": {**ours, "expected_start_time": {"before_": before}}, "limit": _PER_REQUEST}
+            for _ in range(_REQUESTS):
+                if not client.request("POST", "/flow_runs/bulk_delete", json=old).json()["deleted"]:
+                    break
+    except httpx.HTTPError as error:
+        raise Unavailable(
+            "prefect",
+            f"Old runs could not be deleted from Prefect ({type(error).__name__}). Check its server.",
+        ) from None

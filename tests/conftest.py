@@ -1,0 +1,76 @@
+import os
+import tempfile
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from engram.offline import silence_dependencies
+from tests.support.service import RunningService
+
+silence_dependencies()
+for name in [name for name in os.environ if name.startswith(("ENGRAM_", "PREFECT_")) and "TEST" not in name]:
+    del os.environ[name]
+# No test may find the user's own homes.
+_nowhere = tempfile.TemporaryDirectory(prefix="engram-tests-")
+os.environ.update(ENGRAM_HOME=f"{_nowhere.name}/engram", PREFECT_HOME=_nowhere.name)
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=50
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_world(tmp_path):
+    """Opens a home of its own, without Prefect."""
+    from tests.support.world import World
+
+    worlds = []
+
+    def make(**settings):
+        worlds.append(World(tmp_path / f"home{len(worlds) or ''}", **settings))
+        return worlds[-1]
+
+    yield make
+    for world in worlds:
+        world.close()
+
+
+@pytest.fixture
+def world(make_world):
+    return make_world()
+
+
+@pytest.fixture
+def model():
+    from tests.support.scripted_model import ScriptedModel
+
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """One real service with default settings, shared by all tests: use users and groups of your own."""
+    running = RunningService(tmp_path_factory.mktemp("service"))
+    try:
+        yield running.start()
+    finally:
+        running.stop()
+
+
+@pytest.fixture
+def make_service(service, tmp_path):
+    """Starts a real service with its own home and settings, on the shared service's Prefect server."""
+    started = []
+
+    def make(**settings):
+        shared = {"api_url": service.details["prefect_url"], "auth": service.details["prefect_auth"]}
+        started.append(
+            RunningService(tmp_path / f"service{len(started) or ''}", **{"prefect": shared, **settings})
+        )
+        return started[-1].start()
+
+    yield make
+    for running in started:
+        running.stop()
