@@ -47,8 +47,10 @@ class Terminal:
 def install_openclaw(yes: Yes = False) -> None:
     """Give OpenClaw's agents this memory. Safe to repeat."""
     from engram.hosts.openclaw import install as openclaw
+    from engram.hosts.openclaw.first_run import finish_install
 
-    openclaw.install(Home.find(), Terminal(yes))
+    home, terminal = Home.find(), Terminal(yes)
+    finish_install(home, openclaw.install(home, terminal), terminal)
 
 
 @uninstall.command("openclaw")

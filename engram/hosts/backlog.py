@@ -14,37 +14,36 @@ from engram.work.failures import as_work_error
 from engram.work.intake import accept
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
-_TOPIC = "spool"
 
 
-def take_up(engine: Engine) -> None:
+def take_up_spool(engine: Engine) -> None:
     """In order. A file goes only once its event is in the ledger, which ignores an id that it has seen."""
-    problems = []
-    try:
-        for path in spool.waiting(engine.home):
-            with suppress(FileNotFoundError):  # It was forgotten meanwhile.
-                _take(engine, path)
-    except (Unavailable, OSError) as error:
-        problems.append(f"The spool cannot be taken up. {as_work_error(error)}")
-    if problems := [*problems, *spool.losses(engine.home)]:
-        engine.problems[_TOPIC] = " ".join(problems)
+    for path in spool.waiting(engine.home):
+        with suppress(FileNotFoundError):  # It was forgotten meanwhile.
+            if _is_taken(engine, path.read_bytes()):
+                path.unlink()
+            else:
+                _set_aside(engine, path)
+    if losses := spool.losses(engine.home):
+        engine.problems["spool"] = " ".join(losses)
     else:
-        engine.problems.pop(_TOPIC, None)
+        engine.problems.pop("spool", None)
 
 
-def _take(engine: Engine, path: Path) -> None:
-    content = path.read_bytes()
+def _is_taken(engine: Engine, content: bytes) -> bool:
+    """False if the event is at fault. Raises if the ledger is."""
     try:
         # Not `validate_json`, which refuses the half of an emoji that JavaScript leaves in a cut string.
-        accept(engine, [_EVENT.validate_python(json.loads(content))])
+        event = _EVENT.validate_python(json.loads(content))
     except (ValueError, RecursionError):
-        _set_aside(engine, path)
+        return False
+    try:
+        accept(engine, [event])
     except Exception as error:
         if isinstance(failure := as_work_error(error), Unavailable):
             raise failure from None
-        _set_aside(engine, path)
-    else:
-        path.unlink()
+        return False
+    return True
 
 
 def _set_aside(engine: Engine, path: Path) -> None:

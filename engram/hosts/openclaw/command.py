@@ -119,7 +119,7 @@ class Config:
     is_valid: bool
 
     def get(self, dotted: str) -> Any:
-        """None when unset. OpenClaw takes seconds to start, so it is asked only about what it would expand."""
+        """None when unset. OpenClaw is slow to start, so it is asked only about what it would expand."""
         value, is_included = self.written, False
         for name in dotted.split("."):
             is_included |= isinstance(value, dict) and "$include" in value

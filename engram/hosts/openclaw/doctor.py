@@ -130,8 +130,8 @@ def _owner(home: Home, settings: Settings, config: Config, state: dict[str, Any]
     detail = (
         f"No chat sender counts as you, so chats do not see your memory. Senders: {', '.join(senders[:10])}."
     )
-    fix = f'Put yours under [owner] in {home.config}, as in ids = ["{senders[0]}"], then: engram stop && engram start'
-    return warning("Owner", detail, fix)
+    fix = f'Put yours under [owner] in {home.config}, as in ids = ["{senders[0]}"]'
+    return warning("Owner", detail, f"{fix}, then: engram stop && engram start")
 
 
 def _shared_sessions(settings: Settings, config: Config, state: dict[str, Any]) -> Iterator[Check]:

@@ -14,6 +14,7 @@ from engram.config import change_settings, load_settings
 from engram.errors import BadInput
 from engram.files import write_atomically
 from engram.home import Home
+from engram.hosts import autostart
 from engram.hosts.dialog import Dialog
 from engram.hosts.openclaw import bundle
 from engram.hosts.openclaw.bundle import ENTRY, PLUGIN_ID
@@ -36,6 +37,7 @@ def install(home: Home, dialog: Dialog) -> Installed:
     """If it raises, OpenClaw's config and Engram's settings are as they were."""
     settings = load_settings(home)
     openclaw = OpenClaw()
+    dialog.say(f"Found OpenClaw {openclaw.version}. Its commands take a few seconds each.")
     original = openclaw.config()
     is_first = not _record_file(home).exists()
     with _backed_up(original.path, dialog), _removed_on_failure(bundle.plugin_folder(home)):
@@ -66,7 +68,12 @@ def uninstall(home: Home, dialog: Dialog) -> None:
         dialog.say(
             "OBSERVATIONS.md and CURRENT_SESSION_MEMORY.md stay in the workspaces until you delete them."
         )
+    if install_record(home).get("autostart") and dialog.confirm(
+        "Stop starting Engram at login?", default=True
+    ):
+        dialog.say(autostart.uninstall(home))
     shutil.rmtree(bundle.openclaw_folder(home), ignore_errors=True)
+    dialog.say("The plugin is out of OpenClaw, and the memory stays. Now run `openclaw gateway restart`.")
 
 
 def install_record(home: Home) -> dict[str, Any]:
@@ -77,12 +84,6 @@ def install_record(home: Home) -> dict[str, Any]:
 def note_install(home: Home, **added: object) -> None:
     record = {"at": datetime.now(UTC).timestamp(), **install_record(home), **added}
     write_atomically(_record_file(home), json.dumps(record))
-
-
-def transcripts_of(agent: Agent) -> list[Path]:
-    database = agent.folder / "openclaw-agent.sqlite"
-    older = sorted(agent.folder.with_name("sessions").glob("*.jsonl"))
-    return [path for path in (database, *older) if path.is_file() and ".trajectory" not in path.name]
 
 
 def _record_file(home: Home) -> Path:
