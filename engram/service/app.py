@@ -11,7 +11,7 @@ from starlette.middleware import Middleware
 
 from engram.errors import AlreadyDone, BadInput, NotFound
 from engram.service.guard import Guard
-from engram.service.routes import backup, conflicts, forgetting, hosts, memory, operation, tools
+from engram.service.routes import backup, conflicts, forgetting, hosts, imports, memory, operation, tools
 from engram.service.status import Service
 
 _ROUTERS = [
@@ -22,6 +22,7 @@ _ROUTERS = [
     operation.router,
     tools.router,
     hosts.router,
+    imports.router,
 ]
 _PROBLEMS_SHOWN = 5
 

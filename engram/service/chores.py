@@ -14,6 +14,7 @@ from engram.hosts.backlog import take_up_spool
 from engram.service.logs import trim_log
 from engram.steps.maintain import ask_for_maintenance
 from engram.steps.owner import move_to_owner
+from engram.steps.workspace import notice_changes
 from engram.work.failures import as_work_error
 from engram.work.periods import close_idle_periods
 
@@ -63,6 +64,7 @@ CHORES: list[tuple[float, Callable[[Engine], None]]] = [
     (0.5, close_idle_periods),
     (0.5, take_up_spool),
     (2, append_analytics),
+    (2, notice_changes),
     (5, check_disk),
     (30, resume_forgetting),
     (600, lambda engine: trim_log(engine.home)),
