@@ -31,11 +31,19 @@ class Judged:
 def read(path: Path) -> list[tuple[Example, bool]]:
     """Each example, and whether it is in English."""
     if path.suffix != ".jsonl":
-        return [(each, language(f"{each.assistant} {each.text}") in ("en", None)) for each in read_examples(path)]
+        return [
+            (each, language(f"{each.assistant} {each.text}") in ("en", None)) for each in read_examples(path)
+        ]
     rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines() if line.strip()]
     return [
         (
-            Example(row["assistant"], row["text"], row["correction"], row.get("wrong") or "", row.get("right") or ""),
+            Example(
+                row["assistant"],
+                row["text"],
+                row["correction"],
+                row.get("wrong") or "",
+                row.get("right") or "",
+            ),
             row.get("lang", "en") == "en",
         )
         for row in rows
@@ -45,7 +53,9 @@ def read(path: Path) -> list[tuple[Example, bool]]:
 def judge(example: Example, encode: Encode | None) -> Judged:
     noticed = is_correction(example.text, example.assistant, encode)
     found = read_correction(example.text, example.assistant, encode) if noticed else None
-    return Judged(example, True, found.statement, found.wrong or "") if found else Judged(example, False, "", "")
+    return (
+        Judged(example, True, found.statement, found.wrong or "") if found else Judged(example, False, "", "")
+    )
 
 
 def share(flags: list[bool]) -> str:
@@ -55,7 +65,9 @@ def share(flags: list[bool]) -> str:
 def report(judged: list[Judged]) -> None:
     hits = [each for each in judged if each.noticed and each.example.correction]
     precision = share([each.example.correction for each in judged if each.noticed])
-    print(f"  precision {precision}, recall {share([each.noticed for each in judged if each.example.correction])}")
+    print(
+        f"  precision {precision}, recall {share([each.noticed for each in judged if each.example.correction])}"
+    )
     rights = [each.example.right.lower() in each.statement.lower() for each in hits if each.example.right]
     print(f"  of those noticed, the fact holds the right value: {share(rights)}")
     named = [(each.wrong.lower(), each.example.wrong.lower()) for each in hits if each.example.wrong]
@@ -77,7 +89,9 @@ def main() -> None:
         report(some)
     for each, _ in judged:
         if arguments.mistakes and each.noticed != each.example.correction:
-            print(f"{'false alarm' if each.noticed else 'missed'}: {each.example.assistant} | {each.example.text}")
+            print(
+                f"{'false alarm' if each.noticed else 'missed'}: {each.example.assistant} | {each.example.text}"
+            )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ from engram.flows.detect_conflicts import detect_conflicts
 from engram.flows.enrich import enrich
 from engram.flows.hand_off import hand_off
 from engram.flows.hook import HookFlow
+from engram.flows.ingest_bookmarks import ingest_bookmarks
+from engram.flows.ingest_research import ingest_research
+from engram.flows.ingest_transcripts import ingest_transcripts
+from engram.flows.learn_correction import learn_correction
 from engram.flows.maintain import maintain
 from engram.flows.merge_back import merge_back
 from engram.flows.observe import observe
@@ -14,6 +18,7 @@ from engram.flows.reflect import reflect
 from engram.flows.remember_tool_error import remember_tool_error
 from engram.flows.session_start import session_start
 from engram.flows.summarize_session import summarize_session
+from engram.flows.sync_workspace import sync_workspace
 from engram.hooks import Hook
 from engram.settings import Settings
 
@@ -26,10 +31,15 @@ CATALOGUE: dict[Hook, HookFlow] = {
         reflect,
         summarize_session,
         enrich,
+        learn_correction,
         detect_conflicts,
         hand_off,
         merge_back,
         remember_tool_error,
+        ingest_transcripts,
+        ingest_research,
+        ingest_bookmarks,
+        sync_workspace,
         maintain,
     )
 }

@@ -18,6 +18,9 @@ from training.correction_examples import TRAIN, Example, read_examples
 from training.fit import best_threshold, fit_linear, with_thresholds
 
 C = 10.0
+VECTOR_SCALE = 0.5
+BETA = 0.7
+"""Precision counts for more than recall: the observer still learns what a missed correction states."""
 FOLDS = 8
 
 
@@ -25,7 +28,9 @@ def fit_contrast(examples: Sequence[Example], encode: Encode | None) -> Linear:
     features, labels = [], []
     for example in examples:
         if example.correction:
-            wrong, right = ({word.key for word in read_words(value)} for value in (example.wrong, example.right))
+            wrong, right = (
+                {word.key for word in read_words(value)} for value in (example.wrong, example.right)
+            )
             for pair in contrast.pairs(own_words(example.text), example.assistant, encode):
                 features.append(pair.features)
                 labels.append(pair.old.key in wrong and pair.new.key in right)
@@ -35,21 +40,26 @@ def fit_contrast(examples: Sequence[Example], encode: Encode | None) -> Linear:
 def fit_signals(examples: Sequence[Example], encode: Encode | None) -> tuple[Linear, float]:
     """The model and its threshold. The replies to one message stay in one fold."""
     read = [
-        signals.features(signals.opening(example.text), example.assistant, encode)
-        for example in examples
+        signals.features(signals.opening(example.text), example.assistant, encode) for example in examples
     ]
     vectors = np.array([vector for _, vector in read], dtype=np.float32) if encode else None
     labels = [example.correction for example in examples]
 
     def fit_on(rows: list[int]) -> Linear:
         some = None if vectors is None else vectors[rows]
-        return fit_linear([read[row][0] for row in rows], some, [labels[row] for row in rows], c=C)
+        return fit_linear(
+            [read[row][0] for row in rows],
+            some,
+            [labels[row] for row in rows],
+            c=C,
+            vector_scale=VECTOR_SCALE,
+        )
 
     messages = list(dict.fromkeys(example.assistant for example in examples))
     folds = [messages.index(example.assistant) % FOLDS for example in examples]
     models = [fit_on([row for row, own in enumerate(folds) if own != fold]) for fold in range(FOLDS)]
     unseen = [models[fold].probability(*row) for fold, row in zip(folds, read, strict=True)]
-    threshold = best_threshold(unseen, labels)
+    threshold = best_threshold(unseen, labels, beta=BETA)
     accepted = [label for label, probability in zip(labels, unseen, strict=True) if probability >= threshold]
     print(
         f"{'With' if encode else 'Without'} the encoder, cross-validated at {threshold}: "
@@ -61,7 +71,9 @@ def fit_signals(examples: Sequence[Example], encode: Encode | None) -> tuple[Lin
 def main() -> None:
     examples, encode = read_examples(TRAIN), english_encoder()
     Classifier(fit_contrast(examples, encode), fit_contrast(examples, None)).save(contrast.WEIGHTS)
-    (full, full_threshold), (plain, plain_threshold) = (fit_signals(examples, each) for each in (encode, None))
+    (full, full_threshold), (plain, plain_threshold) = (
+        fit_signals(examples, each) for each in (encode, None)
+    )
     with_thresholds(Classifier(full, plain), full_threshold, plain_threshold).save(signals.WEIGHTS)
     print(f"Fitted on {len(examples)} replies.")
 

@@ -72,7 +72,9 @@ def pairs(reply: str, said: str, encode: Encode | None) -> Iterator[Pair]:
     olds = _old_values(words, said)
     known = {word.key for word in read_words(said[:_SAID_CHARS])}
     olds += [(word, None) for word in words if word.denied and word.key not in known][:4]
-    news = [word for word in words if word.is_value and not word.denied and word.key not in known][:_NEW_WORDS]
+    news = [word for word in words if word.is_value and not word.denied and word.key not in known][
+        :_NEW_WORDS
+    ]
     for old, sentence in olds:
         around = read_words(sentence or reply)
         of_old = _of_word("old", old, around) | _echo(old, words) | {"in reply only": float(sentence is None)}
@@ -125,6 +127,11 @@ def _neighbours(word: Word, words: Sequence[Word]) -> tuple[Word | None, Word | 
     return (clause[place - 1] if place else None), (clause[place + 1] if place + 1 < len(clause) else None)
 
 
+def _is_subject(word: Word, words: Sequence[Word]) -> bool:
+    later = (other for other in words if other.clause == word.clause and other.start > word.start)
+    return any(other.text in ("is", "are", "was", "has") for other in later)
+
+
 def _role(word: Word | None) -> str:
     if word is None:
         return "edge"
@@ -163,6 +170,10 @@ def _of_both(old: Word, olds: Sequence[Word], new: Word, news: Sequence[Word]) -
         "opposites": frozenset((old.key, new.key)) in lexicon.OPPOSITES,
         "same before": bool(old_before and new_before and old_before.key == new_before.key),
         "same after": bool(old_after and new_after and old_after.key == new_after.key),
+        "both last": old_after is None and new_after is None,
+        "subject for object": _is_subject(old, olds)
+        and not _is_subject(new, news)
+        and new_before is not None,
         "same case": old.capital == new.capital,
         "same ending": old.text.endswith("s") == new.text.endswith("s"),
         "same subject": any(word.key in near for word in news if word.clause == new.clause),
@@ -173,7 +184,7 @@ def _of_both(old: Word, olds: Sequence[Word], new: Word, news: Sequence[Word]) -
 
 def _whole_value(word: Word, words: Sequence[Word], other_side: Sequence[Word], *, greedy: bool) -> Span:
     """From "York" to "New York", and from "Alder" to "12 Alder Road". `greedy` takes "flat white" too."""
-    shared = {other.key for other in other_side}
+    shared = {other.key for other in other_side if not other.denied}
     first = last = words.index(word)
 
     def joins(left: Word, right: Word, added: Word) -> bool:
@@ -182,9 +193,11 @@ def _whole_value(word: Word, words: Sequence[Word], other_side: Sequence[Word], 
         if added.key in shared and not added.denied:
             return False
         if right.capital and (left.capital or (left.kind == "number" and len(right.text) > 3)):
-            return right.kind == "name" and (left.kind in ("name", "number") or word is right)
+            return right.kind == "name" and left.kind not in ("month", "weekday")
         is_plain = not (left.capital or right.capital or added.is_verb or added.text.endswith(("nya", "ku")))
-        is_modified = (greedy or (added is left and word.kind is None)) and _neighbours(right, words)[1] is None
+        is_modified = (greedy or (added is left and word.kind is None)) and _neighbours(right, words)[
+            1
+        ] is None
         return is_plain and is_modified and {added.kind, word.kind} <= {None, "name", "color", "job"}
 
     while first and joins(words[first - 1], words[first], words[first - 1]):

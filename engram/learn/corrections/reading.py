@@ -9,13 +9,11 @@ from engram.learn.corrections import wording
 from engram.learn.conflicts import compare
 from engram.learn.corrections.contrast import Contrast, find_contrast
 from engram.learn.corrections.signals import is_marked, opening, says_wrong
-from engram.learn.corrections.subjects import has_subject, is_narrower, states_old_value
+from engram.learn.corrections.subjects import has_subject, is_narrower, may_be_echoed, states_old_value
 from engram.learn.corrections.words import affirms, occurrences, read_words
-from engram.text.chunks import clip
 
 _POSSIBLE = 0.2
 """From this confidence a value counts as the wrong one, though it is not yet swapped in a sentence."""
-_QUOTED_CHARS = 160
 _SENTENCES_READ = 12
 
 
@@ -26,6 +24,8 @@ class Correction:
     """The statement without the wrong value."""
     wrong: str | None = None
     right: str | None = None
+    contradicts_user: bool = False
+    """It is a whole statement, and at odds with one that the user made before."""
 
 
 def read_correction(
@@ -36,7 +36,9 @@ def read_correction(
     `earlier` is what the user is known to have said, likeliest first, and `last` their previous message.
     """
     reply, said = opening(text), (assistant or "").strip()
-    known = [span.of(each) for each in (last, *earlier) for span in list(split_sentences(each))[:_SENTENCES_READ]]
+    known = [
+        span.of(each) for each in (last, *earlier) for span in list(split_sentences(each))[:_SENTENCES_READ]
+    ]
     known = [sentence for sentence in known if not sentence.endswith("?")]
     direct = find_contrast(reply, said, encode)
     if direct and not (direct.confidence >= _POSSIBLE or direct.is_explicit):
@@ -59,10 +61,15 @@ def _against_own_words(reply: str, known: Sequence[str], last: str, encode: Enco
         if not (contrast and contrast.pair.sentence):
             continue
         if _stands_alone(own, contrast.right):
-            is_alike = contrast.same_kind or contrast.is_explicit
+            is_parallel = sentence in last and "same before" in contrast.pair.features
+            is_alike = contrast.same_kind or contrast.is_explicit or is_parallel
             if clashes or (is_alike and states_old_value(sentence, own, contrast.wrong, contrast.right)):
                 return contrast
-        elif sentence in last and (contrast.same_kind or contrast.is_certain):
+        elif (
+            sentence in last
+            and has_subject(sentence, contrast.wrong)
+            and (contrast.same_kind or contrast.is_certain)
+        ):
             return contrast
     return None
 
@@ -75,11 +82,7 @@ def _of_contrast(
     own = wording.own_words(reply, [wrong, right])
     stands_alone, is_certain = _stands_alone(own, right), contrast.is_certain or by_user
     claim = sentence if by_user else sentence and wording.as_claim(sentence, wrong)
-    drafts = [*[own] * stands_alone, *([wording.swapped(claim, wrong, right)] if claim else [])]
-    source = next((each for each in known for draft in drafts if states_old_value(each, draft, wrong, right)), None)
-    if source is None and (by_user or not (stands_alone or claim)):
-        source = next((each for each in known if each in last and affirms(each, wrong)), None)
-        source = sentence if by_user else source
+    source = sentence if by_user else _source(contrast, own if stands_alone else None, claim, known, last)
     model = wording.as_stated(source) if source else claim
 
     if source:
@@ -89,10 +92,32 @@ def _of_contrast(
     if model and is_certain and affirms(model, wrong) and not (stands_alone and suffices):
         plain = wording.sentence_case(wording.swapped(model, wrong, right))
     elif stands_alone:
-        plain = own
+        plain = wording.sentence_case(own)
     else:
         return _quoting(own, sentence or last, wrong, right)
-    return Correction(wording.with_denial(plain, wrong, right) if is_certain else plain, plain, wrong, right)
+    statement = wording.with_denial(plain, wrong, right) if is_certain else plain
+    return Correction(statement, plain, wrong, right, stands_alone and is_certain and source is not None)
+
+
+def _source(
+    contrast: Contrast, own: str | None, claim: str | None, known: Sequence[str], last: str
+) -> str | None:
+    """The user's own sentence that the wrong value came from."""
+    wrong, right = contrast.wrong, contrast.right
+    holding = [each for each in known if affirms(each, wrong)]
+    drafts = [draft for draft in (own, claim and wording.swapped(claim, wrong, right)) if draft]
+    for each in holding:
+        if any(states_old_value(each, draft, wrong, right) for draft in drafts):
+            return each
+    if own:
+        return None
+    just_said = [each for each in holding if each in last]
+    if just_said and (claim is None or wording.is_action(contrast.pair.sentence or "")):
+        holding = just_said
+    elif echo := claim or contrast.pair.sentence:
+        holding = [each for each in holding if may_be_echoed(each, echo, wrong, just_said=each in last)]
+    is_unambiguous = len({wording.as_stated(each).casefold() for each in holding}) == 1
+    return holding[0] if is_unambiguous else None
 
 
 def _without_contrast(reply: str, said: str, last: str) -> Correction | None:
@@ -101,13 +126,14 @@ def _without_contrast(reply: str, said: str, last: str) -> Correction | None:
     own = wording.own_words(reply, [wrong] if wrong else [])
     values = [word for word in read_words(own) if word.is_value]
     sentences = [span.of(said) for span in split_sentences(said) if _says_something(span.of(said))]
-    if not values and says_wrong(reply) and len(sentences) == 1 and not wording.is_action(sentences[0]):
-        claim = wording.as_claim(sentences[0], None)
-        return Correction(f"It is not true that {_in_a_sentence(claim)}", "", claim) if claim else None
+    is_one_claim = len(sentences) == 1 and not wording.is_action(sentences[0])
+    if is_one_claim and not wrong and says_wrong(reply) and (claim := wording.as_claim(sentences[0], None)):
+        rest = f". {wording.sentence_case(own)}" if values else ""
+        return Correction(f"It is not true that {_in_a_sentence(claim)}{rest}", own, _from_first_value(claim))
     if not values:
         return None
     if _stands_alone(own, values[-1].text) or (wrong and _stands_alone(own, wrong)):
-        return Correction(own, own, wrong)
+        return Correction(wording.sentence_case(own), own, wrong)
     about = [each for each in sentences if wrong and affirms(each, wrong)] or sentences or [last]
     return _quoting(own, about[0], wrong, None) if about[0] or len(values) > 1 else None
 
@@ -122,9 +148,9 @@ def _denied(reply: str, said: str) -> str | None:
 
 
 def _quoting(own: str, sentence: str | None, wrong: str | None, right: str | None) -> Correction:
-    """When the values cannot be swapped safely, the corrected sentence says what the reply is about."""
-    quoted = f' (correcting "{clip(sentence.rstrip("."), _QUOTED_CHARS)}")' if sentence else ""
-    return Correction(own + quoted, own, wrong, right)
+    return Correction(
+        wording.quoting(own, sentence) if sentence else wording.sentence_case(own), own, wrong, right
+    )
 
 
 def _stands_alone(own: str, right: str) -> bool:
@@ -133,7 +159,15 @@ def _stands_alone(own: str, right: str) -> bool:
     clause = [word for word in words if runs and word.clause == runs[0][0].clause]
     if len(clause) < 3 and not any(word.owns for word in clause):
         return False
-    if wording.points_back(own[clause[0].start :]) or clause[0].text in ("should", "more", "only", "just", "make", "you", "youre"):
+    if wording.points_back(own[clause[0].start :]) or clause[0].text in (
+        "should",
+        "more",
+        "only",
+        "just",
+        "make",
+        "you",
+        "youre",
+    ):
         return False
     asks = any(word.text in ("asked", "wanted", "said", "agreed") for word in clause)
     return not asks and has_subject(own[clause[0].start : clause[-1].end], right)
@@ -141,6 +175,11 @@ def _stands_alone(own: str, right: str) -> bool:
 
 def _says_something(sentence: str) -> bool:
     return sum(word.is_value for word in read_words(sentence)) > 1 and not sentence.endswith("?")
+
+
+def _from_first_value(claim: str) -> str:
+    """Without the "I'm" or "my", which each text words in its own way."""
+    return claim[next((word.start for word in read_words(claim) if word.is_value), 0) :]
 
 
 def _in_a_sentence(claim: str) -> str:

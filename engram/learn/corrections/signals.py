@@ -9,6 +9,8 @@ from engram.extract.classifier import Classifier, Features, ngrams
 from engram.extract.clauses import clauses
 from engram.extract.sentences import hide_quotations, is_taken_back, own_sentences, pattern
 from engram.learn.corrections.contrast import find_contrast
+from engram.learn.corrections.subjects import kinship
+from engram.learn.corrections.wording import is_action, own_words
 from engram.learn.corrections.words import read_words
 
 WEIGHTS = Path(__file__).with_name("signals.npz")
@@ -17,12 +19,13 @@ _OPENING_CHARS = 400
 _HOPELESS = 0.04
 """Most messages score under this on their words alone, and are spared the encoder."""
 _FLAG = 0.4
+_WORDS = 0.6
 
 _SAYS_WRONG = (
     r"(?:^|[,.!] )(?:(?:no|nope|um+|hm+|sorry|i think|well|actually)\W+)*"
     r"(?:(?:that|this|it)(?:'s| is| was) (?:just |all |completely |totally |actually )?"
     r"(?:wrong(?! of)|incorrect|false|outdated|out of date|a mistake|a typo|old (?:info|news)"
-    r"|not (?:quite |really )?(?:right|correct|true|accurate|it\b|what i|the case))"
+    r"|not (?:quite |really )?(?:right|correct|true|accurate|it\b|what i(?! expected)|the case))"
     r"|(?:that|this) (?:isn't|can't be) (?:right|correct|true|what i)|wrong\b|incorrect\b|false\W|not (?:quite|exactly|true|any ?more)\b"
     r"|(?:close|almost|nearly)(?:,| but)|you(?:'re| are) (?:wrong|mistaken|confusing|mixing|thinking of)"
     r"|you(?:'ve)? (?:got|have) (?:\w+ ){1,3}(?:wrong|backwards|mixed)|you (?:mis\w+|mixed|swapped|confused|mean)\b"
@@ -31,7 +34,7 @@ _SAYS_WRONG = (
 )
 _AMENDS = (
     r"(?:^|[,.!] )(?:(?:small|quick|one|minor|slight|a) )?(?:correction|ralat|koreksi)\s?[:,.—–-]"
-    r"|\bi meant\b(?! (?:to (?!say|type|write)|it\b|every|what|no\b))(?<!what i meant)|\bmisspoke|\bmistyped|(?:scratch|strike) that"
+    r"|\bi meant\b(?! (?:to (?!say|type|write)|it\b|every|what|no\b))(?<!what i meant)|^\W*(?:\w+\W+)?typo\s?[,:.!]|\bmisspoke|\bmistyped|(?:scratch|strike) that"
     r"|\bcorrect myself|\bi (?:got|had) (?:that|it) wrong|^\*\w+$|^\S+\*$|\bmaksud(?:ku|nya| saya| aku| gue)|\byang (?:benar|bener|betul)\b"
     r"|ich meinte|quise decir|我是说"
 )
@@ -40,20 +43,20 @@ _CUES = {
     "says wrong": _SAYS_WRONG,
     "amends": _AMENDS,
     "no actually": _NO_ACTUALLY,
-    "no": r"^\W*(?:(?:oh|um+|uh+|hm+|wait|lol|haha|sorry|eh)\W+)?(?:no+|nope|nah|bukan|nggak|tidak|nein|non)\b"
-    r"(?! (?:way|worries|problem|rush|idea|need|thanks|thank|wonder|doubt|more|kidding|one|surprise|hurry|pressure|clue))",
-    "declines": r"\b(?:no (?:thanks|thank you|need|worries|problem|rush)|that's (?:all|fine|ok|it)|i'm (?:good|fine|ok)"
+    "no": r"^\W*(?:(?:god|lord|ha|um+|uh+|hm+|wait|lol|haha|sorry|eh)\W+)?(?:no+|nope|nah|bukan|nggak|tidak|nein|non)\b"
+    r"(?! (?:surprises|harm|masalah|apa|usah|perlu|pasa|way|worries|problem|rush|idea|need|thanks|thank|wonder|doubt|more|kidding|one|surprise|hurry|pressure|clue))",
+    "declines": r"\b(?:kein problem|no pasa nada|(?:bukan|tidak|nggak|gak) (?:masalah|apa-apa)|no (?:thanks|thank you|need|worries|problem|rush)|that's (?:all|fine|ok|it)|i'm (?:good|fine|ok)"
     r"|not (?:now|yet|today|right now)|leave it|don't bother|never ?mind|later|for now|all good|usah|nanti|makasih)\b",
     "actually": r"\b(?:actually|in fact|sebenarnya|eigentlich)\b",
     "this not that": r"\w,? (?:and )?(?:not|bukan|nicht|pas) (?!(?:too|so|that|bad|sure|yet|really|much|at all|even|only|just|to|\w+ing)\b)(?:\S+ ?){1,3}(?:[.!,]|$)"
     r"|\b(?:not|isn't|bukan) (?!only|just|bad|sure|yet)(?:\S+ ){0,2}\S+(?:[,;]| but) |不是",
-    "reminds": r"\bi (?:already |just )?(?:said|told you|asked (?:for|you)|wrote)\b|\bremember\?|\bi never (?:said|told)|\b(?:udah|sudah) bilang",
-    "should be": r"\b(?:should(?:'ve| have)? (?:be|been|say|read)|supposed to|meant to be|(?:se)?harusnya)\b",
+    "reminds": r"\bi (?:already |just )?(?:said|told you|asked (?:for|you)|wrote)\b|\bas i (?:mentioned|said)|\bremember\?|\bi never (?:said|told)|\b(?:udah|sudah) bilang",
+    "should be": r"\b(?:should(?:'ve| have)? (?:be|been|say|read)|supposed to|make that|meant to be|(?:se)?harusnya)\b",
     "changed": r"\b(?:any ?more|no longer|these days|now(?=\W*$|,)|since|moved|switched|changed|renamed|migrated|left|sold|quit|dropped"
     r"|stopped|upgraded|rescheduled|pushed|used to|ago|old|pindah|ganti|sekarang)\b",
-    "sorry": r"^\W*(?:sorry|oops|whoops|my bad|wait|hang on|hold on|um+|uh+|er+m?|hm+|maaf|eh)\b",
-    "agrees": r"^\W*(?:yes|yeah|yep|yup|ok|okay|k|sure|right|correct|exactly|true|good|great|perfect|nice|cool|fine|thanks?|thx|cheers"
-    r"|awesome|lovely|wow|sounds|looks|love|got it|makes sense|that's (?:right|correct|great|perfect|good)|you're right|iya|oke|sip|ja|danke|gracias)\b(?!.*\b(?:but|except|though)\b)",
+    "sorry": r"^\W*(?:sorry(?!,? (?:i(?! mean|'m \d)|for|to|about)\b)|oops|whoops|my bad|wait|hang on|hold on|um+|uh+|er+m?|hm+|maaf|eh)\b",
+    "agrees": r"^\W*(?:yes|yeah|yep|yup|ok|okay|k|sure|right|correct|exactly|true|good|great|perfect|nice|cool|fine|thanks?|thx|merci|perfecto|boleh|that's (?:awesome|amazing)|cheers"
+    r"|awesome|lovely|wow|sounds|looks|love|got it|makes sense|that's (?:right|correct|great|perfect|good)|you're right|iya|oke|sip|ja|danke|gracias|sí|makasih|betul|i do|i did|i am|that makes sense)\b(?!.*\b(?:but|except|though|not)\b)|^[好对]",
     "but": r"\b(?:but|except|though|tapi)\b",
     "adds": r"\b(?:also|too|as well|another|btw|by the way|juga)\b|^\W*(?:and|plus|now|next|then)\b",
     "it is": r"(?:^|[,.!] |^\w+ )(?:it's|it is|it was|that's|that was|he's|she's|they're|those are) ",
@@ -63,7 +66,17 @@ _CUES = {
     "hearsay": r"\b(?:he|she|they|\w+) (?:said|says|told me|thinks|thought|claims|replied|keeps)\b(?<!\bi said)",
 }
 _CUE = {name: pattern(source) for name, source in _CUES.items()}
-_MARKS = ("says wrong", "amends", "no actually", "no", "actually", "this not that", "reminds", "should be", "sorry")
+_MARKS = (
+    "says wrong",
+    "amends",
+    "no actually",
+    "no",
+    "actually",
+    "this not that",
+    "reminds",
+    "should be",
+    "sorry",
+)
 
 _CHECKS = pattern(r"(?:right|correct|yes|no|ya|kan)\?|\bstill\b|\b(?:is that|did i get)\b")
 _OFFERS = pattern(
@@ -107,14 +120,20 @@ def features(reply: str, assistant: str | None, encode: Encode | None) -> tuple[
     stance = _stance(said)
     cues = [name for name, cue in _CUE.items() if cue.search(reply)]
     moods = [clause.mood for clause in clauses(reply)] or ["filler"]
+    moods = ["statement"] if "should be" in cues and "?" not in reply else moods
     cues += [f"opens {moods[0]}", f"closes {moods[-1]}", *["states nothing"] * ("statement" not in moods)]
-    relations, strength = _relations(reply, said, encode)
+    relations, strength, kin = _relations(reply, said, encode)
     tone = "marked" if is_marked(reply) else "agreeing" if {"agrees", "adds"} & set(cues) else moods[0]
     flags = [*cues, *relations, stance, f"length {min(len(read_words(reply)), 24) // 4}"]
     flags += [f"{stance}+{flag}" for flag in cues]
-    found = ngrams(reply) | {f"cue:{flag}": _FLAG for flag in flags}
+    found = {name: _WORDS * value for name, value in ngrams(reply).items()}
+    found |= {f"cue:{flag}": _FLAG for flag in flags}
     found |= {f"cue:{name}": 1.0 for name in ("says wrong", "amends") if name in cues}
     found |= {"contrast": strength, f"contrast+{tone}": strength, f"contrast+{stance}": strength}
+    if tone != "marked" and not {"changed", "denies what was said"} & set(flags):
+        # A plain statement about something else only adds to what is known.
+        found[f"plain+{kin}"] = found[f"plain+{kin}+{'after a deed' in flags}"] = 1.0
+    found[f"contrast+{kin}+{tone == 'marked'}"] = found[f"contrast+{kin}"] = strength
     return found, encode([reply])[0] if encode else None
 
 
@@ -137,7 +156,7 @@ def _stance(said: str) -> str:
     return "claims"
 
 
-def _relations(reply: str, said: str, encode: Encode | None) -> tuple[list[str], float]:
+def _relations(reply: str, said: str, encode: Encode | None) -> tuple[list[str], float, str]:
     """How the reply's values bear on the assistant's, and how strongly one of them replaces another."""
     earlier = {word.key: word for word in read_words(said[:4_000]) if word.is_value}
     values = [word for word in read_words(reply) if word.is_value]
@@ -151,9 +170,21 @@ def _relations(reply: str, said: str, encode: Encode | None) -> tuple[list[str],
     }
     found = [name for name, holds in flags.items() if holds]
     if (contrast := find_contrast(reply, said, encode)) is None:
-        return found, 0.0
-    shown = ("same kind", "both numbers", "both names", "same before", "same subject", "opposites", "repeated")
+        return [*found, "no pair"], 0.0, "unknown"
+    shown = (
+        "same kind",
+        "both numbers",
+        "both names",
+        "same before",
+        "same subject",
+        "opposites",
+        "repeated",
+    )
     found += [f"pair {name}" for name in shown if name in contrast.pair.features]
     cosine = contrast.pair.features.get("cosine", 0) / 3
     found += [f"pair closer than {bar}" for bar in (0.35, 0.45, 0.55, 0.65) if cosine > bar]
-    return found, contrast.confidence**0.5
+    kin = kinship(contrast.pair.sentence or "", contrast.wrong, own_words(reply), contrast.right)
+    unexplained = {word.key for word in read_words(own_words(reply)) if word.is_value} - earlier.keys()
+    found += ["after a deed"] * is_action(contrast.pair.sentence or "")
+    found += [f"subject {kin}", f"new words {min(len(unexplained), 5)}"]
+    return found, contrast.confidence**0.5, kin

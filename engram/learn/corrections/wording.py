@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from engram.extract.prompts.support import language
 from engram.extract.sentences import Span, pattern, split_sentences
 from engram.learn.corrections.words import NUMERIC, occurrences, read_words
+from engram.text.chunks import clip
 
+_QUOTING = ' (correcting "'
+_QUOTED_CHARS = 160
 _PIECE = re.compile(r"(?<=[,;:])\s+|\s+[-–]+\s+|—|(?<=[，；：])")
 _CUE = pattern(
     r"(?:[\s,;:.!*，。！：]+|(?:no+(?= (?:i|it|we|that|he|she|they|my|our|the|no|wait|actually|not|call)|\W*$)|nope|nah|actually|wait|sorry|oops|whoops|um+|uh+|hm+|oh|well|ok|okay"
@@ -20,9 +23,15 @@ _CUE = pattern(
     r"|bukan(?=\W*$)|(?:nggak|tidak|gak)(?=\W*$)|eh|(?:itu )?salah|keliru|ralat|maaf|maksud(?:ku|nya| saya)|yang (?:benar|bener)|(?:se)?harusnya"
     r"|nein|non|falsch|das stimmt nicht)(?![\w\x27-])|不对|错了)*"
 )
-_TRAIL = pattern(r"(?:[\s,;:.!*，。！]+|\b(?:actually|lol|haha|btw|though|but thanks?(?: you)?|remember)\b)+$")
-_POINTS_BACK = pattern(r"(?:it|it's|that|that's|this is|this one|he|he's|she|she's|they|they're|those|his|her|their|mine|ours|dia|itu)\b")
-_REQUEST = pattern(r"(?:can|could|would|will) (?:you|u)\b|(?:please )?(?:fix|update|redo|change|try|go ahead)\b")
+_TRAIL = pattern(
+    r"(?:[\s,;:.!*，。！]+|\b(?:actually|lol|haha|btw|though|but thanks?(?: you)?|remember)\b)+$"
+)
+_POINTS_BACK = pattern(
+    r"(?:it|it's|that|that's|this is|this one|he|he's|she|she's|they|they're|those|his|her|their|mine|ours|dia|itu)\b"
+)
+_REQUEST = pattern(
+    r"(?:can|could|would|will) (?:you|u)\b|(?:please )?(?:fix|update|redo|change|try|go ahead)\b"
+)
 
 _PREAMBLE = pattern(
     r"(?:(?:noted|saved|got it|understood|ok|okay|oke|sure|great|right|alright|done|so|since|as(?= you)|because|and|but|given that|yes|sorry"
@@ -38,6 +47,9 @@ _WILL_DO = pattern(r"i(?:'ll| will|'m going to| can) |let me ")
 _DID = pattern(r"i(?:'ve| have)? (?:just |already )?(?=\w+)")
 _NO_SENTENCE = pattern(r"(?:an? |to |happy |enjoy |here|for |good |have a )(?!.* (?:is|are|has) )")
 _NOT = {"id": "bukan", "de": "nicht", "es": "no", "fr": "pas", "pt": "não", "it": "non", "nl": "niet"}
+_DENIAL = re.compile(
+    r", (?:not|bukan|nicht|pas) [^,]+(?:,\d+)*| \((?:not|bukan|nicht|no|pas) [^)]*\)|，不是.*"
+)
 _PARTICIPLES = {"wrote": "written", "ran": "run", "took": "taken", "chose": "chosen", "gave": "given"}
 _TO_FIRST_PERSON = [
     (re.compile(rf"(?i)\b(?:{theirs})\b"), ours)
@@ -47,7 +59,10 @@ _TO_FIRST_PERSON = [
         ("you(?=['’])", "I"),
         ("yours", "mine"),
         ("your", "my"),
-        ("^you|(?<=that |when )you|(?<=, )you|(?<=so |as |if )you|(?<=and )you|you(?= (?:can|have|will|need|like))", "I"),
+        (
+            "^you|(?<=that |when )you|(?<=, )you|(?<=so |as |if )you|(?<=and )you|you(?= (?:can|have|will|need|like))",
+            "I",
+        ),
         ("you", "me"),
         ("kamu", "aku"),
         ("([a-z]{4,})mu", r"\1ku"),
@@ -60,11 +75,20 @@ def own_words(reply: str, values: Sequence[str] = ()) -> str:
     sentences = [_stated(span.of(reply)) for span in split_sentences(reply)]
     stated = [sentence for sentence in sentences if sentence]
     about = [each for each in stated if any(occurrences(value, read_words(each)) for value in values)]
-    return sentence_case(". ".join(map(sentence_case, about or stated)))
+    return ". ".join(about or stated)
 
 
 def points_back(statement: str) -> bool:
     return bool(_POINTS_BACK.match(statement))
+
+
+def quoting(statement: str, corrected: str) -> str:
+    """When no value can be swapped safely, the corrected sentence says what the statement is about."""
+    return f'{sentence_case(statement)}{_QUOTING}{clip(corrected.rstrip("."), _QUOTED_CHARS)}")'
+
+
+def is_quoting(statement: str) -> bool:
+    return _QUOTING in statement
 
 
 def is_action(sentence: str) -> bool:
@@ -79,7 +103,11 @@ def as_claim(sentence: str, wrong: str | None) -> str | None:
     run = next(iter(occurrences(wrong or "", words)), None)
     if run and run[0].capital and _is_addressed(sentence, Span(run[0].start, run[-1].end)):
         return f"My name is {wrong}"
-    pieces = re.split(r",\s+(?=(?:so|and|but|which|i|you|jadi|want|would|shall|should|do)\b)|;\s+|\s+[—–]\s+", sentence, flags=re.I)
+    pieces = re.split(
+        r",\s+(?=(?:so|and|but|which|i|you|jadi|want|would|shall|should|do)\b)|;\s+|\s+[—–]\s+",
+        sentence,
+        flags=re.I,
+    )
     piece = next((each for each in pieces if occurrences(wrong or "", read_words(each))), pieces[0])
     claim = _TAG_QUESTION.sub("", _without(_PREAMBLE, piece.replace("**", ""))).rstrip(".!。 ")
     if not claim or claim.endswith(("?", "？")) or _NO_SENTENCE.match(claim):
@@ -95,8 +123,12 @@ def as_claim(sentence: str, wrong: str | None) -> str | None:
 
 
 def as_stated(sentence: str) -> str:
-    """One of the user's own sentences, without what only leads into it, or an earlier correction's "not X"."""
-    return sentence_case(re.sub(r", (?:not|bukan) [^,]+| \((?:not|bukan|correcting) .*?\)", "", _stated(sentence)))
+    """One of the user's own sentences, without what only leads into it."""
+    return sentence_case(_stated(without_denial(sentence)))
+
+
+def without_denial(statement: str) -> str:
+    return _DENIAL.sub("", statement)
 
 
 def swapped(text: str, wrong: str, right: str) -> str:
@@ -121,11 +153,13 @@ def with_denial(statement: str, wrong: str, right: str) -> str:
     is_indonesian = re.search(r"(?i)\b(?:jam|hari|umur|[a-z]{4,}nya)\b", statement) and tongue is None
     denial = f"{_NOT.get('id' if is_indonesian else tongue or '', 'not')} {wrong}"
     value = runs[0][-1]
+    if value.kind in NUMERIC and (place := words.index(runs[0][0])) and words[place - 1].kind == "month":
+        denial = denial.replace(" ", f" {statement[words[place - 1].start : words[place - 1].end]} ", 1)
     rest = words[words.index(value) + 1 :]
     if len(rest) <= 1:
         return f"{statement}, {denial}"
     end = value.end + 2 * value.owns
-    end = len(statement) - len(statement[end:].lstrip("`\"”*"))
+    end = len(statement) - len(statement[end:].lstrip('`"”*'))
     return f"{statement[:end]} ({denial}){statement[end:]}"
 
 
@@ -137,7 +171,11 @@ def sentence_case(text: str) -> str:
 
 def _stated(sentence: str) -> str:
     pieces = [_without(_CUE, piece) for piece in _PIECE.split(sentence)]
-    kept = (_TRAIL.sub("", piece) for piece in pieces if not (piece.endswith(("?", "？")) or _REQUEST.match(piece)))
+    kept = (
+        _TRAIL.sub("", piece)
+        for piece in pieces
+        if not (piece.endswith(("?", "？")) or _REQUEST.match(piece))
+    )
     return ", ".join(piece for piece in kept if re.search(r"\w", piece))
 
 

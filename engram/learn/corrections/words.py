@@ -14,7 +14,7 @@ _LETTER = rf"[^\W{_UNSPACED}]"
 _WORD = re.compile(
     rf"(?:(?![不是对错了在的])[{_UNSPACED}])+|不是|[{_UNSPACED}]"
     rf"|[$€£]?\d+(?:[.,:/-]\d+)*(?: ?(?i:[ap]m)\b|%|{_LETTER}*)"
-    rf"|(?:(?<!\S)[~.]?[/@#])?{_LETTER}+(?:(?:[-./@_]|://|['’](?!s\b)){_LETTER}+)*[+#]*(?:['’]s\b)?"
+    rf"|(?:(?<![^\s`\"'(*])[~.]?[/@#])?{_LETTER}+(?:(?:[-./@_]|://|['’](?!s\b)){_LETTER}+)*[+#]*(?:['’]s\b)?"
 )
 _BREAK = re.compile(r"[,;.!?\n()—–，。！？；]|:(?!\S)|\s-\s")
 
@@ -45,7 +45,9 @@ _NO_VALUE = (
 )
 _NUMBER_WORDS = {
     word: str(number)
-    for number, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
+    for number, word in enumerate(
+        "zero one two three four five six seven eight nine ten eleven twelve".split()
+    )
 }
 _SHAPES = {
     "clock": r"\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midnight",
@@ -60,6 +62,8 @@ _SHAPES = {
     "season": r"spring|summer|autumn|winter",
 }
 _SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()))
+_PETS = lexicon.keys("dog cat puppy kitten rabbit hamster parrot kucing anjing")
+_OTHER_PEOPLE = lexicon.keys("boss landlord fiance fiancee peer client")
 _PAST = re.compile(r"\w+[^e]ed")
 NUMERIC = frozenset({"clock", "ordinal", "number"})
 
@@ -108,7 +112,16 @@ def read_words(text: str) -> tuple[Word, ...]:
         opens = not words or bool(re.search(r"[.!?\n:]", gap))
         kind = _kind(plain, written[0].isupper() and not opens)
         start = match.start()
-        word = Word(plain, start, start + len(written), _key(plain, kind), kind, clause, written[0].isupper(), owns=owns)
+        word = Word(
+            plain,
+            start,
+            start + len(written),
+            _key(plain, kind),
+            kind,
+            clause,
+            written[0].isupper(),
+            owns=owns,
+        )
         words.append(replace(word, denied=True) if _is_denied(word, words) else word)
     return tuple(words)
 
@@ -137,9 +150,15 @@ def _kind(word: str, capital: bool) -> str | None:
         return lexicon.KIND_OF[word]
     if word in lexicon.LANGUAGES:
         return "language"
-    if key in lexicon.PEOPLE:
+    if key in _PETS:
+        return "pet"
+    if key in lexicon.PEOPLE or key in _OTHER_PEOPLE:
         return "relation"
-    if key in lexicon.JOBS and not word.endswith(("ed", "ing")) and len(word) > len(key) - 1 > 5:
+    if (
+        key in lexicon.JOBS
+        and not word.endswith(("ed", "ing", "s"))
+        and (key not in lexicon.VERBS or word.endswith("er"))
+    ):
         return "job"
     return "name" if capital or not is_common_word(word) else None
 
@@ -147,7 +166,9 @@ def _kind(word: str, capital: bool) -> str | None:
 def _key(word: str, kind: str | None) -> str:
     if kind not in NUMERIC:
         return lexicon.key_of(lexicon.INDONESIAN.get(word, word))
-    return re.sub(r"^[$€£v]|,(?=\d{3})|(?::00)? ?[ap]m$|:00$|(?<=\d)(?:st|nd|rd|th)$", "", _NUMBER_WORDS.get(word, word))
+    return re.sub(
+        r"^[$€£v]|,(?=\d{3})|(?::00)? ?[ap]m$|:00$|(?<=\d)(?:st|nd|rd|th)$", "", _NUMBER_WORDS.get(word, word)
+    )
 
 
 def _is_denied(word: Word, before: Sequence[Word]) -> bool:

@@ -1,0 +1,250 @@
+"""`learn-correction`: store what the user corrected, and retire whatever states the old value."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from engram.engine import Engine
+from engram.extract import rules
+from engram.extract.types import Draft, Findings
+from engram.ids import derive_id
+from engram.learn.conflicts.verdict import is_personal
+from engram.learn.corrections import CORRECTION, outdates, without_outdated_lines
+from engram.learn.corrections.reading import Correction, read_correction
+from engram.learn.corrections.signals import correction_probability, is_marked, opening
+from engram.learn.corrections.wording import as_stated, is_quoting
+from engram.learn.corrections.words import affirms
+from engram.steps.facts import facts_from
+from engram.steps.recall import find
+from engram.store import where
+from engram.store.record import Record
+from engram.text.terms import terms
+from engram.work.episodes import episodes_of
+from engram.work.outcome import Edit, Outcome
+from engram.work.payloads import LearnCorrection
+
+_REACH = 4
+"""How many messages back the corrected one may be."""
+_RELATED = 15
+_MENTIONS = 300
+_BELIEVABLE = 0.3
+"""What the rules must at least make of a message before a model's word that it corrects is taken."""
+
+
+@dataclass
+class Lesson:
+    """A correction that is understood, and has retired nothing yet."""
+
+    fact: Record
+    episode: Record
+    answered: Record | None
+    """The assistant's message that it disputes."""
+
+
+class Learner:
+    """Serves one run. It keeps what the run has planned, since one correction may correct the one before."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._planned: dict[str, Record] = {}
+        self._sources: dict[str, Record] = {}
+        """The message behind each planned correction. Messages of one turn share their time."""
+
+    def understand(self, work: LearnCorrection) -> Lesson | Outcome:
+        episode = self._get(work.episode)
+        if episode is None or episode.origin != "user":
+            return Outcome(skipped="not_the_users_words" if episode else "forgotten")
+        if learned := self._get(_id_for(episode.id)):
+            return _better_wording(learned, work)
+        before = episodes_of(self._engine, episode.thread or "", episode.seq - _REACH - 2, episode.seq - 1)
+        answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
+        said, encode = answered.text if answered else None, self._engine.models.embedder.english()
+        probability, threshold = correction_probability(episode.text, said, encode)
+        if work.statement and probability < _BELIEVABLE:
+            return Outcome(
+                add=[_fact(Draft(work.statement, "observation", 0, episode.text), episode, "model")]
+            )
+
+        is_disputed = is_marked(opening(episode.text))
+        if answered and is_personal(episode.text) and not _is_for(self._addressed(answered), episode):
+            # "I live in Lisbon" does not dispute what was said to somebody else.
+            answered = said = None
+            if not is_disputed:
+                return Outcome(skipped="said_to_another")
+        last = self._last_words(episode, before)
+        found = read_correction(episode.text, said, encode, self._known(episode, said), last)
+        if work.statement:
+            found = _with_models_words(found, work, f"{said}\n{last}\n{episode.text}")
+        if found is None:
+            return Outcome(skipped="nothing_stated")
+        if probability < threshold and not (work.statement or found.contradicts_user):
+            return Outcome(skipped="no_correction")
+        fact = _correction(found, episode, "model" if work.statement else "rules")
+        self._planned[fact.id], self._sources[fact.id] = fact, episode
+        is_wrong = affirms(said or "", found.wrong) if found.wrong else is_disputed and is_quoting(fact.text)
+        return Lesson(fact, episode, answered if is_wrong else None)
+
+    def retire(self, lesson: Lesson | Outcome) -> Outcome:
+        """Call it with the write lock held until the outcome is stored, or a fact could slip in between."""
+        if isinstance(lesson, Outcome):
+            return lesson
+        fact, outcome = lesson.fact, Outcome()
+        stale = {lesson.answered.id: lesson.answered} if lesson.answered else {}
+        for other in self._suspects(lesson):
+            if other.type != "session_summary":
+                if outdates(fact, self._addressed(other)) or _fills_slot(other, fact):
+                    stale[other.id] = other
+            elif not (kept := without_outdated_lines(fact, other)):
+                outcome.edit.append(Edit(id=other.id, status="superseded"))
+            elif kept != other.text:
+                outcome.edit.append(Edit(id=other.id, text=kept))
+                self._planned[other.id] = other.model_copy(update={"text": kept})
+        stale |= {episode.id: episode for episode in self._messages_behind(list(stale.values()), lesson)}
+        for other in stale.values():
+            outcome.edit.append(Edit(id=other.id, status="superseded"))
+            self._planned[other.id] = other.model_copy(update={"status": "superseded"})
+        corrected = [other.id for other in stale.values() if other.kind == "fact"]
+        outcome.add.append(fact.model_copy(update={"supersedes": corrected}))
+        return outcome
+
+    def _get(self, key: str) -> Record | None:
+        return self._planned.get(key) or self._engine.memories.get([key]).get(key)
+
+    def _reach(self, episode: Record) -> where.Where:
+        """The current memories that `episode` can correct. Other agents' summaries are among them."""
+        viewer = self._engine.viewer(episode.scope, episode.agent)
+        reach = viewer.visible()
+        if episode.agent not in viewer.isolated_agents:
+            others = where.negate(where.one_of("agent", sorted(viewer.isolated_agents)))
+            reach = where.any_of(reach, where.all_of(where.one_of("scope", viewer.scopes), others))
+        earlier = where.between("said_at", None, episode.said_at)
+        return where.all_of(reach, where.CURRENT, earlier, where.negate(where.equals(origin="external")))
+
+    def _before(self, episode: Record, stored: Iterable[Record]) -> list[Record]:
+        """`stored` as this run leaves it, without what came after `episode` or from it."""
+        planned = [
+            other
+            for other in self._planned.values()
+            if other.scope == episode.scope and self._engine.shared(other, episode)
+        ]
+        records = {other.id: self._planned.get(other.id, other) for other in [*planned[::-1], *stored]}
+
+        def is_earlier(other: Record) -> bool:
+            place = self._sources.get(other.id, other)
+            if place.seq and place.thread == episode.thread:
+                return place.seq < episode.seq
+            return other.said_at <= episode.said_at and other.evidence != [episode.id]
+
+        return [other for other in records.values() if other.status != "superseded" and is_earlier(other)]
+
+    def _latest(self, condition: where.Where) -> list[Record]:
+        """What is newest may have no vector yet, and share no word with the correction."""
+        return self._engine.memories.top(condition, ["said_at", "seq"], 2 * _RELATED)
+
+    def _known(self, episode: Record, said: str | None) -> list[str]:
+        """What the speaker has said before that the correction may be about."""
+        own = where.all_of(self._reach(episode), where.equals(origin="user"))
+        hits = find(self._engine, f"{opening(episode.text)} {(said or '')[:300]}", own, _RELATED)
+        records = self._before(episode, [*(hit.record for hit in hits), *self._latest(own)])
+        records.sort(key=lambda other: other.kind != "fact")
+        return [
+            other.text
+            for other in records
+            if other.origin == "user" and (_is_for(other, episode) or not is_personal(other.text))
+        ]
+
+    def _last_words(self, episode: Record, before: Sequence[Record]) -> str:
+        last = next(
+            (each for each in before[::-1] if each.role == "user" and each.same_person(episode)), None
+        )
+        return (self._get(_id_for(last.id)) or last).text if last else ""
+
+    def _suspects(self, lesson: Lesson) -> list[Record]:
+        fact, reach = lesson.fact, self._reach(lesson.episode)
+        found = self._latest(reach)
+        if fact.slot:
+            found += self._engine.memories.select(where.all_of(reach, where.equals(slot=fact.slot)))
+        for kind in (where.FACTS, where.EPISODES):
+            for words, limit in ((fact.wrong or "", _MENTIONS), (fact.text, 2 * _RELATED)):
+                rows = self._engine.memories.matching(terms(words), where.all_of(reach, kind), limit)
+                found += map(rows.record, range(len(rows)))
+        return self._before(lesson.episode, found)
+
+    def _addressed(self, record: Record) -> Record:
+        """In a group, an assistant's message with the member whom it answers as its sender."""
+        if record.role != "assistant" or not record.scope.startswith("group:"):
+            return record
+        before = episodes_of(self._engine, record.thread or "", record.seq - _REACH - 1, record.seq - 1)
+        asker = next((each for each in reversed(before) if each.role == "user"), None)
+        return (
+            record.model_copy(update={"sender": asker.sender, "speaker": asker.speaker}) if asker else record
+        )
+
+    def _messages_behind(self, stale: Sequence[Record], lesson: Lesson) -> list[Record]:
+        """The messages that stale facts came from, and the assistant's replies that repeat their value."""
+        wrong = lesson.fact.wrong
+        sources = self._engine.memories.get((key for fact in stale for key in fact.evidence), where.EPISODES)
+        said = [each for each in sources.values() if not wrong or affirms(each.text, wrong)]
+        asked = [each for each in [*stale, *said] if each.role == "user"][-_RELATED:]
+        replies = [
+            reply
+            for each in asked
+            for reply in episodes_of(self._engine, each.thread or "", each.seq, each.seq + 1)
+            if reply.role == "assistant" and wrong and affirms(reply.text, wrong)
+        ]
+        behind = {each.id for each in [*said, *replies]}
+        return [each for each in self._before(lesson.episode, [*said, *replies]) if each.id in behind]
+
+
+def _id_for(episode_id: str) -> str:
+    return derive_id(CORRECTION, episode_id)
+
+
+def _is_for(record: Record, episode: Record) -> bool:
+    """Whether `record` is by or to the speaker of `episode`, as far as can be told."""
+    return record.sender is None or record.same_person(episode)
+
+
+def _fills_slot(other: Record, fact: Record) -> bool:
+    """Whether `other` holds an earlier value of the profile slot that `fact` takes."""
+    if not fact.slot or other.origin != "user" or not _is_for(other, fact):
+        return False
+    if other.kind == "fact":
+        return other.slot == fact.slot and as_stated(other.text).casefold() != fact.text.casefold()
+    wishes = [wish for wish in rules.read(other.text).wishes if wish.slot == fact.slot]
+    return any(wish.text.casefold() != fact.text.casefold() for wish in wishes)
+
+
+def _fact(draft: Draft, episode: Record, made_by: str) -> Record:
+    return facts_from(Findings(made_by, [draft]), [episode], in_log=not episode.imported)[0]
+
+
+def _correction(found: Correction, episode: Record, made_by: str) -> Record:
+    """A correction of the profile is a profile fact, without the old value, so that it takes its slot."""
+    draft = Draft(found.statement, "correction", 0, opening(episode.text), "high")
+    if wishes := rules.read(as_stated(found.plain)).wishes:
+        draft = replace(draft, text=wishes[0].text, type="profile", slot=wishes[0].slot)
+    if draft.quote not in episode.text:
+        draft = replace(draft, quote=episode.text)
+    fields = {"id": _id_for(episode.id), "wrong": found.wrong, "right": found.right}
+    return _fact(draft, episode, made_by).model_copy(update=fields | {"tags": [CORRECTION, "high-priority"]})
+
+
+def _with_models_words(found: Correction | None, work: LearnCorrection, nearby: str) -> Correction:
+    """The model's wrong value counts only if the rules found none, and it was said just before."""
+    statement = work.statement or ""
+    if found and found.wrong:
+        keeps_value = not found.right or affirms(statement, found.right)
+        return replace(found, statement=statement) if keeps_value else found
+    wrong = work.wrong if work.wrong and work.wrong.casefold() in nearby.casefold() else None
+    return Correction(statement, statement, wrong, work.right)
+
+
+def _better_wording(learned: Record, work: LearnCorrection) -> Outcome:
+    """A model's sentence replaces one that the rules could only make clear by quoting."""
+    if (
+        work.statement
+        and is_quoting(learned.text)
+        and (not learned.right or affirms(work.statement, learned.right))
+    ):
+        return Outcome(edit=[Edit(id=learned.id, text=work.statement, made_by="model")])
+    return Outcome(skipped="already_learned")
