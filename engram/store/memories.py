@@ -51,7 +51,7 @@ class Memories(Table):
 
     def top(self, where: Where, order: Sequence[str], limit: int) -> list[Record]:
         """The rows that are greatest in the `order` columns, without loading the others."""
-        keys = self.columns(["id", *order], where).sort_by([(name, "descending") for name in order])
+        keys = self.columns(list({"id", *order}), where).sort_by([(name, "descending") for name in order])
         ids = keys["id"][:limit].to_pylist()
         found = self.get(ids)
         return [found[key] for key in ids if key in found]
