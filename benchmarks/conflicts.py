@@ -2,8 +2,8 @@
 
     python -m benchmarks.conflicts [PAIRS.jsonl] [--mistakes]
 
-A line is {"a", "b", "label": "conflict" | "duplicate" | "compatible", "lang"}. The exit status is 1 if a pair that
-is no duplicate would be merged.
+A line is {"a", "b", "label": "conflict" | "duplicate" | "compatible", "lang"}.
+The exit status is 1 if a pair that is no duplicate would be merged.
 """
 
 import argparse

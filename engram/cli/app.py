@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from engram.cli import backup, conflicts, doctor, forget, hosts, install, memory, operation
+from engram.cli import backup, conflicts, doctor, forget, hosts, ingest, install, memory, operation
 
 app = typer.Typer(
     help="Long-term memory for AI agents.",
@@ -19,6 +19,7 @@ app.add_typer(doctor.commands)
 app.add_typer(memory.commands)
 app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)
+app.add_typer(ingest.commands)
 app.add_typer(backup.commands)
 app.add_typer(install.install, name="install")
 app.add_typer(install.uninstall, name="uninstall")

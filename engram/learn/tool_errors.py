@@ -29,7 +29,8 @@ _VARYING = re.compile(
     | \b\d+(?:\.\d+)?\ ?(?:[mnµ]?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b
     | \b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b | \b0x[0-9a-f]{6,}\b
     | (?<![a-z0-9])(?=[a-f]*\d)[0-9a-f]{7,}\b | \b\d{6,}\b
-    | \b(?:pid|process|thread|job|run|task|attempt|request|transaction|worker)[ =:\#-]*\d+\b | (?<=[a-z])\[\d{2,}\]
+    | \b(?:pid|process|thread|job|run|task|attempt|request|transaction|worker)[ =:\#-]*\d+\b
+    | (?<=[a-z])\[\d{2,}\]
     | (?:\b|(?<=_)|(?<=request)|(?<=trace))id["']?[ =:]+["']?(?=[\w-]*\d)[\w-]+
     | \b(?:req|txn|run|job|call|trace|tmp)[_-](?=[a-z]*\d)\w{4,}
     | (?<=line\ )\d+(?=:\ +\d+\ killed) | \b\d+(?=\ +(?:killed|segmentation|aborted))
@@ -44,14 +45,16 @@ _SIGNS = [
         (2, r"\berr(?:or)?\b|\bfatal\b|exception|\bfail(?:ed|ure|s)?\b|(?-i:\bE[A-Z]{4,}\b)"),
         (
             3,
-            r"denied|refused|not found|no such|timed? ?out|can(?:no|')t|could(?: no|n')t|unable to|invalid|missing"
-            r"|unknown|unrecognized|not permitted|unauthori[sz]ed|forbidden|already (?:in use|exists)|no space"
-            r"|does not exist|rejected|killed|exceeded|too many|undefined|no module",
+            r"denied|refused|not found|no such|timed? ?out|can(?:no|')t|could(?: no|n')t|unable to"
+            r"|invalid|missing|unknown|unrecognized|not permitted|unauthori[sz]ed|forbidden"
+            r"|already (?:in use|exists)|no space|does not exist|rejected|killed|exceeded|too many|undefined"
+            r"|no module",
         ),
         (
             -6,
-            r"^(?:traceback|warn|hint|note|help|usage|at |file \"|raise |>|[=_-]{3})|\bwarn(?:ing)?\b|\b0 (?:errors|failed)"
-            r"|complete log|for more (?:info|details)|during handling|above exception",
+            r"^(?:traceback|warn|hint|note|help|usage|at |file \"|raise |>|[=_-]{3})|\bwarn(?:ing)?\b"
+            r"|\b0 (?:errors|failed)|complete log|for more (?:info|details)|during handling"
+            r"|above exception",
         ),
         (-4, r"exit(?:ed with)? (?:code|status)|non-zero|^make.*\*\*\*|command failed|failed to push some"),
     ]

@@ -11,15 +11,16 @@ from pathlib import PurePosixPath
 from engram.learn.tool_errors import fields_of, steady
 
 _WRAPPER = re.compile(
-    r"^(?:\w+=\S*|sudo(?: -\w+)*|env|time|timeout \S+|npx|uvx|uv(?= pip)|(?:uv|poetry|pipenv) run|(?:bundle|pnpm) exec"
-    r"|\S*python[\d.]* -m|(?:ba|z)?sh(?= \S+\.sh))\s+"
+    r"^(?:\w+=\S*|sudo(?: -\w+)*|env|time|timeout \S+|npx|uvx|uv(?= pip)|(?:uv|poetry|pipenv) run"
+    r"|(?:bundle|pnpm) exec|\S*python[\d.]* -m|(?:ba|z)?sh(?= \S+\.sh))\s+"
 )
 _REDIRECT = re.compile(r"\s\d?>>?&?\s?\S+")
 _SAME_PROGRAM = {"pnpm": "npm", "yarn": "npm", "bun": "npm", "podman": "docker", "apt-get": "apt"}
 _DOES_LESS = frozenset({"--help", "--version", "--dry-run", "--collect-only", "--list", "--deselect", "-k"})
 _LOOKS = re.compile(
-    r"(?:ls|ll|cat|head|tail|less|grep|rg|find|pwd|cd|echo|which|whoami|wc|stat|file|tree|ps|lsof|df|du|date|sleep|man"
-    r"|printenv|sed -n|git (?:status|log|diff|show|branch)|(?:docker|kubectl) (?:ps|logs|get|describe))\b[^>]*"
+    r"(?:ls|ll|cat|head|tail|less|grep|rg|find|pwd|cd|echo|which|whoami|wc|stat|file|tree|ps|lsof|df|du|date"
+    r"|sleep|man|printenv|sed -n|git (?:status|log|diff|show|branch)"
+    r"|(?:docker|kubectl) (?:ps|logs|get|describe))\b[^>]*"
 )
 _READING_TOOL = re.compile(
     r"read|search|grep|glob|list|fetch|view|get|find|todo|memory|status", re.IGNORECASE

@@ -1,5 +1,6 @@
-"""`detect-conflicts`: repeats are merged, and facts that cannot both be true are flagged. Nothing is retired."""
+"""`detect-conflicts`: merges repeats and flags facts that cannot both be true. It retires nothing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -22,9 +23,9 @@ Pair = tuple[Record, Record]
 """The older fact and the newer."""
 _CONFLICTS_PER_FACT = 3
 """A weight noted every week would otherwise conflict with every earlier week's."""
-_DOUBTS_PER_FACT = 3
+_CLOSE_RIVALS = 4
 _DOUBTS_PER_CALL = 30
-_DOUBTFUL_COSINE = 0.4
+_CLOSE_COSINE = 0.4
 
 
 @dataclass
@@ -68,29 +69,28 @@ class Detector:
     def _judge(self, fact: Record, rivals: Sequence[tuple[Record, float]], outcome: Outcome) -> list[Pair]:
         """Adds what the rules can tell to `outcome`, and returns the pairs that a model should look at."""
         conflicts: list[Pair] = []
-        doubts: list[tuple[float, Pair]] = []
+        doubts: list[Pair] = []
+        close = math.inf if fact.imported else _close_cosine([cosine for _, cosine in rivals])
         # Oldest first, so that all the repeats of a fact strengthen the same one.
         for rival, cosine in sorted(rivals, key=lambda each: _age(each[0])):
             old, new = sorted((fact, rival), key=_age)
             if not self._is_new_pair(old, new):
                 continue
-            verdict = compare(old.text, new.text, self._encode)
+            verdict = compare(old.text, new.text, self._encode, closely=cosine >= close)
             if verdict == "duplicate":
                 if order := merge_order(old, new):
                     outcome.merge.append((order[0].id, order[1].id))
                     self._merged_away.add(order[1].id)
-            elif can_conflict(old, new):
-                if verdict == "conflict":
-                    conflicts.append((old, new))
-                elif cosine >= _DOUBTFUL_COSINE:
-                    doubts.append((cosine, (old, new)))
+            elif (verdict == "conflict" or cosine >= close) and self._may_raise(old, new):
+                (conflicts if verdict == "conflict" else doubts).append((old, new))
         if fact.id in self._merged_away:
             return []
         conflicts.sort(key=lambda pair: pair[1].said_at - pair[0].said_at)
         outcome.conflicts += [(old.id, new.id) for old, new in conflicts[:_CONFLICTS_PER_FACT]]
-        if fact.imported or self._engine.models.language_model("detect-conflicts", fact.agent) is None:
-            return []
-        return [pair for _, pair in sorted(doubts, key=lambda doubt: -doubt[0])[:_DOUBTS_PER_FACT]]
+        return doubts if self._engine.models.language_model("detect-conflicts", fact.agent) else []
+
+    def _may_raise(self, old: Record, new: Record) -> bool:
+        return can_conflict(old, new) and not self._engine.ledger.conflicts.get(conflict_id(old.id, new.id))
 
     def _is_new_pair(self, old: Record, new: Record) -> bool:
         key = conflict_id(old.id, new.id)
@@ -98,6 +98,11 @@ class Detector:
             return False
         self._compared.add(key)
         return self._engine.shared(old, new)
+
+
+def _close_cosine(cosines: Sequence[float]) -> float:
+    """From which a rival is among the few that get the classifier's and the model's attention."""
+    return max(_CLOSE_COSINE, min(sorted(cosines)[-_CLOSE_RIVALS:], default=0))
 
 
 def _age(fact: Record) -> tuple[float, float, str]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from engram.learn.conflicts import lexicon
@@ -56,6 +57,9 @@ _IDIOMS = [
         r"(?:wants?|prefers?|likes?) to be (?:called|addressed as)": "is called",
         r"(?:got|get) married": "married",
         r"(?:an? )?allergy to": "allergic to",
+        r"g[eo]ts? rid of": "sold",
+        r"(?:was|has been) rewritten": "is written",
+        r"(?:has|have) been made": "is",
     }.items()
 ]
 
@@ -136,6 +140,7 @@ def keys_of(words: Iterable[Word]) -> frozenset[str]:
     return frozenset(word.key for word in words)
 
 
+@lru_cache(maxsize=5_000)
 def read_claims(sentence: str) -> list[Claim]:
     """What the sentence asserts. A question, a condition or a guess asserts nothing."""
     sentence = sentence.replace("’", "'")
@@ -192,7 +197,7 @@ def _verb_at(words: list[Word]) -> int | None:
         return places[1]
     free = [
         index
-        for previous, index in zip(places, places[1:], strict=False)
+        for previous, index in pairwise(places)
         if words[previous].text not in lexicon.DETERMINERS | lexicon.PREPOSITIONS
         and not words[index].capital
         and not words[index].text.endswith("ing")

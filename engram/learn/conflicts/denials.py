@@ -88,7 +88,8 @@ def opposed(old: Claim, new: Claim) -> bool:
     if old.verb == new.verb and old.verb in lexicon.MANY_OBJECT_VERBS | {"have"}:
         # One can like hot and cold drinks, but not want answers both short and long.
         return old.verb in ("like", "want") and "answer" in old.keys and _opposites(ours[0], theirs[0])
-    if {ours[0].key, theirs[0].key} <= lexicon.SETTINGS and (old.verb not in ("be", "prefer") or old.values):
+    limits = {ours[0].key, theirs[0].key} <= lexicon.SETTINGS
+    if limits and (old.verb not in ("be", "prefer") or old.values.keys() - {"weekday"}):
         return False
     return _opposites(ours[0], theirs[0])
 

@@ -1,4 +1,4 @@
-"""Whether two sentences say the same. A merge loses a wording, so only changes that keep the meaning count."""
+"""Whether two sentences say the same. A merge loses a wording, so only safe changes count."""
 
 import re
 from functools import lru_cache
@@ -19,20 +19,51 @@ _SAME_PHRASE = [
         (r"\bper (?=(?:hour|day|week|month|year)\b)", "a "),
     ]
 ]
+_SAME_STATEMENT = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"^(i|i is) still\b", r"\1"),
+        (r"^i dislike\b", "i do not like"),
+        (r"^i never (eat|drink|smoke|use)\b", r"i do not \1"),
+        (r"^i (?:is based|is living) in\b|^my home is in\b", "i live in"),
+        (r"^i is employed (?:by|at)\b|^my employer is(?= \S+$)", "i work at"),
+        (r"^i work as a\b", "i is a"),
+        (r"^i is a (vegan|vegetarian|pescatarian)$", r"i is \1"),
+        (r"^i report to (\S+)$", r"my manager is \1"),
+        (r"^i own a\b", "i have a"),
+        (r"^i can (speak|play)\b", r"i \1"),
+        (r"^i have a allergy to\b", "i is allergic to"),
+        (r"^i have a (\w+) allergy$", r"i is allergic to \1"),
+        (r"^(i is allergic to \w+)s$", r"\1"),
+        (r"^i have a (\w+) (?:named|called) (\S+)$", r"my \1 's name is \2"),
+        (r"^i is (?:named|called) (\S+)$", r"my name is \1"),
+        (r"^i was born on (\w+ \d\d?)$", r"my birthday is \1"),
+        (r"\b(birthday|deadline) is on\b", r"\1 is"),
+        (r"^(.+) is led by (\S+)$", r"\2 leads the \1"),
+        (r"\b(is|are) implemented in\b", r"\1 written in"),
+        (r"\b(is|are) retained for\b", r"\1 kept for"),
+        (r"\bstarts at(?= \d\d?(?::\d\d| [ap]m))", "is at"),
+        (r"^(i prefer .+) (?:over|rather than) ", r"\1 to "),
+    ]
+]
+"""On the words of `plain_form`, in which every "I" takes the verb as "is", "have" or "live"."""
 _AGREEMENT = {"am": "is", "has": "have", "does": "do", "goes": "go"}
 _SAME_IN_INDONESIAN = {"aku": "saya", "gue": "saya", "nggak": "tidak", "gak": "tidak", "kerja": "bekerja"}
 _ADVERBS = lexicon.listed("always never usually often also still really only")
 
 
 @lru_cache(maxsize=20_000)
-def plain_form(sentence: str) -> tuple[str, ...]:
+def plain_form(sentence: str) -> str:
     """Equal for sentences that differ in person, contractions, spelling variants or the place of a phrase."""
     for phrase, replacement in _SAME_PHRASE:
         sentence = phrase.sub(replacement, sentence)
-    words = [_spelling(token) for token in tokenize(sentence)]
+    words = [_spelling(token) for token in tokenize(sentence) if token.text != "currently"]
     words = _verb_agreed(_opening_phrase_last(words))
     words = [word for word in words if word not in (",", "，")]
-    return tuple(_role_first(words[1:] if words[:1] == ["the"] else words))
+    plain = " ".join(_role_first(words[1:] if words[:1] == ["the"] else words))
+    for statement, replacement in _SAME_STATEMENT:
+        plain = statement.sub(replacement, plain)
+    return plain
 
 
 def _spelling(token: Token) -> str:

@@ -11,14 +11,13 @@ from engram.store import where
 from engram.store.memories import Memories
 from engram.store.record import Record
 from engram.text.terms import terms
+from engram.work.staging import REFLECTION
 
 COMPARABLE = where.all_of(
-    where.FACTS,
-    where.CURRENT,
+    where.OWN_FACTS,
     where.equals(slot=None),
-    where.negate(where.equals(origin="external")),
-    where.negate(where.one_of("type", ["session_summary", "error"])),
-    where.negate(where.has_any("tags", ["reflection"])),
+    where.negate(where.equals(type="error")),
+    where.negate(where.has_any("tags", [REFLECTION])),
 )
 _LEAST_COSINE = 0.25
 """Low, because "I live in Berlin" and "The user lives in Lisbon" are only 0.35 alike."""

@@ -30,18 +30,24 @@ def _near(a: Sequence[Word], b: Sequence[Word], encode: Encode | None, least: fl
     return float(one @ other) >= least
 
 
-def _named(words: Sequence[Word]) -> bool:
+def named(words: Sequence[Word]) -> bool:
     return any(word.capital or not word.text.replace("-", "").isalpha() for word in words)
+
+
+def differing_kinds(old: Claim, new: Claim) -> set[str]:
+    """The kinds of value on which the two claims disagree."""
+    ours, theirs = old.values, new.values
+    return {
+        kind
+        for kind in ours.keys() & theirs.keys()
+        if not (_within(ours[kind], theirs[kind]) or _within(theirs[kind], ours[kind]))
+    }
 
 
 def other_value(old: Claim, new: Claim, encode: Encode | None) -> bool:
     """The same thing is given another number, time or known alternative."""
     ours, theirs = old.values, new.values
-    differing = {
-        kind
-        for kind in ours.keys() & theirs.keys()
-        if not (_within(ours[kind], theirs[kind]) or _within(theirs[kind], ours[kind]))
-    }
+    differing = differing_kinds(old, new)
     if not differing or not _one_value(differing, old, new):
         return False
     if all(any(word.kind in differing for word in claim.subject.words) for claim in (old, new)):
@@ -149,15 +155,16 @@ def _own_phrases(claim: Claim, other: Claim) -> list[Phrase]:
 
 
 def other_name(old: Claim, new: Claim, encode: Encode | None) -> bool:
-    """Built differently, with another name in one slot: "the site is hosted on X", "we moved the site to Y"."""
+    """Built differently, with another name in one slot: "it is hosted on X", "we moved it to Y"."""
     same_subject = old.subject.keys == new.subject.keys
     if (same_subject and old.verb == new.verb) or {old.verb, new.verb} & lexicon.MANY_OBJECT_VERBS:
         return False
     a, b = _own_names(old, new), _own_names(new, old)
     if not a or not b or _may_nest(a, b) or not (_has_one_slot(old) or _has_one_slot(new)):
         return False
-    if a[0] in old.subject.words and b[0] in new.subject.words:
-        return False
+    holds = [a[0] in old.subject.words, b[0] in new.subject.words]
+    if all(holds) or (any(holds) and "be" not in (old.verb, new.verb)):
+        return False  # Who leads payments has no bearing on what they go through.
     frames = [_content([w for w in c.words if w not in names], c) for c, names in ((old, a), (new, b))]
     ours = [word for word in frames[0] if word.key not in new.keys]
     theirs = [word for word in frames[1] if word.key not in old.keys]
@@ -189,7 +196,7 @@ def _own_names(claim: Claim, other: Claim) -> list[Word]:
     return [
         w
         for w in words
-        if _named([w]) and w.key not in other.keys and w.kind not in CALENDAR and w.amount is None
+        if named([w]) and w.key not in other.keys and w.kind not in CALENDAR and w.amount is None
     ]
 
 
@@ -206,7 +213,7 @@ def _has_one_slot(claim: Claim) -> bool:
 
 
 def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: Encode | None) -> bool:
-    names = _named(a) and _named(b)
+    names = named(a) and named(b)
     first = claim.phrases[0]
     if claim.verb == "be":
         return phrase is first and _is_one(claim, phrase, a, b, encode)
@@ -249,7 +256,7 @@ def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: 
     """For "X is Y". A thing can be small and sunny, but is in one place and has one name."""
     subject = claim.subject
     head = subject.head
-    names = _named(a) and _named(b)
+    names = named(a) and named(b)
     if subject.keys & lexicon.SEVERAL and not subject.keys & lexicon.UNIQUE_MARKS and head not in _UNIQUE:
         return False
     if subject.words[0].kind or (head == "name" and subject.keys & lexicon.SEVERAL - {"project"}):
@@ -261,7 +268,7 @@ def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: 
         return bool(on_a_plan) or (names and phrase.preposition == "from")
     if phrase.preposition not in _PLACING or (not names and a[0].kind != b[0].kind):
         return False
-    if _named(a) != _named(b):
+    if named(a) != named(b):
         return False
     is_thing = head in lexicon.PEOPLE | lexicon.keys("car phone laptop home gym school")
     return names or _near(a, b, encode, _RELATED if head in lexicon.UNIQUE_ROLES and not is_thing else _ALIKE)
@@ -287,7 +294,7 @@ def _post(claim: Claim) -> tuple[frozenset[str], frozenset[str]] | None:
         ].key not in lexicon.SEVERAL
         if claim.verb == "be" and direct.determiner not in ("", "a") and unique:
             return post, subject.keys
-    named = all(word.capital for word in direct.words) and not direct.determiner
-    if claim.verb == "be" and len(claim.phrases) == 1 and named and subject.head in _UNIQUE - {"name"}:
+    is_name = all(word.capital for word in direct.words) and not direct.determiner
+    if claim.verb == "be" and len(claim.phrases) == 1 and is_name and subject.head in _UNIQUE - {"name"}:
         return subject.keys - ignored, direct.keys
     return None

@@ -1,11 +1,10 @@
 """Whether two facts conflict, repeat each other or can both be true, decided without a language model.
 
-Similarity cannot tell: "likes tea" and "likes coffee" are as close as "lives in Berlin" and "lives in Lisbon".
-So the sentences are aligned, and the question is whether the place where they differ holds one value or many.
+Similarity cannot tell: "likes tea" is as close to "likes coffee" as "lives in Berlin" to "lives in Lisbon".
+So the sentences are aligned, to ask whether the place where they differ holds one value or many.
 """
 
 import re
-from functools import lru_cache
 from typing import Literal
 
 from engram.embed.types import Encode
@@ -14,6 +13,7 @@ from engram.learn.conflicts.attributes import WORDED_WITH, attributes
 from engram.learn.conflicts.claims import Claim, read_claims
 from engram.learn.conflicts.denials import abandons, denies, opposed, rules_out
 from engram.learn.conflicts.duplicates import plain_form
+from engram.learn.conflicts.reworded import reworded_conflict
 from engram.learn.conflicts.slots import other_holder, other_name, other_object, other_value
 from engram.learn.conflicts.values import CALENDAR
 
@@ -22,24 +22,27 @@ LONGEST_CHARS = 400
 """A longer text is no single statement, and only its repeats are looked for."""
 
 _SELF = re.compile(r"\b(?:i|me|my|mine|the user|saya|aku|gue)\b", re.IGNORECASE)
-_claims = lru_cache(maxsize=5_000)(read_claims)
 
 
-def compare(a: str, b: str, encode: Encode | None) -> Verdict:
-    """`a` is the older fact. In doubt the answer is `compatible`, which changes nothing."""
+def compare(a: str, b: str, encode: Encode | None, *, closely: bool = True) -> Verdict:
+    """`a` is the older fact. In doubt the answer is `compatible`, which changes nothing.
+
+    Looking `closely` also finds reworded conflicts, and costs a dozen short embeddings.
+    """
     if plain_form(a) and plain_form(a) == plain_form(b):
         return "duplicate"
     if max(len(a), len(b)) > LONGEST_CHARS:
         return "compatible"
-    clash = any(_clash(old, new, encode) for old in _claims(a) for new in _claims(b))
-    return "conflict" if clash else "compatible"
+    if any(_clash(old, new, encode) for old in read_claims(a) for new in read_claims(b)):
+        return "conflict"
+    return "conflict" if closely and encode and reworded_conflict(a, b, encode) else "compatible"
 
 
 def is_personal(text: str) -> bool:
     """Whether it speaks of whoever said it, so that another speaker's words do not bear on it."""
     if _SELF.search(text):
         return True
-    claims = _claims(text) if len(text) <= LONGEST_CHARS else []
+    claims = read_claims(text) if len(text) <= LONGEST_CHARS else []
     return any(
         claim.about_self
         or (claim.personal and claim.subject.determiner == "our")
@@ -50,7 +53,7 @@ def is_personal(text: str) -> bool:
 
 def rival_words(text: str) -> set[str]:
     """Words that a conflicting fact may have although this one does not: "Vim" for "Helix"."""
-    claims = _claims(text) if len(text) <= LONGEST_CHARS else []
+    claims = read_claims(text) if len(text) <= LONGEST_CHARS else []
     kinds = {kind for claim in claims for kind in claim.values} - CALENDAR
     words = {word for word, kind in lexicon.KIND_OF.items() if kind in kinds}
     return words.union(*(WORDED_WITH.get(each.name, ()) for claim in claims for each in attributes(claim)))

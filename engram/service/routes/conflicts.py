@@ -1,0 +1,27 @@
+"""Facts that cannot both be current."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from engram.model import Conflict
+from engram.model.answers import Results
+from engram.model.requests import ResolveRequest, ScopeQuery
+from engram.places import locate
+from engram.scope import scope_of
+from engram.service.status import TheEngine
+from engram.steps.conflicts import open_conflicts, resolve
+
+router = APIRouter(prefix="/v1")
+
+
+@router.get("/conflicts")
+def list_conflicts(engine: TheEngine, query: Annotated[ScopeQuery, Query()]) -> Results[Conflict]:
+    """A user's or group's open conflicts, oldest first."""
+    return Results[Conflict](results=open_conflicts(engine, scope_of(engine.user(query.user), query.group)))
+
+
+@router.post("/conflicts/{id}/resolve")
+def resolve_conflict(engine: TheEngine, id: str, request: ResolveRequest) -> Conflict:
+    """Keep the old fact, the new one or both. The other is superseded, and stays as history."""
+    return resolve(engine, locate(engine, request.session), id, request.keep)

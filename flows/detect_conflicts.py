@@ -1,0 +1,13 @@
+"""The `detect-conflicts` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.conflicts import ask_model, compare_facts
+from engram.tasks.storing import store
+from engram.work.batch import Run
+
+
+@hook_flow("detect-conflicts", unit="write")
+def detect_conflicts(run: Run) -> None:
+    """When facts are enriched: merges repeats, and marks those that cannot both be true so the agent asks."""
+    reviews = compare_facts(run)
+    store(ask_model(reviews))

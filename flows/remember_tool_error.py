@@ -1,0 +1,12 @@
+"""The `remember-tool-error` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.storing import store
+from engram.tasks.tool_errors import note_results
+from engram.work.batch import Run
+
+
+@hook_flow("remember-tool-error", unit="tool result")
+def remember_tool_error(run: Run) -> None:
+    """When a tool fails: stores the error and counts its repeats. Adds what worked when the job succeeds."""
+    store(note_results(run))

@@ -1,0 +1,99 @@
+"""Whether two sentences conflict, repeat each other or can both be true."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.conflicts import HELD_OUT, judge
+from engram.embed.local import english_encoder
+from engram.learn.conflicts import compare
+from engram.learn.conflicts.verdict import is_personal
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict"),
+    [
+        ("I live in Berlin", "The user lives in Lisbon.", "conflict"),
+        ("i live in leeds", "we moved to bristol last month", "conflict"),
+        ("I drink coffee", "I don't drink coffee", "conflict"),
+        ("I use Vim", "I moved to Helix", "conflict"),
+        ("The staging database is on port 5432", "The staging DB is on port 6543", "conflict"),
+        ("I have no pets", "I have a cat called Miso", "conflict"),
+        ("Saya tinggal di Bandung", "Aku sudah pindah ke Surabaya", "conflict"),
+        ("I like tea", "I like coffee", "compatible"),
+        ("Mara leads billing", "Mara plays cello", "compatible"),
+        ("Ravi leads payments", "Payments go through Adyen", "compatible"),
+        ("I live in Spain", "I live in Valencia", "compatible"),
+        ("I used to live in Berlin", "I live in Lisbon", "compatible"),
+        ("I live in Berlin", "I might move to Lisbon", "compatible"),
+        ("My sister lives in Lyon", "My brother lives in Nice", "compatible"),
+        ("The staging database is on port 5433", "The production database is on port 5432", "compatible"),
+        ("I live in Berlin", "The user is based in Berlin.", "duplicate"),
+        ("I'm allergic to peanuts", "The user has a peanut allergy.", "duplicate"),
+        ("Mara is my manager", "I report to Mara", "duplicate"),
+    ],
+)
+@pytest.mark.parametrize("with_encoder", [True, False])
+def test_verdicts(old, new, verdict, with_encoder):
+    assert compare(old, new, english_encoder() if with_encoder else None) == verdict
+
+
+def test_a_closer_look_finds_a_reworded_conflict():
+    pair = ("The user subscribes to Netflix.", "The user cancelled their Netflix subscription.")
+    assert compare(*pair, english_encoder(), closely=False) == "compatible"
+    assert compare(*pair, english_encoder()) == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Ana reports to Bo", "Bo reports to Ana"),
+        ("The freezer is at 5 degrees", "The freezer is at -5 degrees"),
+        ("I write C", "I write C++"),
+        ("The data is in /srv/Data", "The data is in /srv/data"),
+        ("I live in a flat", "I live in a house"),
+        ("I prefer tea to coffee", "I prefer coffee to tea"),
+        ("I work on Fridays", "I only work on Fridays"),
+        ("I like still water", "I like water"),
+    ],
+)
+def test_a_small_difference_in_meaning_is_never_merged(one, other):
+    assert compare(one, other, None) != "duplicate"
+
+
+@pytest.mark.parametrize(
+    ("text", "personal"),
+    [
+        ("I live in Berlin", True),
+        ("The user's car is red", True),
+        ("We moved to Bristol", True),
+        ("Aku tinggal di Bandung", True),
+        ("We deploy on Tuesdays", False),
+        ("The offsite is in Porto", False),
+    ],
+)
+def test_what_is_about_the_speaker(text, personal):
+    assert is_personal(text) is personal
+
+
+_WORDS = (
+    "I my the is not in to from by moved live was 's , and 5 9:30 May Berlin have a quit stopped be 猫 ? name"
+)
+_sentences = st.text(max_size=30) | st.lists(st.sampled_from(_WORDS.split()), max_size=8).map(" ".join)
+
+
+@given(st.lists(_sentences, min_size=6, max_size=6))
+def test_any_text_gets_a_verdict_and_none_conflicts_with_itself(texts):
+    for one in texts:
+        assert compare(one, one, None) != "conflict"
+        for other in texts:
+            assert compare(one, other, None) in ("conflict", "duplicate", "compatible")
+
+
+def test_the_held_out_pairs_meet_the_targets():
+    judged = judge(HELD_OUT)
+    english = [pair for pair in judged if pair.english]
+    right = sum(pair.label == pair.verdict == "conflict" for pair in english)
+    assert right / sum(pair.verdict == "conflict" for pair in english) >= 0.85
+    assert right / sum(pair.label == "conflict" for pair in english) >= 0.55
+    assert not [pair for pair in judged if pair.verdict == "duplicate" != pair.label]
