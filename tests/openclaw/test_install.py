@@ -1,7 +1,5 @@
 """What the installer proposes, and how it fails. test_gateway.py runs it against the real OpenClaw."""
 
-import json
-import sys
 from pathlib import Path
 
 import pytest
@@ -12,22 +10,7 @@ from engram.hosts.openclaw.command import Agent, Config
 from engram.hosts.openclaw.install import install
 from engram.hosts.openclaw.proposals import propose_settings
 from engram.settings import Settings
-
-# Answers as OpenClaw does up to the installation of the plugin, which fails half-way.
-FAILING_OPENCLAW = """#!{python}
-import json, pathlib, sys
-config = pathlib.Path({config!r})
-match sys.argv[1:3]:
-    case ["--version"]:
-        print("OpenClaw {version} (abc)")
-    case ["config", "validate"]:
-        print(json.dumps({{"valid": not {issues}, "path": str(config), "issues": {issues}}}))
-    case ["agents", "list"]:
-        print("[]")
-    case _:
-        config.write_text("{{}}")
-        sys.exit("The disk is full.")
-"""
+from tests.support.openclaw import stand_in
 
 
 class Answers:
@@ -137,12 +120,9 @@ REJECTED = [{"path": "agents.defaults", "message": 'Unrecognized key: "observati
 def test_an_install_that_fails_says_why_and_changes_nothing(
     tmp_path, monkeypatch, version, text, issues, message
 ):
-    config, program = tmp_path / "openclaw.json", tmp_path / "openclaw"
-    config.write_text(text)
-    if version:
-        fields = {"version": version, "config": str(config), "issues": json.dumps(issues)}
-        program.write_text(FAILING_OPENCLAW.format(python=sys.executable, **fields))
-        program.chmod(0o700)
+    stand_in(tmp_path, text, {"agents list": []}, version=version, issues=issues)
+    if version is None:
+        (tmp_path / "openclaw").unlink()
     monkeypatch.setenv("PATH", str(tmp_path))
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
 

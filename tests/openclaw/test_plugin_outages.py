@@ -6,14 +6,14 @@ import httpx
 
 from engram.hosts import spool
 from engram.text.redact import redact
-from tests.support.openclaw import wait_for
+from tests.support.driver import wait_until
 from tests.support.plugin import GROUP, MAIN, STABLE, said, spooled, texts
 
 TOKEN = "ghp_" + "a1B2" * 9
 HOUR_MS = 3_600_000
 
 
-def test_case_23_a_stuck_service_does_not_hold_the_turn_and_capture_is_spooled(load, recorder, home):
+def test_a_stuck_service_does_not_hold_the_turn_and_capture_is_spooled(load, recorder, home):
     plugin = load(timeout_ms=50)
     ctx = plugin.ctx()
     recorder.answering.clear()
@@ -127,7 +127,7 @@ def test_the_status_command_answers_only_the_owner_in_private_and_works_without_
 def test_each_agents_model_is_lent_behind_a_token(load, recorder):
     plugin = load(agents={"entries": {"main": {}, "work": {}}})
     plugin.do("start")
-    lent = wait_for(lambda: recorder.bodies("/hosts/models"), "the announcement")[0]["models"]["work"]
+    lent = wait_until(lambda: recorder.bodies("/hosts/models"))[0]["models"]["work"]
 
     def ask(token=lent["api_key"], text="Hello"):
         body = {"messages": [{"role": "user", "content": text}], "max_tokens": 9}

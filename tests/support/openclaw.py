@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import queue
+import shlex
 import shutil
 import socket
 import subprocess
@@ -15,11 +16,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.driver import wait_until
 from tests.support.scripted_model import Request, ScriptedModel
 
 VARIABLE = "ENGRAM_TEST_OPENCLAW"
 PATIENCE = 300
 BOT = "engram_test_bot"
+_ANSWER = "Noted, number"
 _HOST_CONTEXT = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
 
 
@@ -45,12 +48,19 @@ def require_openclaw():
         pytest.fail(f"{VARIABLE} is set, but {folder} lacks node or openclaw. Run scripts/setup-openclaw.")
 
 
-def wait_for(condition, what):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
-        time.sleep(0.1)
-    return result
+def stand_in(folder, config_text, answers, *, version="2026.9.6", issues=()):
+    """An `openclaw` command for faults that the real one cannot be made to show, or only slowly.
+
+    It prints `answers` by their first two arguments. Anything else damages the config and fails.
+    """
+    config, program = folder / "openclaw.json", folder / "openclaw"
+    config.write_text(config_text)
+    report = {"valid": not issues, "path": str(config), "issues": issues}
+    printed = {"--version": f"OpenClaw {version}", "config validate": report, **answers}
+    cases = [f'"{name}"*) echo {shlex.quote(json.dumps(answer))};;' for name, answer in printed.items()]
+    failure = f'*) echo {{}} > {shlex.quote(str(config))}; echo "The disk is full." >&2; exit 1;;'
+    program.write_text("\n".join(["#!/bin/sh", 'case "$*" in', *cases, failure, "esac"]))
+    program.chmod(0o700)
 
 
 def _text(message):
@@ -83,8 +93,8 @@ class Prompt:
         return "\n".join(text for text in texts if not text.startswith(_HOST_CONTEXT))
 
     @property
-    def tool_output(self):
-        return "\n".join(_text(message) for message in self.latest if message["role"] == "tool")
+    def tool_outputs(self):
+        return [_text(message) for message in self.latest if message["role"] == "tool"]
 
     @property
     def memory(self):
@@ -119,9 +129,14 @@ class Outside:
         self._server.shutdown()
         self._server.server_close()
 
-    def on(self, phrase, *, reply=None, tool=None, arguments=None):
+    def on(self, phrase, *, reply=None, tools=None):
         """Scripts the agent's next turn whose message holds `phrase`."""
-        self._script.append((phrase, reply, tool, arguments))
+        self._script.append((phrase, reply, tools))
+
+    def observed(self, words):
+        """The models that Engram's observer has shown `words` to."""
+        asked = [(model, request) for model, request in self.borrowed if request.prompt == "observe"]
+        return {model for model, request in asked if words in request.section("new")}
 
     def tell(self, sender, text, *, group=None):
         """Sends a Telegram message and returns the bot's answer."""
@@ -130,17 +145,21 @@ class Outside:
             if group
             else {"id": sender, "type": "private"}
         )
-        text = f"@{BOT} {text}" if group else text
+        if group:
+            text = f"{text}@{BOT}" if text.startswith("/") else f"@{BOT} {text}"
         number, earlier = next(self._ids), len(self.sent)
         person = {"id": sender, "is_bot": False, "first_name": f"Person{sender}"}
         message = {"message_id": number, "date": int(time.time()), "from": person, "chat": chat, "text": text}
         if kind := {"@": "mention", "/": "bot_command"}.get(text[0]):
             message["entities"] = [{"type": kind, "offset": 0, "length": len(text.split()[0])}]
         self._updates.put({"update_id": number, "message": message})
-        answers = wait_for(
-            lambda: [said for to, said in self.sent[earlier:] if to == chat["id"]], f"an answer to {text!r}"
-        )
-        return answers[0]
+
+        def answers():
+            # While tools run, OpenClaw sends progress notes, which are not the model's words.
+            sent = [said for to, said in self.sent[earlier:] if to == chat["id"]]
+            return [said for said in sent if text.startswith("/") or said.startswith(_ANSWER)]
+
+        return wait_until(answers, PATIENCE, lambda: f"an answer to {text!r}")[0]
 
     def chat(self, sender, text, **where):
         """Returns the model's requests in that turn."""
@@ -179,19 +198,19 @@ class Outside:
         said = prompt.turn.rpartition("</engram-memory>")[2]
         step = next((step for step in self._script if step[0] in said), None)
         if step is None:
-            return {"content": f"Noted, number {next(self._ids)}."}
+            return {"content": f"{_ANSWER} {next(self._ids)}."}
         self._script.remove(step)
-        _, reply, tool, arguments = step
+        _, reply, tools = step
         if reply:
             return {"content": reply}
+        calls = [self._call(prompt, index, *call) for index, call in enumerate(tools.items())]
+        return {"tool_calls": calls}
+
+    def _call(self, prompt, index, tool, arguments):
         if tool not in prompt.tools:
             tool, arguments = "tool_call", {"id": tool, "args": arguments}
         function = {"name": tool, "arguments": json.dumps(arguments)}
-        return {
-            "tool_calls": [
-                {"index": 0, "id": f"call{next(self._ids)}", "type": "function", "function": function}
-            ]
-        }
+        return {"index": index, "id": f"call{next(self._ids)}", "type": "function", "function": function}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -308,7 +327,7 @@ class Gateway:
             assert self._process.poll() is None, self.log.read_text()
             return "[gateway] ready" in self.log.read_text()
 
-        wait_for(is_ready, "the gateway")
+        wait_until(is_ready, PATIENCE, self.log.read_text)
 
     def stop(self):
         if self._process is not None:
