@@ -18,6 +18,6 @@ def write_atomically(path: Path, text: str) -> None:
         temporary.unlink(missing_ok=True)
 
 
-def printable(path: Path | str) -> str:
+def path_text(path: Path | str) -> str:
     """A file's name need not be valid UTF-8, which JSON and SQLite insist on."""
     return os.fsencode(path).decode(errors="replace")

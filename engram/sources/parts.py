@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from engram.files import printable
+from engram.files import path_text
 from engram.model.fields import Input, Name, Output, Text, Time
 from engram.model.session import OWNER
 from engram.sources.bookmarks import Bookmark
@@ -78,7 +78,7 @@ class Progress(Output):
 
 
 def parts_of(found: Found, path: Path) -> Iterator[Part]:
-    empty = Part(path=printable(path.resolve()), saved_at=datetime.fromtimestamp(path.stat().st_mtime, UTC))
+    empty = Part(path=path_text(path.resolve()), saved_at=datetime.fromtimestamp(path.stat().st_mtime, UTC))
     if found.report is not None:
         yield empty.model_copy(update={"report": found.report})
     sizes = (f"{each.url}{each.title}{each.text}{each.topics}" for each in found.bookmarks)

@@ -38,6 +38,7 @@ _REFERS_BACK = re.compile(
     re.I,
 )
 _LABEL_OF_TABLE = re.compile(r"(?:table|tabel|表) ?\d+[:：.]? ?", re.I)
+_CODE_LINE = re.compile(r"^[ \t]*(?:(?:import|def|const|function) |[\w.]+ ?= ?\S)|[;{}]$", re.M)
 _SECTION = re.compile(r"^## \S", re.M)
 _LONGEST_JOINED = 400
 _LONGEST_LEAD = 160
@@ -92,13 +93,17 @@ def looks_like_report(text: str, *, needs_sources: bool = True) -> bool:
         return False
     if needs_sources and "http" not in text and not _SECTION.search(text):
         return False
+    if "```" not in text and len(_CODE_LINE.findall(text)) * 4 > text.count("\n") + 1:
+        return False
     # The sources are at the end of a long report.
     reader = _Reader(text if len(text) <= 200_000 else f"{text[:100_000]}\n{text[-100_000:]}")
     found = list(reader.findings())
     urls = {url for each in found for url in each.sentence.urls}
     urls |= {entry.url for each in reader.sources.lists for entry in each.entries if entry.url}
     is_structured = bool(reader.first_heading or reader.sources.lists)
-    is_essay = bool(_SECTION.search(text)) and sum(each.quote.endswith((".", "。")) for each in found) >= 3
+    is_essay = (
+        bool(_SECTION.search(text)) and sum(each.sentence.text.endswith((".", "。")) for each in found) >= 3
+    )
     return bool(found) and (not needs_sources or is_essay or len(urls) >= (1 if is_structured else 2))
 
 

@@ -35,6 +35,13 @@ class Entry:
     found: Found | None = None
     root: Path | None = None
     """The workspace that it is, or is a file of."""
+    records: dict[str, str] = field(default_factory=dict)
+    """Once it is sent, the record of each of its files."""
+
+    @property
+    def size(self) -> int:
+        """Roughly how many memories it gives."""
+        return sum(self.counts[name] for name in ("bookmarks", "claims", "messages", "lines"))
 
 
 def survey(paths: Iterable[Path], kind: Kind | None, zone: tzinfo) -> Iterator[Entry]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from engram.engine import Engine
-from engram.files import printable
+from engram.files import path_text
 from engram.ids import derive_id
 
 _FAULTY = "!"
@@ -34,7 +34,7 @@ def note_reading(engine: Engine, path: Path, now: str, problems: Sequence[str] =
         return now
     more = len(problems) - _PROBLEMS_SHOWN
     rest = f" Run `engram ingest --dry-run` on it for {more} more." if more > 0 else ""
-    engine.problems[_topic(path)] = f"{printable(path)}: {' '.join(problems[:_PROBLEMS_SHOWN])}{rest}"
+    engine.problems[_topic(path)] = f"{path_text(path)}: {' '.join(problems[:_PROBLEMS_SHOWN])}{rest}"
     return now + _FAULTY
 
 
@@ -48,7 +48,7 @@ def clear_vanished(engine: Engine, folder: Path) -> None:
 
 def source_mark(record: str, path: Path | str) -> dict[str, str]:
     """Forgetting tells the user which of their files still hold the text."""
-    return {f"file:{record}": printable(path)}
+    return {f"file:{record}": path_text(path)}
 
 
 def _topic(path: Path) -> str:

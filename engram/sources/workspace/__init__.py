@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from engram import limits
 from engram.errors import BadInput
-from engram.files import printable
+from engram.files import path_text
 from engram.sources.decoding import decode, tidy
 from engram.sources.transcripts.model import Conversation
 from engram.sources.workspace.dumps import read_dump
@@ -78,7 +78,7 @@ def workspace_files(root: Path) -> list[str]:
             paths += [Path(folder, name) for name in names if name.lower().endswith(".md") and name[0] != "."]
     kept = (path for path in paths if path.is_file() and (not path.is_symlink() or _is_inside(path, root)))
     names = [path.relative_to(root).as_posix() for path in kept if not _is_our_log(path)]
-    return sorted(name for name in names if name == printable(name))
+    return sorted(name for name in names if name == path_text(name))
 
 
 def _is_our_log(path: Path) -> bool:

@@ -1,0 +1,14 @@
+"""The `sync-workspace` hook."""
+
+from engram.flows.hook import hook_flow
+from engram.tasks.ingestion import compare_lines, read_notes, scan_workspaces
+from engram.tasks.storing import store
+from engram.work.batch import Run
+
+
+@hook_flow("sync-workspace", unit="change")
+def sync_workspace(run: Run) -> None:
+    """When a workspace changes: new lines become facts, and edited or deleted ones stop being recalled."""
+    if not run.triggered:
+        scan_workspaces(run)
+    store(compare_lines(read_notes(run)))
