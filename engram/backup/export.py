@@ -13,6 +13,7 @@ from pydantic import JsonValue
 
 from engram.backup.form import FORMAT, LEDGER_TABLES, VERSION, Contents, line
 from engram.backup.reader import EVENT
+from engram.backup.restore import undo_unfinished_import
 from engram.engine import Engine
 from engram.forget.journal import finish_forgetting
 from engram.hosts.spool import waiting
@@ -29,6 +30,7 @@ def snapshot(engine: Engine) -> tuple[IO[bytes], Contents]:
     counts: Counter[str] = Counter()
     try:
         with engine.writing:
+            undo_unfinished_import(engine)
             finish_forgetting(engine)
             now, release = datetime.now(UTC).isoformat(), version("engram-flows")
             file.write(line("header", {"format": FORMAT, "version": VERSION, "at": now, "engram": release}))

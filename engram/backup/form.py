@@ -10,6 +10,8 @@ from engram.model.fields import Input, Output
 
 FORMAT = "engram-export"
 VERSION = 1
+HEADER_BYTES = 4_096
+CONTENTS_HEADER = "Engram-Contents"
 LEDGER_TABLES = {
     "session": "sessions",
     "period": "periods",

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from engram.backup.form import LEDGER_TABLES, VERSION, Contents, header_version
+from engram.backup.form import HEADER_BYTES, LEDGER_TABLES, VERSION, Contents, header_version
 from engram.errors import BadInput
-from engram.files import printable
+from engram.files import path_text
 from engram.hooks import HOOKS
 from engram.ledger.schema import MIGRATIONS
 from engram.model import Event
@@ -20,7 +20,6 @@ from engram.store.notes import Note
 from engram.store.record import Record
 
 EVENT = TypeAdapter[Event](Event)
-_HEADER_BYTES = 4_096
 _CELL_TYPES: dict[str, tuple[type, ...]] = {"TEXT": (str,), "INTEGER": (int,), "REAL": (int, float)}
 
 Row = dict[str, Any]
@@ -35,14 +34,14 @@ def read_export(path: Path) -> Iterator[tuple[str, Record | Note | Row]]:
     """Each line between the header and the end. A file that was cut off raises only after its last line."""
     try:
         with path.open("rb") as file:
-            _check_header(path, file.readline(_HEADER_BYTES))
+            _check_header(path, file.readline(HEADER_BYTES))
             yield from _body(path, file)
     except OSError as error:
         raise _refusal(path, f"cannot be read ({error.strerror})", "Check the path.") from None
 
 
 def _refusal(path: Path, why: str, step: str = "Use another copy, or export again.") -> BadInput:
-    return BadInput(f"Nothing was imported: {printable(path)} {why}. {step}")
+    return BadInput(f"Nothing was imported: {path_text(path)} {why}. {step}")
 
 
 def _check_header(path: Path, first_line: bytes) -> None:

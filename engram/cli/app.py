@@ -5,7 +5,19 @@ from typing import Annotated
 
 import typer
 
-from engram.cli import backup, conflicts, doctor, forget, hosts, ingest, install, memory, operation
+from engram.cli import (
+    backup,
+    conflicts,
+    demo,
+    doctor,
+    forget,
+    hooks,
+    hosts,
+    ingest,
+    install,
+    memory,
+    operation,
+)
 
 app = typer.Typer(
     help="Long-term memory for AI agents.",
@@ -14,6 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(demo.commands)
 app.add_typer(operation.commands)
 app.add_typer(doctor.commands)
 app.add_typer(memory.commands)
@@ -21,6 +34,7 @@ app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)
 app.add_typer(ingest.commands)
 app.add_typer(backup.commands)
+app.add_typer(hooks.commands, name="hooks")
 app.add_typer(install.install, name="install")
 app.add_typer(install.uninstall, name="uninstall")
 app.add_typer(hosts.commands)

@@ -2,16 +2,19 @@
 
 import re
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
 from engram.engine import Engine
 from engram.forget.tombstones import Tombstones, hasher_of, save_tombstones, tombstones_of
+from engram.ids import derive_id
 from engram.places import Place
+from engram.store import where
 from engram.store.record import Record
 
 _MARK = "asked-to-forget:"
+_ANSWER_MARK = "answer-to-forget:"
 _LONGEST_TURN_SECONDS = 15 * 60
 _REQUEST = re.compile(
     r"(?<!n['’]t )(?<!dont )(?<!not )(?<!never )(?<!ever )(?<!\bi )(?<!always )(?<!often )(?<!jangan )"
@@ -42,6 +45,28 @@ def expect_asking_turn(engine: Engine, place: Place) -> None:
     engine.ledger.marks.set(_MARK + engine.scope(place.session.realm), request.model_dump_json())
 
 
+def unanswered_request(engine: Engine, place: Place) -> Record | None:
+    """Claude Code reports a prompt before its answer, so there the asking message is stored already."""
+    since = datetime.fromtimestamp(time.time() - _LONGEST_TURN_SECONDS, UTC)
+    own = where.equals(scope=place.scope, kind="episode", agent=place.agent, imported=False)
+    recent = engine.memories.select(where.all_of(own, where.between("said_at", since, None)))
+    last = {episode.thread: episode for episode in sorted(recent, key=lambda episode: episode.seq)}
+    asking = [e for e in last.values() if e.sender == place.user and asks_to_forget(e.text)]
+    return max(asking, key=lambda episode: episode.said_at, default=None)
+
+
+def expect_answer(engine: Engine, request: Record) -> None:
+    engine.ledger.marks.set(_ANSWER_MARK + derive_id(request.scope, request.session), str(time.time()))
+
+
+def _is_expected_answer(engine: Engine, place: Place, prompts: list[Record]) -> bool:
+    key = _ANSWER_MARK + derive_id(place.scope, place.session.id)
+    if (asked_at := engine.ledger.marks.get(key)) is None:
+        return False
+    engine.ledger.marks.delete(key)
+    return not prompts and time.time() < float(asked_at) + _LONGEST_TURN_SECONDS
+
+
 def without_forgotten(
     engine: Engine, place: Place, episodes: list[Record], ended: datetime | None
 ) -> list[Record]:
@@ -51,7 +76,8 @@ def without_forgotten(
         return episodes
     prompts = [episode for episode in episodes if episode.origin == "user"]
     asks_again = any(asks_to_forget(p.text) and tombstones.blocks(place.scope, p.text) for p in prompts)
-    if prompts and (_is_awaited(engine, place, episodes, ended) or asks_again):
+    is_answer = _is_expected_answer(engine, place, prompts)
+    if is_answer or (prompts and (_is_awaited(engine, place, episodes, ended) or asks_again)):
         hasher = hasher_of(engine)
         stones = [stone for episode in episodes for stone in tombstones_of(hasher, episode)]
         save_tombstones(engine, place.scope, stones, time.time())

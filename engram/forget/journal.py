@@ -1,5 +1,7 @@
 """The half of forgetting that no transaction covers. It is written down first, so it can be resumed."""
 
+from contextlib import suppress
+
 from pydantic import BaseModel, JsonValue
 
 from engram.context.workspace_files import rewrite
@@ -66,6 +68,13 @@ def finish_forgetting(engine: Engine) -> None:
         finally:
             engine.forgettings += 1  # Whatever was read meanwhile may hold the text.
         engine.problems.pop(_TOPIC, None)
+
+
+def resume_forgetting(engine: Engine) -> None:
+    """For the start and the clock, where nobody waits for an answer."""
+    if engine.ledger.marks.get(JOURNAL_MARK):
+        with suppress(Unavailable):  # It is in status.
+            finish_forgetting(engine)
 
 
 def _apply(engine: Engine, journal: Journal) -> None:

@@ -33,6 +33,7 @@ def create_app(service: Service, token: str) -> FastAPI:
         version=version("engram-flows"),
         docs_url=None,  # Those pages load their scripts from the network.
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         middleware=[Middleware(Guard, token=token)],
         exception_handlers={RequestValidationError: _invalid, BadInput: _refused},
     )

@@ -88,7 +88,9 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
             _finish(engine, job, outcome)
         _queue_enrich(engine, to_enrich)
         _record_changes(engine, staging, run_id)
-    if tombstones.caught:
+    # Forgotten text that was replayed or imported again has been through the ledger.
+    is_import = any(job and job.hook.startswith("ingest-") for job, _ in items)
+    if tombstones.caught or (tombstones.exist and is_import):
         ledger.db.empty_wal()
     after_change(engine, [*staging.changed.values(), *staging.removed.values()], notes)
     return staging

@@ -1,0 +1,118 @@
+"""`export` and `import`. They go through the service if one is running, and otherwise open the home."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from engram.backup.form import CONTENTS_HEADER, HEADER_BYTES, Contents, header_version
+from engram.cli.common import AsJson, say, say_json
+from engram.connection import Connection
+from engram.errors import BadInput
+from engram.home import Home
+from engram.offline import silence_dependencies
+from engram.service.instance import is_locked
+
+commands = typer.Typer()
+
+_STANDARD = Path("-")
+_SECONDS = 3_600
+
+
+@commands.command()
+def export(
+    path: Annotated[Path, typer.Argument(help="The file to write, or - for standard output.")] = _STANDARD,
+    as_json: AsJson = False,
+) -> None:
+    """Write everything that is remembered as JSON Lines."""
+    if path == _STANDARD:
+        _export_to(sys.stdout.buffer)
+        return
+    with _whole_file(path) as file:
+        contents = _export_to(file)
+    _report("Exported", contents, f"They are in {path}.", as_json)
+
+
+@commands.command("import")
+def import_(
+    path: Annotated[Path, typer.Argument(help="A file from `engram export`, or - for standard input.")],
+    as_json: AsJson = False,
+) -> None:
+    """Restore an export into an empty home."""
+    home = Home.find()
+    with _rereadable(path) as source:
+        if is_locked(home):
+            body = {"path": str(source)}
+            contents = Contents(**Connection(timeout=_SECONDS).call("POST", "/backup/import", json=body))
+            step = "The service is making their vectors again."
+        else:
+            silence_dependencies()
+            from engram.backup.direct import import_directly
+
+            contents, step = import_directly(home, source), "Run `engram start`."
+    _report("Imported", contents, step, as_json)
+
+
+def _export_to(file: IO[bytes]) -> Contents:
+    home = Home.find()
+    if not is_locked(home):
+        silence_dependencies()
+        from engram.backup.direct import export_directly
+
+        return export_directly(home, file)
+    with Connection(timeout=_SECONDS).stream("GET", "/backup/export") as response:
+        file.writelines(response.iter_bytes())
+        return Contents.model_validate_json(response.headers[CONTENTS_HEADER])
+
+
+@contextmanager
+def _whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Readable by its owner only, and at `path` only once it is complete."""
+    if path.is_char_device() or path.is_fifo():
+        with path.open("wb") as device:
+            yield device
+        return
+    if not path.parent.is_dir() or path.is_dir():
+        raise BadInput(f"{path} is not a place for a file. Name a file in a folder that exists.")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as old:
+            if header_version(old.readline(HEADER_BYTES)) is None:
+                raise BadInput(
+                    f"{path} exists and is not an export, so it was left alone. Name another file."
+                )
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".engram-export-")
+    try:
+        with open(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+@contextmanager
+def _rereadable(path: Path) -> Iterator[Path]:
+    """An export is checked to its end before anything is written, so a pipe is first copied to a file."""
+    if path != _STANDARD and not path.is_fifo():
+        yield path.resolve()
+        return
+    with tempfile.NamedTemporaryFile(prefix="engram-import-") as copy:
+        with sys.stdin.buffer if path == _STANDARD else path.open("rb") as pipe:
+            shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def _report(verb: str, contents: Contents, then: str, as_json: bool) -> None:
+    if as_json:
+        say_json(contents)
+        return
+    pending = f", with {contents.pending} pending" if contents.pending else ""
+    say(f"{verb} {contents.facts} facts and {contents.episodes} messages{pending}. {then}")

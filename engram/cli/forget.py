@@ -1,0 +1,84 @@
+"""`forget`: shows what would go, asks, and then forgets."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from engram.cli.common import AsJson, Group, User, say, say_json, session_of
+from engram.connection import Connection
+from engram.errors import BadInput
+from engram.forget.preview import Preview
+from engram.model import Forgotten
+from engram.text.escape import one_line, printable
+
+commands = typer.Typer()
+
+_SECONDS = 1_800
+_ONE_CHOICE = (
+    "Say what to forget with ids, or with one of --matching, --record and --all."
+    ' For instance: engram forget --matching "my old address"'
+)
+
+
+@commands.command()
+def forget(
+    ids: Annotated[list[str] | None, typer.Argument(help="Ids of facts or messages.")] = None,
+    matching: Annotated[
+        str | None, typer.Option(help="Everything that holds this text, in any case.")
+    ] = None,
+    record: Annotated[str | None, typer.Option(help="Undo this import.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Everything of this user or group.")] = False,
+    user: User = None,
+    group: Group = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove memories for good, from every file that Engram wrote."""
+    choices = {"ids": ids, "matching": matching, "record": record, "all": everything}
+    chosen = {name: value for name, value in choices.items() if value}
+    if len(chosen) != 1:
+        raise BadInput(_ONE_CHOICE)
+    body, connection = {"session": session_of(user, group), **chosen}, Connection(timeout=_SECONDS)
+    if dry_run or not yes:
+        preview = Preview(**connection.call("POST", "/forget/preview", json=body))
+        if dry_run and as_json:
+            say_json(preview)
+        else:
+            typer.echo(printable(_described(preview)), err=as_json)
+        if dry_run:
+            return
+        _confirm()
+    forgotten = Forgotten(**connection.call("POST", "/v1/forget", json=body))
+    if as_json:
+        say_json(forgotten)
+    else:
+        say("\n".join([f"Forgot {_counted(forgotten)}.", *_files(forgotten), forgotten.note]))
+
+
+def _confirm() -> None:
+    typer.echo("Forget this for good? [y/N] ", nl=False, err=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BadInput("Nothing was forgotten. Answer y, or add --yes.")
+
+
+def _described(preview: Preview) -> str:
+    lines = [f"This would forget {_counted(preview)} of {one_line(preview.scope)}."]
+    for loss in preview.losses:
+        lines.append(f"  {'fact' if loss.kind == 'fact' else 'message'}: {one_line(loss.text)}")
+        if loss.kept:
+            lines.append(f"    this stays: {one_line(loss.kept)}")
+    if more := preview.facts + preview.episodes - len(preview.losses):
+        lines.append(f"  and {more} more")
+    return "\n".join([*lines, *_files(preview)])
+
+
+def _counted(forgotten: Forgotten) -> str:
+    counts = ((forgotten.facts, "fact"), (forgotten.episodes, "message"))
+    return " and ".join(f"{count} {noun}{'s' * (count != 1)}" for count, noun in counts)
+
+
+def _files(forgotten: Forgotten) -> list[str]:
+    heading = "These files of yours still hold the text, and Engram does not edit them:"
+    return [heading, *(f"  {one_line(path)}" for path in forgotten.files)] if forgotten.files else []

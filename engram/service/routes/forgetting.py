@@ -1,0 +1,23 @@
+"""Forgetting."""
+
+from fastapi import APIRouter
+
+from engram.forget.forget import forget, preview
+from engram.forget.preview import Preview
+from engram.model import Forgotten
+from engram.model.requests import ForgetRequest
+from engram.places import locate
+from engram.service.status import TheEngine
+
+router = APIRouter()
+
+
+@router.post("/v1/forget")
+def forget_memories(engine: TheEngine, request: ForgetRequest) -> Forgotten:
+    """Answers once the text is in no file that Engram wrote."""
+    return forget(engine, locate(engine, request.session), request)
+
+
+@router.post("/forget/preview", include_in_schema=False)
+def preview_forgetting(engine: TheEngine, request: ForgetRequest) -> Preview:
+    return preview(engine, locate(engine, request.session), request)

@@ -1,0 +1,25 @@
+"""Looking for forgotten text everywhere."""
+
+import lancedb
+
+
+def traces(word, home, *folders):
+    """Where `word` still is, in any case. LanceDB compresses, so its versions are also read through it."""
+    word, found = word.lower(), []
+    for path in (path for folder in (home.path, *folders) for path in folder.rglob("*")):
+        try:
+            if path.is_file() and word.encode() in path.read_bytes().lower():
+                found.append(str(path))
+        except FileNotFoundError:
+            pass  # A running service has just replaced it.
+    database = lancedb.connect(home.store)
+    for name in ("memories", "notes"):
+        table = database.open_table(name)
+        for version in table.list_versions():
+            table.checkout(version["version"])
+            rows = table.to_arrow()
+            rows = rows.drop_columns([column for column in rows.column_names if column == "vector"])
+            found += [
+                f"{name} {version['version']}: {row}" for row in rows.to_pylist() if word in str(row).lower()
+            ]
+    return found
