@@ -7,6 +7,7 @@ from engram.hooks import Hook
 from engram.llm.gateway import Endpoint, Gateway
 from engram.llm.loan import Loans
 from engram.llm.types import LanguageModel, Meter
+from engram.recall.rerank import Reranker
 from engram.settings import Settings
 
 
@@ -15,6 +16,7 @@ class Models:
         self.settings = settings
         self.zone = settings.owner.zone
         self.embedder = Embedder(settings)
+        self.reranker = Reranker(settings.recall.rerank) if settings.recall.rerank else None
         self.lent = Loans(loan_file)
         self._gateway = Gateway(settings.llm, meter, self.zone)
 

@@ -40,6 +40,7 @@ class Bert:
         kind = (self._config.get("model_type"), self._config.get("hidden_act"))
         if kind != ("bert", "gelu") or "embeddings.word_embeddings.weight" not in self._weights:
             raise UnusableModel("without an ONNX file, only float32 BERT models can be run")
+        self.classifies = "classifier.weight" in self._weights
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)

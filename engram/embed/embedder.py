@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from engram.embed.floor import FOREIGN_FLOOR, PROBES, floor_of, looks_foreign
 from engram.embed.local import LOAD_SECONDS, local_model, wait_for
 from engram.embed.remote import RemoteEncoder, is_remote
-from engram.embed.types import Encode, Vector
+from engram.embed.types import Encode, QueryVector
 from engram.settings import DEFAULT_EMBEDDER, Settings
 from engram.text.terms import head_and_tail
 
 _QUERY_SECONDS = 1.5
-_QUERY_CHARS = 800
-_STORED_CHARS = 4_000
+_QUERY_CHARS = 500
+_STORED_CHARS = 1_000
+"""About the 256 tokens that small models are trained on. Keywords find the rest."""
 
 
 class Embedder:
@@ -23,6 +25,7 @@ class Embedder:
         self._model = (
             RemoteEncoder(settings.embedding) if is_remote(settings.embedding) else local_model(self.name)
         )
+        self._floor = 0.0 if self.name == DEFAULT_EMBEDDER else None
 
     @property
     def problem(self) -> str | None:
@@ -44,13 +47,20 @@ class Embedder:
             return None
         return self.embed(texts)
 
-    def embed_query(self, text: str) -> Vector | None:
+    def embed_query(self, text: str) -> QueryVector | None:
         """Never waits behind bulk work, a download or a slow server. None means keywords only."""
         text = head_and_tail(text, _QUERY_CHARS)
+        texts = [text, *PROBES] if self._floor is None else [text]
         if isinstance(self._model, RemoteEncoder):
-            return self._model.query(text, _QUERY_SECONDS)
-        encode = self._model.get(_QUERY_SECONDS)
-        return encode([text])[0] if encode else None
+            vectors = self._model.query(texts, _QUERY_SECONDS)
+        else:
+            vectors = encode(texts) if (encode := self._model.get(_QUERY_SECONDS)) else None
+        if vectors is None:
+            return None
+        if self._floor is None:
+            self._floor = floor_of(vectors[1:])
+        misread = self.name == DEFAULT_EMBEDDER and looks_foreign(text)
+        return QueryVector(vectors[0], FOREIGN_FLOOR if misread else self._floor)
 
     def english(self) -> Encode | None:
         """The classifiers' encoder. Waits for a load under way; None if it cannot be had."""

@@ -1,6 +1,8 @@
 """Embedding models that run in this process."""
 
+import hashlib
 import json
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -19,6 +21,8 @@ from engram.settings import DEFAULT_EMBEDDER
 # Smallest and quickest first.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", SAFETENSORS)
 LOAD_SECONDS = 120
+_REMEMBERED = 4_096
+"""A message is embedded as a query, by the classifiers and to be stored. Only hashes of texts are kept."""
 
 
 class LocalEncoder:
@@ -32,13 +36,25 @@ class LocalEncoder:
         self._dimension = int(json.loads((folder / "config.json").read_text())["hidden_size"])
         pooling = folder / "1_Pooling" / "config.json"
         first_token = pooling.exists() and json.loads(pooling.read_text()).get("pooling_mode_cls_token")
+        self._recent: dict[bytes, Vector] = {}
+        self._remembering = threading.Lock()
         if weights == SAFETENSORS:
             self._encode = _with_numpy(folder, first_token)
         else:
             self._encode = _with_fastembed(folder, weights, first_token, self._dimension)
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return np.array([self._encode(text) for text in texts], dtype=np.float32).reshape(-1, self._dimension)
+        return np.array([self._vector(text) for text in texts], dtype=np.float32).reshape(-1, self._dimension)
+
+    def _vector(self, text: str) -> Vector:
+        key = hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
+        if (vector := self._recent.get(key)) is None:
+            vector = self._encode(text)
+            with self._remembering:
+                self._recent[key] = vector
+                if len(self._recent) > _REMEMBERED:
+                    del self._recent[next(iter(self._recent))]
+        return vector
 
 
 def _with_fastembed(folder: Path, weights: str, first_token: bool, dimension: int) -> Callable[[str], Vector]:

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from engram.embed.types import Vector
 from engram.errors import Unavailable
 from engram.offline import silence_dependencies
 from engram.settings import EmbeddingSettings
@@ -44,12 +43,12 @@ class RemoteEncoder:
         parts = [self._request(texts[start : start + _TEXTS_PER_CALL], _CALL_SECONDS) for start in starts]
         return np.concatenate(parts) if parts else np.empty((0, 0), dtype=np.float32)
 
-    def query(self, text: str, seconds: float) -> Vector | None:
+    def query(self, texts: Sequence[str], seconds: float) -> NDArray[np.float32] | None:
         """Gives up after `seconds`, and then spares the next queries the same wait for a while."""
         if time.monotonic() < self._resting_until:
             return None
-        answer: Future[Vector | None] = Future()
-        threading.Thread(target=self._answer, args=(text, answer), name="embed-query", daemon=True).start()
+        answer: Future[NDArray[np.float32] | None] = Future()
+        threading.Thread(target=self._answer, args=(texts, answer), name="embed-query", daemon=True).start()
         try:
             return answer.result(seconds)
         except TimeoutError:
@@ -61,9 +60,9 @@ class RemoteEncoder:
         silence_dependencies()
         threading.Thread(target=__import__, args=("litellm",), name="load-litellm", daemon=True).start()
 
-    def _answer(self, text: str, answer: Future[Vector | None]) -> None:
+    def _answer(self, texts: Sequence[str], answer: Future[NDArray[np.float32] | None]) -> None:
         try:
-            answer.set_result(self._request([text], _QUERY_CALL_SECONDS)[0])
+            answer.set_result(self._request(texts, _QUERY_CALL_SECONDS))
         except Unavailable:  # `problem` says why.
             answer.set_result(None)
 

@@ -3,7 +3,7 @@
 import re
 from calendar import monthrange
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
 from engram.extract.dates import MONTHS, WEEKDAYS
@@ -14,6 +14,9 @@ class Period(NamedTuple):
     last: date
     words: str
     """How the question put it."""
+
+    def bounds(self, zone: tzinfo) -> tuple[datetime, datetime]:
+        return datetime.combine(self.first, time.min, zone), datetime.combine(self.last, time.max, zone)
 
 
 _Days = tuple[date, date]

@@ -4,14 +4,28 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import Literal
 
 from engram.recall.periods import Period, named_period
 from engram.store.candidates import Rarity
 from engram.text.terms import head_and_tail, terms
+from engram.text.words import is_common_word
+
+Subject = Literal["user", "assistant"]
 
 _CHARS = 2_000
 _TERMS = 24
+_VAGUE_TERMS = 2
 _ASKS_WHEN = re.compile(r"(?i)^\W*(?:when|how long)\b|\b(?:what|which) (?:year|month|day|date)\b|\bkapan\b")
+_ASKS_ASSISTANT = re.compile(
+    r"(?i)\b(?:did you \w+|you(?:['’]d| had| \w+ly)? (?!need)(?:\w+ed|said|told|gave|wrote|made|found)"
+    r"|the assistant|katamu|kamu (?:bilang|sarankan))\b"
+)
+# In "how do I", the "I" is anybody.
+_ABOUT_ONESELF = re.compile(
+    r"(?i)\b(?:(?<!how do )(?<!how can )i|my|mine|we|our|(?:for|about) (?:me|us)|aku|saya|kami|gue|\w{4,}ku)\b|我"
+)
+_OWNS = re.compile(r"(?i)\b(?:my|our|(?<!how )(?:do|did|am|was|were|have|should) (?:i|we))\b")
 # These say that something is wanted, and nothing about what.
 _MANNERS = frozenset(
     terms(
@@ -27,10 +41,16 @@ class Question:
     text: str
     terms: list[str]
     """What it is about."""
+    capitalised: frozenset[str]
+    """Those of the terms that are written like names."""
     period: Period | None
     asks_when: bool
+    subject: Subject | None
+    """Whether it speaks of "I", or asks what the assistant said."""
     is_manners: bool
     """It holds nothing but courtesies and stop words."""
+    is_vague: bool
+    """It holds only an everyday word or two, like "try again", which any memory may share."""
     names: tuple[str, ...] = ()
     """The terms by which it names speakers."""
     speakers: frozenset[str] = frozenset()
@@ -38,9 +58,11 @@ class Question:
     def among(self, speakers: Iterable[str]) -> "Question":
         """People do not say their own names: a speaker's name asks for their messages, not for the word."""
         named = {name: found for name in speakers if (found := terms(name)) and found[0] in self.terms}
+        if not named:
+            return self
         names = tuple(term for term in self.terms if any(term in found for found in named.values()))
         rest = [term for term in self.terms if term not in names]
-        return replace(self, terms=rest or self.terms, names=names, speakers=frozenset(named))
+        return replace(self, terms=rest or self.terms, names=names, speakers=frozenset(named), is_vague=False)
 
     def in_first_person(self) -> str:
         """As the one named speaker would ask it, which is nearer to how they said it."""
@@ -58,5 +80,24 @@ def read_question(query: str, today: date, rarity: Rarity) -> Question:
     meant = [term for term in every if term not in _MANNERS]
     of_time = terms(period.words) if period else []
     topic = [term for term in meant if term not in of_time] or meant or every
-    rarest = sorted(topic, key=rarity, reverse=True)[:_TERMS]
-    return Question(text, rarest, period, bool(_ASKS_WHEN.search(text)), not meant)
+    words = [(word, set(terms(word)).intersection(topic)) for word in _words(text)]
+    everyday = all(word.islower() and is_common_word(word) for word, found in words if found)
+    return Question(
+        text,
+        terms=sorted(topic, key=rarity, reverse=True)[:_TERMS],
+        capitalised=frozenset(term for word, found in words if word.istitle() for term in found),
+        period=period,
+        asks_when=bool(_ASKS_WHEN.search(text)),
+        subject="assistant"
+        if _ASKS_ASSISTANT.search(text)
+        else "user"
+        if _ABOUT_ONESELF.search(text)
+        else None,
+        is_manners=not meant,
+        is_vague=len(topic) <= _VAGUE_TERMS and everyday and not _OWNS.search(text),
+    )
+
+
+def _words(text: str) -> list[str]:
+    """Without the capitals that only begin a sentence."""
+    return re.findall(r"\w+", re.sub(r"(?:^|[.!?])\W*\w", lambda start: start[0].lower(), text))

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
-from numpy.typing import NDArray
 
-from engram.embed.types import Vector
+from engram.embed.types import QueryVector
 from engram.recall.question import Question, read_question
+from engram.recall.relevance import relevant
 from engram.recall.signals import Evidence, Scores, weigh
 from engram.store.candidates import Candidates
 from engram.store.memories import Memories
 from engram.store.record import Record
-from engram.store.where import Where
+from engram.store.where import OWN_FACTS, Where, all_of, between
 
 WEIGHTS = {
     "words": 0.40,
@@ -25,13 +25,14 @@ WEIGHTS = {
     "tells_time": 0.02,
     "tells_deed": 0.04,
     "asking": -0.10,
+    "assistant": -0.25,
     "opens_thread": 0.06,
     "thread": 0.12,
     "reply": 0.12,
     "nearby": 0.10,
 }
 _IMPORTANCE = 0.02
-_BY_WORDS, _BY_MEANING = 80, 40
+_BY_WORDS, _BY_MEANING, _BY_TIME, _OWN = 80, 40, 30, 20
 _NOISE_COSINE = 0.2
 
 
@@ -46,46 +47,56 @@ class Hit:
 def search(
     memories: Memories,
     query: str,
-    vector: Vector | None,
     where: Where,
     limit: int,
     now: datetime,
+    embed: Callable[[str], QueryVector | None],
     *,
-    embed: Callable[[str], Vector | None] | None = None,
+    unasked: bool = False,
 ) -> list[Hit]:
-    """The best records that pass `where`. `now` carries the user's time zone; no vector means keywords.
+    """The best records that pass `where`. `now` carries the user's time zone.
 
-    Given `embed` in place of a vector, it embeds the query itself, once it knows who is asked about.
+    The query is embedded once it is known who is asked about. Where `embed` gives None, keywords decide.
+    `unasked` gives relevant hits only, and keeps text from outside from crowding out the user's own.
     """
-    rarity = memories.rarity()
+    rarity, zone = memories.rarity(), now.tzinfo or UTC
     question = read_question(query, now.date(), rarity)
+    if unasked and question.is_manners:
+        return []
     found = memories.matching(question.terms, where, max(_BY_WORDS, limit))
     question = question.among({row.name for row in found.digests if row.name})
-    if vector is None and embed:
-        vector = embed(question.in_first_person())
-    if vector is not None:
-        found |= memories.near(vector, where, max(_BY_MEANING, limit))
+    if vector := embed(question.in_first_person()):
+        found |= memories.near(vector.vector, where, max(_BY_MEANING, limit))
+    if unasked and len(found) >= _BY_MEANING:
+        own = all_of(where, OWN_FACTS)
+        found |= (
+            memories.near(vector.vector, own, _OWN)
+            if vector
+            else memories.matching(question.terms, own, _OWN)
+        )
+    if question.period:
+        then = all_of(where, between("said_at", *question.period.bounds(zone)))
+        found |= memories.near(vector.vector, then, _BY_TIME) if vector else memories.some(then, _BY_TIME)
     if not found:
         return []
-    evidence = weigh(question, found, vector, rarity, now.tzinfo or UTC)
-    return _best(question, found, evidence, limit)
+    return _best(question, found, weigh(question, found, vector, rarity, zone), limit, unasked)
 
 
-def _best(question: Question, found: Candidates, evidence: Evidence, limit: int) -> list[Hit]:
+def _best(question: Question, found: Candidates, evidence: Evidence, limit: int, unasked: bool) -> list[Hit]:
     signals = evidence.signals
     scores: Scores = np.sum([WEIGHTS[name] * values for name, values in signals._asdict().items()], axis=0)
+    close = relevant(question, found, evidence)
     matches = (signals.words > 0) | (evidence.cosines >= _NOISE_COSINE) | (signals.speaker > 0)
-    relevant = _relevant(question, found, evidence)
-    order = [row for row in np.argsort(-scores, kind="stable") if matches[row]]
+    eligible = close if unasked else close | matches | (signals.period == 1)
+    order = [row for row in np.argsort(-scores, kind="stable") if eligible[row]]
+    if unasked:
+        surplus = set([row for row in order if found.digests[row].origin == "external"][limit // 4 :])
+        order = [row for row in order if row not in surplus]
     # Importance only breaks ties, so it is looked up for those within its reach of the cut.
     cut = scores[order[:limit][-1]] - _IMPORTANCE if order[:limit] else np.inf
     hits = []
     for row in (row for row in order if scores[row] >= cut):
         record = found.record(row)
         score = float(scores[row]) + _IMPORTANCE * record.importance_now()
-        hits.append(Hit(record, round(score, 4), bool(relevant[row])))
+        hits.append(Hit(record, round(score, 4), bool(close[row])))
     return sorted(hits, key=lambda hit: (hit.score, hit.record.said_at), reverse=True)[:limit]
-
-
-def _relevant(question: Question, found: Candidates, evidence: Evidence) -> NDArray[np.bool_]:
-    return evidence.signals.meaning + 0.4 * evidence.signals.words > 0.5

@@ -1,13 +1,13 @@
 """What speaks for each candidate. docs/recall.md gives the reason for every signal."""
 
 from collections.abc import Sequence
-from datetime import datetime, time, tzinfo
+from datetime import tzinfo
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engram.embed.types import Vector
+from engram.embed.types import QueryVector
 from engram.recall.periods import Period
 from engram.recall.question import Question
 from engram.store.candidates import Candidates, Rarity
@@ -37,6 +37,7 @@ class Signals(NamedTuple):
     tells_time: Scores
     tells_deed: Scores
     asking: Scores
+    assistant: Scores
     opens_thread: Scores
     thread: Scores
     reply: Scores
@@ -46,18 +47,21 @@ class Signals(NamedTuple):
 class Evidence(NamedTuple):
     signals: Signals
     cosines: Scores
-    """NaN without a vector."""
+    """On a scale where unrelated texts have about 0. NaN without a vector."""
     own_share: Scores
     """The share of the question's terms, by rarity, that the row itself holds."""
     own_rarity: Scores
     """The summed rarity of those terms."""
+    holds_name: NDArray[np.bool_]
+    """It holds a word that the question writes like a name."""
 
 
 def weigh(
-    question: Question, found: Candidates, vector: Vector | None, rarity: Rarity, zone: tzinfo
+    question: Question, found: Candidates, vector: QueryVector | None, rarity: Rarity, zone: tzinfo
 ) -> Evidence:
     rows, keywords = found.digests, found.keywords()
-    rarities = np.array([rarity(term) for term in question.terms])
+    # Squared, as in TF-IDF: once for the query and once for the row.
+    rarities = np.array([rarity(term) for term in question.terms]) ** 2
     own, beside = (_counts([parts[part] for parts in keywords], question.terms) for part in (0, 1))
     is_fact = np.array([row.thread is None for row in rows])
     # However often neighbours say a word, it counts for less than the message's own.
@@ -68,7 +72,9 @@ def weigh(
     words = (counts * (_SATURATION + 1) / (counts + damping[:, None]) * rarities).sum(1) / total
     own_rarity = (((own > 0) | ((beside > 0) & is_fact[:, None])) * rarities).sum(1)
 
-    cosines = found.cosines(vector)
+    cosines = found.cosines(vector.vector) if vector else np.full(len(rows), np.nan)
+    if vector:
+        cosines = (cosines - vector.floor) / (1 - vector.floor)
     # A row that is still waiting for its vector is taken to mean what its words suggest.
     meaning = np.where(np.isnan(cosines), 0.15 + 0.45 * own_rarity / total, cosines)
     tells_time = np.array([row.tells_time for row in rows], dtype=float)
@@ -82,10 +88,12 @@ def weigh(
         tells_time,
         np.array([row.tells_deed for row in rows], dtype=float),
         np.array([row.asking for row in rows]),
+        _assistant(question, rows),
         np.array([row.thread is None or row.seq == 1 for row in rows], dtype=float),
         *_from_conversation(rows, words + 1.5 * meaning),
     )
-    return Evidence(signals, cosines, own_rarity / total, own_rarity)
+    holds_name = own[:, [term in question.capitalised for term in question.terms]].any(1)
+    return Evidence(signals, cosines, own_rarity / total, own_rarity, np.asarray(holds_name))
 
 
 def _counts(texts: Sequence[str], terms: Sequence[str]) -> Scores:
@@ -102,6 +110,12 @@ def _speaker(question: Question, rows: Sequence[Digest], keywords: Sequence[list
     return np.maximum([row.name in question.speakers for row in rows], about)
 
 
+def _assistant(question: Question, rows: Sequence[Digest]) -> Scores:
+    """An assistant's long answers are on the topic of everything, and hold nothing about the user."""
+    doubt = {"user": 1.0, None: 0.5, "assistant": 0.0}[question.subject]
+    return np.array([row.thread is not None and row.origin == "agent" for row in rows]) * doubt
+
+
 def _entity(question: Question, rows: Sequence[Digest]) -> Scores:
     """The share of the question that names one of the row's entities."""
     asked = set(question.terms)
@@ -115,8 +129,8 @@ def _in_period(period: Period | None, rows: Sequence[Digest], zone: tzinfo) -> S
     if period is None:
         return np.zeros(len(rows))
     said = np.array([row.said_at for row in rows])
-    early = np.maximum(datetime.combine(period.first, time.min, zone).timestamp() - said, 0) / _DAY
-    late = np.maximum(said - datetime.combine(period.last, time.max, zone).timestamp(), 0) / _DAY
+    start, end = (bound.timestamp() for bound in period.bounds(zone))
+    early, late = np.maximum(start - said, 0) / _DAY, np.maximum(said - end, 0) / _DAY
     # Things are told some days after they happen, but "yesterday" is no question about today.
     first, last = period.first.toordinal(), period.last.toordinal()
     told = np.exp(-early / _DAYS_TOLD_BEFORE - late / _DAYS_TOLD_AFTER) * np.where(early + late > 0, 0.8, 1)

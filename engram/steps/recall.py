@@ -15,14 +15,16 @@ from engram.store import where
 from engram.text.redact import redact
 
 
-def find(engine: Engine, query: str, condition: where.Where, limit: int) -> list[Hit]:
+def find(
+    engine: Engine, query: str, condition: where.Where, limit: int, *, unasked: bool = False
+) -> list[Hit]:
     embedder = engine.models.embedder
 
     def embed(text: str) -> QueryVector | None:
         # The embedder may be somebody's server.
         return embedder.embed_query(redact(text)) if engine.vectors_are_current else None
 
-    return search(engine.memories, query, condition, limit, datetime.now(engine.zone), embed)
+    return search(engine.memories, query, condition, limit, datetime.now(engine.zone), embed, unasked=unasked)
 
 
 def recall(

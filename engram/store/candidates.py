@@ -50,11 +50,11 @@ class Candidates:
         """For each row the terms of its text, context and speaker, with a space on both sides of each."""
         return [row.split("\n") for row in self._rows["keywords"].to_pylist()]
 
-    def cosines(self, vector: Vector | None) -> NDArray[np.float64]:
+    def cosines(self, vector: Vector) -> NDArray[np.float64]:
         """NaN where there is nothing to compare."""
         cosines = np.full(len(self), np.nan)
         column = self._rows["vector"].combine_chunks()
-        if vector is not None and len(self) and column.type.list_size == len(vector):
+        if len(self) and column.type.list_size == len(vector):
             stored = column.flatten().to_numpy().reshape(-1, len(vector))
             lengths = np.linalg.norm(stored, axis=1) * np.linalg.norm(vector)
             # Not `@`: waking the BLAS threads costs more than the sum.

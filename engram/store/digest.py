@@ -50,7 +50,7 @@ def digest(record: Record) -> str:
             record.id,
             record.thread if is_episode else None,
             record.seq,
-            _name(record),
+            speaker_name(record),
             f"{record.role} {record.speaker}",
             record.origin,
             record.said_at.timestamp(),
@@ -67,9 +67,9 @@ def digest(record: Record) -> str:
 
 def keywords(record: Record) -> str:
     """What the keyword index holds: on one line each, the terms of the text, its context and its speaker."""
-    parts = (record.text, record.context, _name(record) or "")
+    parts = (record.text, record.context, speaker_name(record) or "")
     return "\n".join(f" {' '.join(terms(part))} " for part in parts)
 
 
-def _name(record: Record) -> str | None:
+def speaker_name(record: Record) -> str | None:
     return None if record.speaker in (record.sender, record.agent, record.role) else record.speaker

@@ -50,6 +50,8 @@ _TOKEN = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+(?:\+\
 _WHOLE_WORD = re.compile(f"[{_HAN_AND_HANGUL}]")
 _NEGATED = re.compile(r"\b(?:don|won)['’]t\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
+# Indonesian joins "my", "your" and "their" to the noun.
+_POSSESSED = re.compile(r"(?!heroku$|sudoku$)([a-z]{4,})(?:ku|mu|nya)")
 _LONGEST_WORD = 64
 _stemmer = SnowballStemmer("english")
 
@@ -70,6 +72,8 @@ def terms(text: str) -> list[str]:
 def _stem(word: str) -> str:
     if not word.isascii():
         word = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
+    if possessed := _POSSESSED.fullmatch(word):
+        word = possessed[1]
     return str(_stemmer.stem_word(_BASE_FORMS.get(word, word)))
 
 

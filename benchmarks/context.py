@@ -1,0 +1,94 @@
+"""What the agent is told unasked: how often it holds the evidence, and how often it is rightly empty.
+
+python -m benchmarks.context --locomo FILE --longmemeval FILE
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+
+from benchmarks import made_up, running
+from benchmarks.corpora import Corpus, add_data_options, data_sets
+from engram.context.render import words_of
+from tests.support.driver import Driver
+
+BOOKMARKS = 4_000
+_READER = {"id": "reader/questions", "user": "reader"}
+_START_CHARS = 200
+Row = tuple[str, int, str]
+
+
+def fill(service: Driver, corpora: list[Corpus]) -> None:
+    for corpus in corpora:
+        running.send(service, corpus)
+    items = made_up.bookmarks(BOOKMARKS)
+    service.post("/v1/events", {"id": "bookmarks", "type": "bookmarks", "session": _READER, "items": items})
+    for fact in made_up.facts()[1::2]:
+        service.remember(fact.english, _READER, type="observation")
+
+
+def recalled(service: Driver, session: dict[str, str], message: str) -> str:
+    return str(service.context(session, message)["recalled"])
+
+
+def wordings(service: Driver, corpus: Corpus) -> dict[str, list[str]]:
+    """For each turn its own start, and the facts that were drawn from it."""
+    found = defaultdict(list, {turn.id: [turn.text] for turn in corpus.turns})
+    page = {"next": ""}
+    while page["next"] is not None:
+        cursor = {"cursor": page["next"]} if page["next"] else {}
+        page = service.get("/v1/facts", user=corpus.name, limit=1000, **cursor)
+        for fact in page["results"]:
+            found[fact["source"].get("message")].append(fact["text"])
+    return {key: [words_of(text)[:_START_CHARS] for text in texts] for key, texts in found.items()}
+
+
+def evidence_shares(service: Driver, corpus: Corpus) -> Iterator[float]:
+    session, texts = running.session_for(corpus), wordings(service, corpus)
+    service.context(session)  # The stable block is built now, and so not around the first question.
+    for question in corpus.questions:
+        told = service.told(session, question.text)
+        yield question.share_in(
+            [key for key in question.evidence if any(text in told for text in texts[key])]
+        )
+
+
+def measure(service: Driver, data: dict[str, list[Corpus]]) -> Iterator[Row]:
+    def row(what: str, values: list[float]) -> Row:
+        return what, len(values), running.percent(values)
+
+    unrelated = made_up.lines("unrelated_held_out")
+    for name, corpora in data.items():
+        shares = [share for corpus in corpora for share in evidence_shares(service, corpus)]
+        yield row(f"{name}: evidence turns in the context", shares)
+        session = running.session_for(corpora[0])
+        empty = [not recalled(service, session, message) for message in unrelated]
+        yield row(f"{name}: unrelated message, `recalled` is empty", empty)
+    service.context(_READER)
+    empty = [not recalled(service, _READER, message) for message in unrelated]
+    yield row(f"{BOOKMARKS:,} bookmarks: unrelated message, `recalled` is empty", empty)
+    topics = made_up.lines("bookmark_topics")[1::2]
+    found = [f" {t}" in recalled(service, _READER, f"Where do I begin with {t}?") for t in topics]
+    yield row(f"{BOOKMARKS:,} bookmarks: question on a saved topic, a bookmark on it is in `recalled`", found)
+    stable = service.context(_READER)["stable"]
+    unseen = [fact for fact in made_up.facts()[1::2] if fact.english not in stable]
+    found = [fact.english in recalled(service, _READER, fact.english_question) for fact in unseen]
+    yield row(f"{BOOKMARKS:,} bookmarks: indirect question, its fact is in `recalled`", found)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_data_options(parser)
+    running.add_home_option(parser)
+    options = parser.parse_args()
+    data = data_sets(parser, options)
+    with running.service_in(options.home) as service:
+        service.context(_READER)  # Before there are facts, so that they must come by `recalled`.
+        fill(service, [corpus for corpora in data.values() for corpus in corpora])
+        running.note("Waiting for Engram to store the conversations and bookmarks.")
+        running.finish_work(service)
+        running.print_table(["What", "Messages", "%"], measure(service, data))
+
+
+if __name__ == "__main__":
+    main()
