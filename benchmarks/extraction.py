@@ -2,8 +2,8 @@
 
     python -m benchmarks.extraction [STATEMENTS.jsonl] [--no-embedder] [--mistakes]
 
-A line is {"text", "keep", "key", "lang"}. Each goes through `rules.extract` as a user's only message. It is right
-if it was to be kept and a fact holds its key. With no file, the held-out training examples are used.
+A line is {"text", "keep", "key", "lang"}. Each goes through `rules.extract` as a user's only message.
+It is right if it was to be kept and a fact holds its key. With no file, our own held-out examples are used.
 """
 
 import argparse

@@ -22,7 +22,7 @@ def fit_linear(
     c: float = 10.0,
     vector_scale: float = 1.0,
 ) -> Linear:
-    """Logistic regression. A smaller `c` regularises more; a larger `vector_scale` leans on the vector more."""
+    """Logistic regression. A smaller `c` regularises more; a larger `vector_scale` favours the vector."""
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform(features)
     names = vectorizer.feature_names_

@@ -1,7 +1,7 @@
 """The example messages in `statements_data`. All are model-written and model-labelled.
 
-A line is a message, with `\\n` for a line break. In a `keep` file, brackets mark a word of each fact. Files whose
-name ends in `_other` are in languages other than English.
+A line is a message, with `\\n` for a line break. In a `keep` file, brackets mark a word of each fact.
+Files whose name ends in `_other` are in languages other than English.
 """
 
 import re

@@ -24,24 +24,21 @@ class Clause:
 _OWN_SUBJECT = r"(?:i|i'm|i've|i'd|we|we've|my|our|aku|saya|gue|gw|kami)\b"
 _OPENS_QUESTION = (
     r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:do|can|should|much|many|long) (?:i|we|should"
-    r"|do|is|can)"
-    r"|what (?:should|can|do|would) (?:i|we|you)|should i|any (?:ideas|tips|suggestions|recs|advice|thoughts)"
-    r"|is (?:there|that|it) (?:a|an|any|ok|safe|normal)"
+    r"|do|is|can)|what (?:should|can|do|would) (?:i|we|you)|should i|any (?:ideas|tips|suggestions|recs"
+    r"|advice|thoughts)|is (?:there|that|it) (?:a|an|any|ok|safe|normal)"
 )
 _BOUNDARY = pattern(
     r"[,;:](?=\s)|[，；：]|\s[-–]{1,2}(?=\s)|—"
     r"|\s(?=(?:but|because|bc|cos|cuz|coz|given that|seeing as|considering|tapi|soalnya|karena|jadi|terus"
-    r"|trus)\s)"
-    r"|(?<!\bis)(?<!\bam)(?<!\x27[sm])(?<!\bim)(?<!\bwas)(?<!\bare)\s(?=so\s(?!much|far|many|long|that))"
-    rf"|\s(?=(?:and|since|as|given|plus|also|dan|(?:bearing"
+    r"|trus)\s)|(?<!\bis)(?<!\bam)(?<!\x27[sm])(?<!\bim)(?<!\bwas)(?<!\bare)\s(?=so\s(?!much|far|many|long"
+    rf"|that))|\s(?=(?:and|since|as|given|plus|also|dan|(?:bearing"
     rf"|keeping) in mind(?: that)?) (?:also )?{_OWN_SUBJECT})"
     rf"|\s(?=(?:{_OPENS_QUESTION})\b)|\s(?=\({_OWN_SUBJECT})"
 )
 _ASKS_TO_REMEMBER = (
     r"(?:(?:can|could) you |please |pls |just |tolong )?(?:remember(?! (?:to|when|how|what)\b)|(?:don't"
-    r"|do not) forget(?! to\b)"
-    r"|(?:keep|bear|keeping|bearing) in mind|make a note|take note|note(?= that|:|,)|ingat|inget|catat"
-    r"|jangan lupa)"
+    r"|do not) forget(?! to\b)|(?:keep|bear|keeping|bearing) in mind|make a note|take note|note(?= that|:"
+    r"|,)|ingat|inget|catat|jangan lupa)"
     r"(?: (?:that|this(?=:)|bahwa|kalau|ya))?"
     r"|for (?:future reference|the record|your records|next time|the future)|note to self|for your notes"
 )
@@ -49,12 +46,10 @@ ASKS_TO_REMEMBER = pattern(rf"\b(?:{_ASKS_TO_REMEMBER})\b")
 _LEAD = pattern(
     rf"(?:[\s,;:，；：—–(!.-]+|(?:{_ASKS_TO_REMEMBER}"
     r"|(?:just )?so (?:you|u) know|(?:just )?(?:fyi|a heads up)|heads[- ]up|by the way|btw|for context|ps"
-    r"|fun fact"
-    r"|and|but|so|also|plus|then|because(?! of)|bc|cos|cuz|coz|given(?: that)?|seeing as|considering"
+    r"|fun fact|and|but|so|also|plus|then|because(?! of)|bc|cos|cuz|coz|given(?: that)?|seeing as|considering"
     rf"|(?:since|as)(?= {_OWN_SUBJECT})|oh+|ah+|um+|hm+|ugh|ok|okay|well|yeah|yep|yes|actually|anyway"
-    rf"|honestly|tbh|lol"
-    r"|(?:hi|hey|hello|yo)(?: there)?|quick (?:q|question)|(?:no|nope|nah|sorry|thanks|great|cool|right"
-    r"|wait)(?=[,!])"
+    rf"|honestly|tbh|lol|(?:hi|hey|hello|yo)(?: there)?|quick (?:q|question)"
+    rf"|(?:no|nope|nah|sorry|thanks|great|cool|right|wait)(?=[,!])"
     r"|please|pls|plz|halo|hai|oh iya|oiya|iya|oke|eh|dan|tapi|soalnya|karena|jadi|terus|trus|ngomong-ngomong"
     r"|kenalin|perkenalkan)(?![\w\x27-]))*"
 )
@@ -67,15 +62,13 @@ _QUESTION = pattern(
     rf"|which (?!is\b(?! (?:better|best|faster|cheaper)\b)|was\b|means\b|i\b|we\b)|when {_AUXILIARY}\b"
     rf"|(?:is|are|does|did|isn't|should|shall)\b(?! not\b| (?:my|an?) (?:phd|masters|degree|mba))"
     rf"|{_AUXILIARY} (?:i|you|u|we|they|he|she|it|there|this|that)\b"
-    rf"|(?:can|could|would|will) (?:a|an|the|my)\b"
-    r"|(?:do|can|could|would|will) (?:people|someone|anyone|kids|dogs|cats)\b"
-    r"|any(?:thing|one)? (?:\w+ )?(?:ideas?|tips|suggestions?|recs|recommendations?|advice|thoughts|chance"
-    r"|way|good)\b"
+    rf"|(?:can|could|would|will) (?:a|an|the|my)\b|(?:do|can|could|would|will) (?:people|someone|anyone"
+    rf"|kids|dogs|cats)\b|any(?:thing|one)? (?:\w+ )?(?:ideas?|tips|suggestions?|recs|recommendations?"
+    rf"|advice|thoughts|chance|way|good)\b"
     r"|(?:thoughts|ideas|suggestions)$|(?:just |i was |i'm )?(?:wondering|curious)\b|i wonder\b"
     r"|(?:apa|apakah|siapa|kapan|kenapa|mengapa|gimana|bagaimana|berapa|di ?mana|bisakah|boleh"
-    r"|ada (?:saran|ide|rekomendasi))\b"
-    r"|(?:wie|warum|kannst|wo|qué|cómo|cuál|puedes|comment|pourquoi|peux-tu)\b|¿"
-    r"|.*(?:\b(?:apa|gimana|berapa|kapan|siapa|mana)(?: ya| sih)?|吗|呢)$"
+    r"|ada (?:saran|ide|rekomendasi))\b|(?:wie|warum|kannst|wo|qué|cómo|cuál|puedes|comment|pourquoi"
+    r"|peux-tu)\b|¿|.*(?:\b(?:apa|gimana|berapa|kapan|siapa|mana)(?: ya| sih)?|吗|呢)$"
 )
 _TASK_VERBS = (
     "add analyse analyze book brainstorm build calculate cancel change check clean compare convert count "
@@ -97,22 +90,18 @@ _AS_NOUN = (
 )
 _COMMAND = pattern(
     rf"(?:just |now |quickly )?(?:(?!work (?!out|on)|go (?:to|by) )(?:{_TASK_VERBS})\b(?!-){_AS_NOUN}"
-    rf"|let's\b|lemme\b|gimme\b)"
-    r"|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas|a hand)\b|need (?!to\b)"
-    r"|(?:i'm )?looking for\b"
+    rf"|let's\b|lemme\b|gimme\b)|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas"
+    rf"|a hand)\b|need (?!to\b)|(?:i'm )?looking for\b"
     r"|i need an? (?:\w+ ){0,2}(?:recipe|list|plan|name|script|gift|idea)\b"
     r"|(?:tolong|bantu|bantuin|buatkan|buatin|bikinin|bikin|carikan|cariin|cari|jelaskan|jelasin|tuliskan"
-    r"|tulis|kasih"
-    r"|coba|cek|kirim|hitung|terjemahkan|ingetin|ingatkan|rekomendasiin|schreib|erkläre?|escribe|dame"
-    r"|écris)\b|帮我|请"
+    r"|tulis|kasih|coba|cek|kirim|hitung|terjemahkan|ingetin|ingatkan|rekomendasiin|schreib|erkläre?"
+    r"|escribe|dame|écris)\b|帮我|请"
 )
 STANDING = pattern(
     r"\b(?:always|never|from now on|from here on|going forward|in (?:the )?future|whenever|(?:any|every"
-    r"|each) ?time"
-    r"|by default|as a rule|ever|when(?:ever)? (?:you|u|i ask|i say|i send|i paste|\w+ing)"
-    r"|if i (?:ever )?(?:ask|say)"
-    r"|each \w+day|(?:all|any) (?:of )?(?:my|our|your|new|future)|unless i|no matter|selalu|jangan pernah"
-    r"|mulai sekarang"
+    r"|each) ?time|by default|as a rule|ever|when(?:ever)? (?:you|u|i ask|i say|i send|i paste|\w+ing)"
+    r"|if i (?:ever )?(?:ask|say)|each \w+day|(?:all|any) (?:of )?(?:my|our|your|new|future)|unless i"
+    r"|no matter|selalu|jangan pernah|mulai sekarang"
     r"|seterusnya|ke ?depannya|(?:se)?tiap kali|immer|ab jetzt|siempre|nunca|toujours)\b|以后|总是"
 )
 

@@ -57,14 +57,17 @@ _RECURRING = re.compile(
 )
 _VAGUE = re.compile(
     r"\b(?:about|around|roughly|like|over|almost|nearly|sekitar|kira-kira) (?:\w+ )?(?:days?|weeks?|hari"
-    r"|minggu)\b"
-    r"|\b(?:minggu|bulan|tahun) kemarin\b|\bkemarin-kemarin\b|\bbesok-besok\b"
+    r"|minggu)\b|\b(?:minggu|bulan|tahun) kemarin\b|\bkemarin-kemarin\b|\bbesok-besok\b"
     r"|\b(?:years?|months?|weeks?) ago (?:today|yesterday)\b"
+)
+_RANGE = re.compile(
+    r"(?<![\d:.-])\d{1,2}(?:st|nd|rd|th)? ?(?:[-–]|to(?: the)?|and|sampai) ?\d{1,2}(?:st|nd|rd|th)? "
+    rf"(?:of )?(?:{'|'.join(MONTHS)})\b|\b{_MONTH} \d{{1,2}}(?:st|nd|rd|th)? ?(?:[-–]"
+    rf"|to) ?\d{{1,2}}(?![\d:.]\d)"
 )
 _PAST = re.compile(
     r"\b(?:was|were|had|did|got|went|met|bought|sold|left|took|began|came|won|lost|ran|broke|saw|made|quit"
-    r"|since"
-    r"|sudah|udah|telah|sejak|lalu|(?!need|feed|speed)[a-z]{2,}ed)\b"
+    r"|since|sudah|udah|telah|sejak|lalu|(?!need|feed|speed)[a-z]{2,}ed)\b"
 )
 _FUTURE = re.compile(
     r"\b(?:will|\w+'ll|gonna|going to|due|is|are|am|i'?m|we're|starts?|begins?|ends?|expires?|leaves?|opens?"
@@ -76,6 +79,8 @@ def happened_on(text: str, said_at: datetime, zone: tzinfo) -> date | None:
     """The one day that `text` names, counted from the speaker's own calendar. None if it names several."""
     today = said_at.astimezone(zone).date()
     words = " ".join(text.lower().replace("’", "'").split())
+    if _RANGE.search(words):
+        return None
     days = set(_calendar_days(words, today))
     if not days and not _VAGUE.search(words):
         days = set(_weekdays(words, today)) or set(_relative_days(words, today))

@@ -71,10 +71,7 @@ def labelled_slot(text: str) -> str | None:
 def _slot_for_value(slot: str, value: str) -> str | None:
     if slot == "language":
         return slot if _TONGUE.search(value) else None
-    if slot == "style":
-        # Words that name no facet must not replace the wishes that do.
-        return "style/other" if style_slot(value) == slot else style_slot(value)
-    return slot
+    return style_slot(value) if slot == "style" else slot
 
 
 def _is_instruction(words: str) -> bool:

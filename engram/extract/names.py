@@ -6,120 +6,65 @@ from engram.extract.dates import WEEKDAYS
 from engram.extract.sentences import pattern
 from engram.text.words import is_common_word
 
-LANGUAGES = (
-    "english|indonesian|indonesia|indo|inggris|malay|melayu|javanese|jawa|sundanese|sunda|spanish|spanyol|french|prancis"
-    "|german|jerman|dutch|belanda|italian|portuguese|russian|ukrainian|polish|czech|swedish|norwegian|danish|finnish"
-    "|greek|turkish|arabic|arab|hebrew|persian|farsi|hindi|urdu|bengali|tamil|thai|vietnamese|tagalog|filipino|chinese"
-    "|mandarin|cantonese|japanese|jepang|korean|korea|swahili|romanian|hungarian|catalan"
-)
-_BELONGING = pattern(
-    rf"(?:{LANGUAGES}|american|mexican|indian|asian|african|european|kenyan|cuban|chilean|moroccan|syrian"
-    rf"|belgian|irish"
-    r"|welsh|swiss|kiwi|aussie|israeli|iraqi|saudi|pakistani|bangladeshi|nepali|somali|latin[ao]|hispanic"
-    r"|muslim|islam"
-    r"|christian|kristen|katolik|catholic|protestant|mormon|hindu|sikh|jain|quaker|orthodox|batak|vegan"
-    r"|co?eliac"
-    r"|aries|taurus|gemini|virgo|libra|scorpio|capricorn|pisces|\w{3,}(?:ish|ese|ist)"
-    r"|\w{5,}(?:ian|[ay]an|can|lan))$"
-)
+_TONGUES = """
+english indonesian indonesia indo inggris malay melayu javanese jawa sundanese sunda spanish spanyol french
+prancis  german jerman dutch belanda italian portuguese russian ukrainian polish czech swedish norwegian
+danish finnish  greek turkish arabic arab hebrew persian farsi hindi urdu bengali tamil thai vietnamese
+tagalog filipino chinese  mandarin cantonese japanese jepang korean korea swahili romanian hungarian catalan
+"""
+LANGUAGES = "|".join(_TONGUES.split())
+_PEOPLES = """
+american mexican indian asian african european kenyan cuban chilean moroccan syrian belgian irish welsh
+swiss kiwi aussie israeli iraqi saudi pakistani bangladeshi nepali somali latino latina hispanic british
+scottish canadian australian austrian brazilian argentinian argentine colombian peruvian venezuelan bolivian
+ecuadorian jamaican haitian dominican nigerian ghanaian ethiopian egyptian algerian tunisian ugandan
+tanzanian zimbabwean senegalese sudanese lebanese jordanian palestinian iranian kurdish afghan armenian
+georgian malaysian singaporean taiwanese burmese cambodian mongolian balinese batak serbian croatian bosnian
+bulgarian albanian slovak slovenian estonian latvian lithuanian icelandic maltese scandinavian caucasian
+texan californian muslim islam jewish christian kristen katolik catholic protestant anglican lutheran mormon
+hindu sikh jain quaker orthodox vegan pescatarian celiac coeliac aries taurus gemini virgo libra scorpio
+capricorn pisces
+"""
+_BELONGING = pattern(rf"(?:{LANGUAGES}|{'|'.join(_PEOPLES.split())}|\w{{3,}}ist)$")
 # What follows "call me" without being a name, and is not an everyday English word.
-_NOT_A_NAME = {
-    *WEEKDAYS,
-    *[
-        "asap",
-        "tmrw",
-        "tmr",
-        "idk",
-        "dunno",
-        "nope",
-        "nah",
-        "lol",
-        "hmm",
-        "ok",
-        "okay",
-        "whatever",
-        "anytime",
-        "sometime",
-        "nanti",
-        "besok",
-        "kalau",
-        "kalo",
-        "jika",
-        "lagi",
-        "apa",
-        "siapa",
-        "terserah",
-        "bebas",
-        "rahasia",
-        "saja",
-        "aja",
-        "dulu",
-        "ya",
-        "jam",
-        "pas",
-        "saat",
-        "ketika",
-        "setelah",
-        "lewat",
-        "di",
-        "ke",
-        "dengan",
-        "tidak",
-        "nggak",
-        "capek",
-        "cape",
-        "sibuk",
-        "ngantuk",
-        "lapar",
-        "laper",
-        "bingung",
-        "pusing",
-        "malas",
-        "males",
-        "baru",
-        "bukan",
-        "gak",
-        "ga",
-        "belum",
-        "sudah",
-        "udah",
-        "mau",
-        "salah",
-        "ada",
-        "itu",
-        "ini",
-        "yang",
-        "sekarang",
-        "halo",
-        "hai",
-    ],
-}
+_OTHER_WORDS = """
+asap tmrw tmr idk dunno nope nah lol hmm ok okay whatever anytime sometime nanti besok kalau kalo jika lagi
+apa siapa terserah bebas rahasia saja aja dulu ya jam pas saat ketika setelah lewat di ke dengan tidak nggak
+capek cape sibuk ngantuk lapar laper bingung pusing malas males baru makasih mantap sip siap baik bukan gak
+ga belum sudah udah mau salah ada itu ini yang sekarang halo hai
+"""
+_NOT_A_NAME = frozenset([*WEEKDAYS, *_OTHER_WORDS.split()])
+# Everyday words that people go by.
+_NAMELIKE = """
+bill bob mark max will rose grace joy hope dawn jack rob pat sue ray ash sky jay dan don frank nick pip kit
+tom ben boss chief captain doc van de der von bin ivy holly lily robin river sunny mike jo al ed mo
+"""
+_WORD_NAMES = frozenset(_NAMELIKE.split())
 _FUNCTION_WORD = pattern(
     r"(?:a|an|the|at|on|in|if|when|after|before|back|later|now|today|tonight|tomorrow|not|no|yes|that|this"
-    r"|it|what|why"
-    r"|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from|crazy|old"
-    r"|stupid|lazy)$"
+    r"|it|what|why|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from"
+    r"|crazy|old|stupid|lazy)$"
 )
 _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
 _END = (
     r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do"
-    r"|works"
-    r"|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+))*\??$"
+    r"|works|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+"
+    r"|\(\w+/\w+\)))*\??$"
 )
 _TELLS_NAME = pattern(
-    r"(?:(?:you can|u can|you may|can you|could you|please|just|feel free to|from now on|i'd like you to"
-    r"|i want you to"
-    r"|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa|boleh|cukup"
-    r"|tolong|mulai sekarang) ){0,3}"
-    r"(?:calls? me|address me as|i(?:'ve)? changed my name to|i(?:'m| am) known as|i(?:'d"
+    r"(?:(?:you can|you should|sekarang|u can|you may|can you|could you|please|just|feel free to"
+    r"|from now on|i'd like you to"
+    r"|i want you to|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa"
+    r"|boleh|cukup|tolong|mulai sekarang) ){0,3}"
+    r"(?:calls? me|sebut (?:saja|aja)(?: aku| saya)?|address me as|i(?:'ve)? changed my name to|i(?:'m"
+    r"| am) known as|i(?:'d"
     r"| would)? (?:prefer|like) to be (?:addressed|known) as|refer to me as|i (?:usually |now )?go by"
     r"|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i(?:'m| am) called"
     r"|my (?:first |full |preferred |real |nick)?name(?:'s| is)(?: actually| now)?|(?:the )?name's"
     r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)"
-    r"|panggilnya|panggil(?= \w+ (?:aja|saja))"
-    r"|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue| gw)(?: adalah| itu)?"
-    r"|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
+    r"|panggilnya|panggil(?= \w+ (?:aja|saja))|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue"
+    r"| gw)(?: adalah| itu)?|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
     rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
 )
 _IS_NAME = pattern(
@@ -127,7 +72,7 @@ _IS_NAME = pattern(
 )
 _INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
 _ANNOUNCES = pattern(rf"(?:this is|it's|i prefer|ini|panggil) {_NAME}{_END}")
-_IS_HERE = pattern(rf"{_NAME} (?:here|speaking|di sini|is fine|works|will do)$")
+_IS_HERE = pattern(rf"(?:just )?{_NAME} (?:here|speaking|di sini|is fine|works|will do)$")
 _GREETS = pattern(r"\b(?:hi|hey|hello|yo|halo|hai)\b")
 _PRESENTS = pattern(r"\b(?:kenalin|perkenalkan)\b")
 _TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
@@ -152,7 +97,11 @@ def states_name(words: str) -> bool:
 
 def greets_with_name(before: str, words: str, other_wishes: int) -> bool:
     """Whether a clause gives a name in a way that takes a greeting, or other wishes, to be sure of."""
-    if not (match := _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)):
+    match = _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)
+    # A name alone, as in "Sam. English. Short answers. Ask first."
+    if not match and other_wishes > 2 and words.istitle():
+        match = _TERSE.match(words)
+    if not match:
         return False
     parts = match["name"].split()
     is_word = any(is_common_word(part) and part.lower() not in _WORD_NAMES for part in parts)
@@ -181,56 +130,3 @@ def _could_be_name(name: str, *, is_expected: bool) -> bool:
     return len(lower_case) <= 2 and all(
         part in _WORD_NAMES or not is_common_word(part) for part in lower_case
     )
-
-
-# Everyday words that people go by, for when they type in lower case.
-_WORD_NAMES = set(
-    [
-        "bill",
-        "bob",
-        "mark",
-        "max",
-        "will",
-        "rose",
-        "grace",
-        "joy",
-        "hope",
-        "dawn",
-        "jack",
-        "rob",
-        "pat",
-        "sue",
-        "ray",
-        "ash",
-        "sky",
-        "jay",
-        "dan",
-        "don",
-        "frank",
-        "nick",
-        "pip",
-        "kit",
-        "tom",
-        "ben",
-        "boss",
-        "chief",
-        "captain",
-        "doc",
-        "van",
-        "de",
-        "der",
-        "von",
-        "bin",
-        "ivy",
-        "holly",
-        "lily",
-        "robin",
-        "river",
-        "sunny",
-        "mike",
-        "jo",
-        "al",
-        "ed",
-        "mo",
-    ]
-)

@@ -20,7 +20,7 @@ _ONE_OFF = pattern(
 )
 _GENERAL = pattern(r"\b(?:any\w*|every\w*|\w+ing \w+s|apa ?pun|apa-apa)\b")
 _JOINT = pattern(
-    r" (?:and|dan|&|or just|lalu|(?=with no |without |tanpa |no |jangan |in |pakai |pake |dalam |yang ))\s?"
+    r" (?:and|dan|&|or just|lalu|(?=with |without |tanpa |no |jangan |in |pakai |pake |dalam |yang ))\s?"
 )
 _CONDITION = pattern(r"(?:before|if|when|whenever|for anything|sebelum|kalau|kalo|jika)\b")
 _GOES_ON = pattern(r"\w+ing\b|especially|except|\w+(?: \w+)?$|(?:.* )?(?:or|atau|and|dan) ")
@@ -71,6 +71,8 @@ def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") 
 def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[_Found]:
     others = [clause for clause in clauses if not any(clause.span.overlaps(span) for _, span in found)]
     families = {family(slot) for slot, _ in found}
+    if found and any(BARE_LANGUAGE.match(clause.span.of(text)) for clause in others):
+        families.add("language")
     for clause in others[:2] if "name" not in families else ():
         if greets_with_name(text[: clause.span.start], clause.span.of(text), len(families)):
             found, families = [("name", clause.span), *found], families | {"name"}
@@ -141,7 +143,7 @@ def _form(text: str, clauses: Sequence[Clause]) -> list[_Found]:
             slot = style_slot(value.span.of(text)) if slot == "style" else slot
             if slot != "language" or BARE_LANGUAGE.match(value.span.of(text)):
                 found.append((slot, Span(label.span.start, value.span.end)))
-    return found if any(slot not in ("name", "style") for slot, _ in found) else []
+    return found if any(slot not in ("name", "style/other") for slot, _ in found) else []
 
 
 def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> Span:
@@ -188,6 +190,8 @@ def _wishes_in(text: str, span: Span) -> list[_Found]:
         right = _wishes_in(text, after) if left else _wish(text, after)
         if left and not right and BARE_LANGUAGE.match(after.of(text)):
             right = [("language", after)]
+        elif left and not right and left[0][0] == "name" and is_conjunction:
+            right = _loosely_worded(text, after, has_language=False)
         is_list = whole and len(right) == 1 and _QUALITY.match(after.of(text))
         if left and right and not (is_list and family(left[0][0]) == "style"):
             return left + right

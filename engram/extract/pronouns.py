@@ -4,10 +4,10 @@ import re
 
 from engram.extract.sentences import pattern
 
-_FEMALE = "wife|girlfriend|fiancée|fiancee|daughter|mum|mom|mother|sister|niece|aunt|grandma|grandmother|granddaughter"
-_MALE = (
-    "husband|boyfriend|fiancé|fiance|son|dad|father|brother|nephew|uncle|grandpa|grandad|grandfather|grandson"
+_FEMALE = (
+    "wife|girlfriend|fiancée|fiancee|daughter|mum|mom|mother|sister|niece|aunt|grand(?:ma|mother|daughter)"
 )
+_MALE = "husband|boyfriend|fiancé|fiance|son|dad|father|brother|nephew|uncle|grand(?:pa|ad|father|son)"
 _EITHER = (
     "partner|spouse|kid|child|baby|toddler|cousin|friend|neighbou?r|roommate|flatmate|boss|manager|colleague"
     "|co-?worker|co-?founder|landlord|doctor|dentist|therapist|accountant|dog|cat|puppy|kitten"
@@ -24,7 +24,7 @@ _PERSON = re.compile(
 
 
 def with_subject(statement: str, earlier: str) -> str | None:
-    """`statement`, which names whoever its opening pronoun stands for. None unless `earlier` leaves no doubt."""
+    """`statement` with a person for its opening pronoun. None unless `earlier` leaves no doubt who."""
     pronoun = OPENS_WITH_PRONOUN.match(statement.replace("’", "'"))
     if not pronoun:
         return statement

@@ -35,7 +35,7 @@ class Reading:
 
 
 def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findings:
-    """The facts in the users' new lines, and their latest request. Without `encode` it goes by words alone."""
+    """The facts in the users' new lines, and their latest request. `encode` makes it more accurate."""
     facts: list[Draft] = []
     task = None
     introductions: dict[str | None, Introduction] = defaultdict(Introduction)

@@ -1,4 +1,4 @@
-"""The sentences of a message in which the writer speaks for themselves: no code, logs, pastes or make-believe."""
+"""The sentences in which a writer speaks for themselves: no code, logs, pastes or make-believe."""
 
 import re
 from collections.abc import Iterator
@@ -35,11 +35,11 @@ _QUOTATION = re.compile(
 )
 _MACHINE_LINE = re.compile(
     r"\s*(?:[>$#|{}<]|//|/\*|--\s|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d|at \S+[(:]|File \S+, line"
-    r"|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|SELECT|INSERT|UPDATE|DELETE|CREATE)\b|Traceback\b|npm ERR"
-    r"|[\w.]*(?:Error|Exception):|(?:error|fatal|warning|panic):|(?:def|function|fn|func|class) \w+ ?[(:{]"
-    r"|(?:const|let|var|export) \w+ ?=|import [\w.]+$|from [\w.]+ import "
-    r"|[\w.\[\]]+ ?[+:]?= ?[\d\[{(\"'\ufffc]"
-    r"|[\w.]+\(\S.*\);?$|(?:assert|return) .*[=(])"
+    r"|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|FAILED|SELECT|INSERT|UPDATE|DELETE|CREATE)\b"
+    r"|Traceback\b|npm ERR|[\w.]*(?:Error|Exception):|(?:error|fatal|warning|panic):"
+    r"|(?:def|function|fn|func"
+    r"|class) \w+ ?[(:{]|(?:const|let|var|export) \w+ ?=|import [\w.]+$|from [\w.]+ import "
+    r"|[\w.\[\]]+ ?[+:]?= ?[\d\[{(\"'\ufffc]|[\w.]+\(\S.*\);?$|(?:assert|return) .*[=(])"
 )
 _CODE_MARK = re.compile(r"[{}\[\];=<>|\\]|\w\(")
 _LETTER_HEAD = re.compile(
@@ -47,16 +47,14 @@ _LETTER_HEAD = re.compile(
 )
 _TEXT_WORK = (
     r"translat\w+|proof ?read|re-?write|re-?phrase|reword|paraphrase|summari[sz]e|tl;?dr|continue|polish"
-    r"|shorten"
-    r"|transcribe|spell ?check|spelling|tidy|placeholder|slogan|caption|flashcard|practice|grammar|typos?"
-    r"|terjemah\w*|ringkas\w*|rangkum\w*|lanjutkan|perbaiki|übersetz\w+"
+    r"|shorten|transcribe|spell ?check|spelling|tidy|placeholder|slogan|caption|flashcard|practice|grammar"
+    r"|typos?|terjemah\w*|ringkas\w*|rangkum\w*|lanjutkan|perbaiki|übersetz\w+"
     r"|tradu\w+"
 )
 _TEXT_NOUN = (
     r"e-?mail|message|text|post|review|article|paragraph|sentence|line|tweet|comment|letter|essay|bio"
-    r"|story|lyrics?"
-    r"|poem|quote|passage|excerpt|transcript|ticket|draft|caption|headline|ad|listing|problem|riddle"
-    r"|puzzle|joke"
+    r"|story|lyrics?|poem|quote|passage|excerpt|transcript|ticket|draft|caption|headline|ad|listing"
+    r"|problem|riddle|puzzle|joke"
     r"|slogan|copy|prompt|dialogue|flashcard|quiz|note|speech|dm|chapter|exercise|homework|pesan|kalimat"
     r"|teks|cerita|soal"
 )
@@ -64,34 +62,29 @@ _TEXT_NOUN = (
 _HANDOVER = pattern(
     rf"(?:\b(?:{_TEXT_WORK}|the following|below|berikut|pasted?|forwarded|fwd|sample|example|dummy|test data"
     rf"|(?:this|these|that|here's|here is|from an?|found an?|got an?) (?:\w+ ){{0,3}}(?:{_TEXT_NOUN})s?"
-    rf"|(?:{_TEXT_NOUN}) ini"
-    r"|how (?:do|would) (?:you|i) say|(?<!\bi )(?:wrote|writes|says|said|saying|reads|posted|texted"
-    r"|sent (?:me )?this)"
+    rf"|(?:{_TEXT_NOUN}) ini|how (?:do|would) (?:you|i) say|(?<!\bi )(?:wrote|writes|says|said|saying"
+    rf"|reads|posted|texted|sent (?:me )?this)"
     r"|correct my|(?:put|say) (?:this|that|it) in(?:to)?|make (?:it|this) sound"
-    r"|(?:fix|check|edit|improve|make|rate|read|solve|explain|answer|correct|is|does|of|to|at) this)\b|翻译|润色)"
-    r"[^:：\n]{0,120}(?:[:：](?=\s|[^\d/])|\n)"
+    r"|(?:fix|check|edit|improve|make|rate|read|solve|explain|answer|correct|is|does|of|to|at) this)\b"
+    r"|翻译|润色)[^:：\n]{0,120}(?:[:：](?=\s|[^\d/])|\n)"
 )
 _MAKE_BELIEVE = pattern(
     r"(?:^|(?<=[.!?,:;\n])) ?(?:(?:ok|okay|so|now|just|please|and|but|purely|can you|can we|let's"
-    r"|lets do a) ){0,3}"
-    r"(?:imagine|suppose|supposing|pretend|hypothetical(?:ly)?|what if|say (?=i\b|i'm|we\b|my\b|you\b)"
-    r"|role[- ]?play"
+    r"|lets do a) ){0,3}(?:imagine|suppose|supposing|pretend|hypothetical(?:ly)?|what if|say (?=i\b|i'm"
+    r"|we\b|my\b|you\b)|role[- ]?play"
     r"|act (?:as|like)|play a game|in character|thought experiment|for the sake of argument|two truths"
     r"|you(?:'re| are| be| play) (?:now )?(?:an?|the|my) [^.!?\n]{1,60} i(?:'m| am|'ll be)"
     r"|if i (?:were|was|won)|in an? (?:alternate|parallel|perfect) \w+"
-    r"|in (?:my|the|this) (?:dream|story|scene)"
-    r"|(?:i had a dream|i dreamt|i dreamed)|(?:write|continue|finish|start) (?:\w+ ){0,4}(?:story"
-    r"|monologue|scene)"
-    r"|for argument's sake|assuming (?=i\b|we\b)|(?:had|were) (?:i|we) (?!a\b)"
-    r"|if (?:someone|somebody|a person)"
-    r"|(?:last night )?i dreamt|thinking out loud|(?:for|in) (?:the|a|this|my) (?:mock|practice|campaign"
-    r"|game)"
-    r"|(?:my|the) (?:main |dnd )?(?:character(?! (?:limit|set|encoding|count))|protagonist|villain"
-    r"|narrator|npc|heroine)|tokoh\w*"
-    r"|(?:invent|make up) an?|(?:use|with|some) (?:dummy|fake|sample|placeholder)|practice sentence"
-    r"|(?:fix|check|correct) (?:the|my) (?:grammar|spelling)|(?:slogan|caption) (?:for|idea)"
-    r"|write (?:\w+ ){1,4}(?:as|from the (?:point of view|perspective) of) an?|wenn ich .{1,30} wäre"
-    r"|(?:\w+ ){1,5}(?:claims|wrote in|forwarded this)|my (?:dnd|d&d|rpg)"
+    r"|in (?:my|the|this) (?:dream|story|scene)|(?:i had a dream|i dreamt|i dreamed)"
+    r"|(?:write|continue|finish|start) (?:\w+ ){0,4}(?:story"
+    r"|monologue|scene)|for argument's sake|assuming (?=i\b|we\b)|(?:had|were) (?:i|we) (?!a\b)"
+    r"|if (?:someone|somebody|a person)|(?:last night )?i dreamt|thinking out loud"
+    r"|(?:for|in) (?:the|a|this|my) (?:mock|practice|campaign"
+    r"|game)|(?:my|the) (?:main |dnd )?(?:character(?! (?:limit|set|encoding|count))|protagonist|villain"
+    r"|narrator|npc|heroine)|tokoh\w*|(?:invent|make up) an?|(?:use|with|some) (?:dummy|fake|sample"
+    r"|placeholder)|practice sentence|(?:fix|check|correct) (?:the|my) (?:grammar|spelling)|(?:slogan"
+    r"|caption) (?:for|idea)|write (?:\w+ ){1,4}(?:as|from the (?:point of view|perspective) of) an?"
+    r"|wenn ich .{1,30} wäre|(?:\w+ ){1,5}(?:claims|wrote in|forwarded this)|my (?:dnd|d&d|rpg)"
     r"|bayangkan|bayangin|seandainya|andai(?:kan)?|misal(?:kan|nya)|anggap (?:aja|saja)|pura-pura|ceritanya"
     r"|stell dir vor|angenommen|imagina|supongamos)\b|假如|假设|扮演"
 )

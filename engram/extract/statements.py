@@ -17,20 +17,17 @@ _LONGEST_GAP = 8
 
 HEALTH = (
     r"allerg\w+|intoleran\w+|anaphyla\w+|epipen|co?eliac|diabet\w+|asthma\w*|epilep\w+|chronic|diagnosed"
-    r"|pregnan\w+"
-    r"|medication|\d+ ?mg|insulin|blood (?:type|pressure|thinners?)|wheelchair|deaf|\w*blind|dyslexi\w+"
-    r"|adhd|autis\w+"
+    r"|pregnan\w+|medication|\d+ ?mg|insulin|blood (?:type|pressure|thinners?)|wheelchair|deaf|\w*blind"
+    r"|dyslexi\w+|adhd|autis\w+"
     r"|arthritis|surgery|pacemaker|sober|vegan|vegetarian|halal|kosher|alergi|hamil"
 )
 LIKING = (
     r"prefer\w*|favou?rite|fan of|can't stand|go-to|(?:i|we)(?: \w+){0,2} (?:like|love|hate|enjoy|dislike"
-    r"|adore|detest)"
-    r"|i'd rather|i'm (?:\w+ )?into|suka|benci|favorit\w*|喜欢|讨厌"
+    r"|adore|detest)|i'd rather|i'm (?:\w+ )?into|suka|benci|favorit\w*|喜欢|讨厌"
 )
 DECIDING = (
     r"decided|decision|settled on|agreed(?! with)|chose|chosen|opted|going with|went with|go with"
-    r"|sticking with|we picked"
-    r"|switch(?:ed|ing) (?:\w+ ){0,3}to|migrat(?:ed|ing) (?:\w+ ){0,3}(?:to|off)"
+    r"|sticking with|we picked|switch(?:ed|ing) (?:\w+ ){0,3}to|migrat(?:ed|ing) (?:\w+ ){0,3}(?:to|off)"
     r"|(?:we|we're|we've) dropp(?:ed|ing)|ditch(?:ed|ing)"
     r"|standardi[sz](?:ed|ing)|for good|we'll use|memutuskan|putuskan|mutusin|sepakat|diputuskan|决定"
 )
@@ -52,8 +49,7 @@ _CUES = {
         "passing": r"right now|rn|atm|at the moment|today|tonight"
         r"|this (?:morning|afternoon|evening|time|once|one)|for now"
         r"|just|still|about to|a (?:sec|second|minute|moment|bit)|minutes?|mins?|brb|later|again|currently"
-        r"|so far"
-        r"|lagi|barusan|bentar|sebentar|hari ini|tadi|gerade|heute|hoy",
+        r"|so far|lagi|barusan|bentar|sebentar|hari ini|tadi|gerade|heute|hoy",
         "feeling": r"tired|exhausted|sleepy|hungry|starving|bored|cold|hot|freezing|stressed|annoyed"
         r"|excited|nervous|confused"
         r"|sad|happy|glad|feel\w*|mood|headache|late|stuck|lost|craving|capek|ngantuk|laper|lapar|bosan",
@@ -98,8 +94,7 @@ _LEANS_BACK = pattern(
 _CONTINUES = pattern(r"(?:he|she|he's|she's|his|her|they|they're|their|it|it's|dia|namanya)\b")
 _OPENING = pattern(
     r"(?:when|whenever|if|since|after|before|as|in|on|at|for|last|next|this|every|each|from now on|back in"
-    r"|speaking of"
-    r"|\w+ (?:days?|weeks?|months?|years?) ago|tadi|sejak|setiap|tiap"
+    r"|speaking of|\w+ (?:days?|weeks?|months?|years?) ago|tadi|sejak|setiap|tiap"
     r"|(?:minggu|bulan|tahun) (?:lalu|depan))\b"
 )
 # What is left of a question after a comma.
@@ -132,6 +127,8 @@ def statements(text: str, clauses: Sequence[Clause]) -> list[Statement]:
             span = Span(*match.span())
             if not any(span.overlaps(statement.span) for statement in found):
                 found.append(Statement(span, _features(text, span, "mention", "")))
+    # The numbers of a list are cut off as sentences of their own.
+    found = [statement for statement in found if not statement.span.of(text).isdigit()]
     return sorted(found, key=lambda statement: statement.span)
 
 

@@ -12,9 +12,8 @@ _MAX_CHARS = 200
 _MIN_WORDS = 4
 _WORK = pattern(
     r"(?:can|could|would|will) (?:you|u|we)\b|how (?:do|can|should|would) (?:i|we)\b"
-    r"|what(?:'s the best way| should (?:i|we))"
-    r"|why (?:is|does|do|are|did|won't|isn't|doesn't) (?:my|our|the|this)\b"
-    r"|(?:bisa|boleh) (?:tolong|bantu)|(?:gimana|bagaimana) cara"
+    r"|what(?:'s the best way| should (?:i|we))|why (?:is|does|do|are|did|won't|isn't|doesn't) (?:my|our"
+    r"|the|this)\b|(?:bisa|boleh) (?:tolong|bantu)|(?:gimana|bagaimana) cara"
 )
 _UNDER_WAY = pattern(
     r"(?:i'm|i am|we're|we are) (?:currently |now |still )?(?:working on|trying to|debugging)"
@@ -22,8 +21,7 @@ _UNDER_WAY = pattern(
 )
 _IDLE = pattern(
     r"\b(?:joke|try (?:it |that )?again|go (?:on|ahead)|never ?mind|say that again|repeat that|you there"
-    r"|hear me"
-    r"|about yourself|let's (?:see|go|do it|call it)|(?:make|do) (?:it|that)\b)"
+    r"|hear me|about yourself|let's (?:see|go|do it|call it)|(?:make|do) (?:it|that)\b)"
 )
 
 

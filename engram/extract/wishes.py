@@ -11,8 +11,7 @@ from engram.text.terms import terms
 
 _ONLY = pattern(
     r"\b(?:only (?:need to )?(?:ask|check|confirm)|(?:ask|confirm|check with)(?: me)?(?: first)? only"
-    r"|instead$"
-    r"|(?:hanya|cuma) (?:perlu )?(?:tanya|konfirmasi)|(?:tanya|konfirmasi)(?: dulu)? (?:hanya|cuma))"
+    r"|instead$|(?:hanya|cuma) (?:perlu )?(?:tanya|konfirmasi)|(?:tanya|konfirmasi)(?: dulu)? (?:hanya|cuma))"
 )
 _NO_ACTION = frozenset(
     terms(
@@ -76,7 +75,7 @@ def style_slot(words: str) -> str:
     found = [
         (match.start(), name) for name, facet in wordings.FACETS.items() if (match := facet.search(words))
     ]
-    return f"style/{min(found)[1]}" if found else "style"
+    return f"style/{min(found)[1]}" if found else "style/other"
 
 
 def by_facet(wish: Wish) -> list[Wish]:

@@ -7,21 +7,20 @@ _SOFTENER = (
     r"(?:(?:can|could|would) (?:you|u|we)|you (?:can|should|may|must|need to|have to)"
     r"|i(?:'d| would)? (?:want|need|like|prefer|expect|appreciate) (?:you to|it if you|that you|you)"
     r"|please|pls|kindly|just|always|only|to(?= ask| check| confirm| keep| be\b)|let's|try to|feel free to"
-    r"|from now on|going forward"
-    r"|in (?:the )?future|by default|make sure (?:to|you)|be sure to|remember to"
+    r"|from now on|going forward|in (?:the )?future|by default|make sure (?:to|you)|be sure to|remember to"
     r"|tolong|mohon|harap|selalu|mulai sekarang|(?:aku|saya) (?:mau|ingin|pengen) kamu|kamu|kita|bisa"
-    r"|boleh|cukup"
-    r"|harus|wajib|kalau bisa|lebih baik|usahakan)"
+    r"|boleh|cukup|harus|wajib|kalau bisa|lebih baik|usahakan)"
 )
 _POLITE = rf"(?:{_SOFTENER},? ){{0,4}}"
 PARTICLES = (
     r"(?:,? (?:please|pls|only|instead|always|though|too|thanks|ok|now|from now on|going forward|by default"
     r"|with me|to me|for me|(?:is|are) (?:fine|best|good|better|ok|great|preferred)|works?(?: best)?"
-    r"|preferred|aja|saja|ya+|yah|dong|deh|terus|kalau bisa|mulai sekarang|sama aku|ke aku))*[?]?$"
+    r"|preferred|aja|saja|jawabnya|ya+|yah|dong|deh|terus|kalau bisa|mulai sekarang|sama aku|ke aku))*[?]?$"
 )
 ANSWERS = r"(?:answers|replies|responses|explanations|(?:jawaban|balasan|penjelasan)(?:nya|mu)?)"
 _ANSWER_VERB = (
-    r"(?:answer|reply|respond|talk|speak|chat|communicate|converse|write (?:back|to me)|(?:men)?jawab(?:nya)?"
+    r"(?:answer|reply|respond|talk|speak|chat|communicate|converse|write (?:back|to me)"
+    r"|(?:men)?jawab(?:nya|lah)?"
     r"|bal[ae]s(?:nya)?|ngomong(?:nya)?|(?:ber)?bicara|ngobrol(?:nya)?)"
 )
 I_PREFER = (
@@ -32,7 +31,7 @@ I_PREFER = (
 )
 _NOT = (
     r"(?:don't|do not|never|stop|no need (?:to|for)|no more|no|not|avoid|skip|cut|drop|lose|without"
-    r"|with no|go easy on|jangan|tanpa|(?:tidak|nggak|ngga|gak|ga) (?:usah|perlu)|gausah)"
+    r"|with no|go easy on|jangan|jgn|tanpa|(?:tidak|nggak|ngga|gak|ga) (?:usah|perlu)|gausah)"
 )
 
 _TONGUE = rf"(?:(?:bahasa|bhs|british|american|plain|simple|brazilian) )?(?:{LANGUAGES}|bahasa)"
@@ -58,7 +57,9 @@ _FACETS = {
     r"|long(?:er)?|lengthy|detail(?:ed|s)?|thorough(?:ly)?|in[- ]depth|verbose|wordy|rambl\w+"
     r"|walls? of text|essays|brevity|elaborate|comprehensive|one[- ]liners"
     r"|(?:one|two|three|a few|a couple of|\d+) (?:sentences?|lines?|words|paragraphs?)"
-    r"|singkat(?:-singkat)?|pendek(?:-pendek)?|ringkas|padat|panjang(?:-panjang| lebar)?|kepanjangan|detil"
+    r"|tight|snappy|crisp|minimum|minimal|(?:less|more) text|tl;dr"
+    r"|singkat(?:-singkat|2)?|pendek(?:-pendek|2)?|ringkas|padat|panjang(?:-panjang|2| lebar)?|kepanjangan"
+    r"|detil"
     r"|mendetail|(?:terpe)?rinci|lengkap|mendalam|bertele-tele|intinya|seperlunya",
     "tone": r"formal(?:ly)?|informal(?:ly)?|casual(?:ly)?|friendly|polite(?:ly)?|professional(?:ly)?|playful"
     r"|relaxed|warm|serious|santai|sopan|baku|kaku|gaul|ramah|resmi",
@@ -79,13 +80,13 @@ _FACETS = {
 FACETS = {name: pattern(rf"\b(?:{words})\b") for name, words in _FACETS.items()}
 QUALITY = rf"(?:{'|'.join(_FACETS.values())})"
 DEGREE = (
-    r"(?:(?:very|really|more|less|too|so|super|fairly|pretty|nice and|a bit|a|an|the|any|all the|with|in|to"
+    r"(?:(?:very|really|more|less|too|so|super|fairly|pretty|nice and|a bit|lots of|plenty of|a|an|the|any"
+    r"|all the|with|in|to"
     r"|under|straight|brutally|yang|yg|dengan|secara|lebih|agak|terlalu|pakai|pake|bahasa|gaya|banyak) ){0,3}"
 )
 _QUALITIES = (
     rf"{DEGREE}{QUALITY}(?:(?:,? (?:and|n|&|or|but|dan|tapi)|,)? {DEGREE}(?:{QUALITY}|sweet|clear"
-    rf"|jelas)){{0,3}}"
-    r"(?: tone| style| language| ones)?"
+    rf"|jelas)){{0,3}}(?: tone| style| language| ones)?"
 )
 _NOT_THESE = (
     r"(?!.*\b(?:this|these|those|following|(?:to|for|from) (?:the(?! point)|my|our)|ini|berikut|tadi)\b)"
@@ -93,27 +94,27 @@ _NOT_THESE = (
 # Speaks of answers in general, so it holds whatever else the message asks for.
 LASTING_STYLE = pattern(
     rf"{_POLITE}(?:(?:{I_PREFER}|prefers?|keep|make|give(?: me)?|no|kasih|beri) (?:all )?(?:your |my "
-    rf"|the )?)?"
-    rf"(?:{_QUALITIES},? {ANSWERS}|{ANSWERS} (?:should be |to be |kept |that are |jangan )?{_QUALITIES})"
-    rf"(?: (?:with|without|unless|over|not|and|rather|tanpa|kecuali) .*)?{PARTICLES}"
+    rf"|the )?)?(?:{_QUALITIES},? {ANSWERS}|{ANSWERS} (?:should be |to be |kept |that are "
+    rf"|jangan )?{_QUALITIES})(?: (?:with|without|unless|over|not|and|rather|tanpa|kecuali) .*)?{PARTICLES}"
     rf"|{I_PREFER} (?:(?<!want )it |things |you to be |it when you(?:'re| are) "
-    r"|(?:when |if )?you (?:use|keep it) |kalau (?:kamu )?jawab |dijawab )?"
+    r"|(?:it )?(?:when |if )?you (?:use|keep it|keep things) |kalau (?:kamu )?jawab |dijawab )?"
     rf"{_QUALITIES}(?: (?:over|to|rather than) .{{1,30}})?{PARTICLES}"
-    rf"|{_NOT_THESE}(?=.*\b{QUALITY}\b){_POLITE}"
-    rf"(?:(?:{I_PREFER}|{_NOT}|keep|make|limit|give me|(?:your|all) (?=\w+ (?:should|must"
-    rf"|can)))\b.*\b{ANSWERS}\b"
+    rf"|{_NOT_THESE}(?=.*\b{QUALITY}\b){_POLITE}(?:(?:{I_PREFER}|{_NOT}|keep|make|limit|give me|(?:your"
+    rf"|all) (?=\w+ (?:should|must|can)))\b.*\b{ANSWERS}\b"
     rf"|.*\b(?:when(?:ever)? (?:you )?|kalau (?:kamu )?){_ANSWER_VERB}(?:ing)?\b"
-    rf"|explain (?:things|everything)\b|your {ANSWERS} are (?:\w+ )?too\b)"
+    rf"|keep (?:your )?{ANSWERS}\b|explain (?:things|everything)\b|your {ANSWERS} are (?:\w+ )?too\b)"
 )
 STYLE = pattern(
     rf"{_POLITE}(?:(?:{_NOT}|langsung(?: ke)?) )?"
     r"(?:(?:keep (?:it|things|them|everything|the tone|your tone)|be|being|stay|use|using|get|give me|go into"
-    rf"|{_ANSWER_VERB}(?: to me| me| with me| jangan)?) )?{_QUALITIES}"
+    rf"|{_ANSWER_VERB}(?: to me| me| with me| jangan| jgn)?) )?{_QUALITIES}"
     rf"(?: (?:in your {ANSWERS}|again|unless .*|kecuali .*|things|anything|it|ever|at all|max"
     rf"|as possible))?{PARTICLES}"
 )
 
-_MY_CONSENT = r"my (?:ok|okay|approval|permission|say|go[- ]ahead|confirmation|consent|sign[- ]off)"
+_MY_CONSENT = (
+    r"(?:my (?:ok|okay|approval|permission|say|go[- ]ahead|confirmation|consent|sign[- ]off)|an? \w+ from me)"
+)
 _ASK = (
     r"(?:ask(?:ing)?|(?:double[- ])?check(?:ing)?(?: in)? with me|check in|confirm(?:ing)?"
     rf"|run \w+ (?:by|past) me|(?:get|wait for|(?:you )?need|ask for) {_MY_CONSENT}|consult me)"
@@ -121,16 +122,15 @@ _ASK = (
 _TELL = r"(?:(?:tell|warn|ping) me|let me know)"
 _TANYA = (
     r"(?:(?:ber)?tanya(?:kan|in)?|nanya|(?:minta )?(?:konfirmasi|izin|ijin|persetujuan)|kabari|kabarin"
-    r"|bilang)"
-    r"(?: (?:ke |sama |dengan )?(?:aku|saya|gue|gw))?"
+    r"|bilang|cek(?= dulu sama (?:aku|saya)))(?: (?:ke |sama |dengan )?(?:aku|saya|gue|gw))?"
 )
 ASK_FIRST = pattern(
     rf"{_POLITE}(?:(?:before|if|when|whenever|for|anything) .{{3,90}} {_POLITE}"
     rf"(?:{_ASK}(?: (?:with )?me)?(?: first)?|{_TELL} first){PARTICLES}"
     rf"|{_ASK}(?: (?:with )?me)?(?: (?:for )?(?:permission|confirmation|approval))?(?: only| always)? "
     r"(?:first\b(?! thing)|beforehand|(?:before|prior to) (?!i\b|we\b|my\b|\d|\w+day\b)\w)"
-    rf"|{_TELL} (?:first )?before (?:you|u|\w+ing)\b"
-    r"|(?:ask|check with me|confirm(?= with| only))(?: (?:with )?me)?(?: only)? (?:when|if|for anything)\b"
+    rf"|{_TELL} (?:first )?before (?:you|u|\w+ing)\b|(?:ask|check with me|confirm(?= with"
+    rf"| only))(?: (?:with )?me)?(?: only)? (?:when|if|for anything)\b"
     r"(?! (?:i|you have|you need)\b)(?:(?<=anything)|(?<!ask if)(?<!ask when)| (?:you|u|unsure|in doubt)\b)"
     r"|(?:don't|do not|never) .{3,90} (?:without|unless|until|before) (?:you |first |getting )?"
     rf"(?:ask|check|confirm|{_MY_CONSENT}|permission|i(?:'ve)? (?:approve|confirm|agree|ok|say so|say yes))"
@@ -151,7 +151,8 @@ _OWN_LIFE = (
 )
 _ALSO_SAID_OF_THINGS = (
     r"(?:short|long|longer|simple|direct|warm|serious|technical|professional|friendly|honest|gentle|frank"
-    r"|tables|examples|essays|panjang|pendek|lengkap|santai|ramah|teknis|contoh|\d+ \w+)\b"
+    r"|tight|crisp|minimum|minimal|tables|examples|essays|panjang|pendek|lengkap|santai|ramah|teknis"
+    r"|contoh|\d+ \w+)\b"
 )
 IN_INTRODUCTION = {
     "ask_first": pattern(
@@ -161,7 +162,8 @@ IN_INTRODUCTION = {
         r"|kalo)\b"
     ),
     "language": pattern(
-        rf"{_OWN_LIFE}(?!.*\b(?:learn|translat|food|belajar|terjemah|masakan|guru))(?=.*\b(?:{LANGUAGES})\b)"
+        rf"{_OWN_LIFE}(?!.*\b(?:learn|translat|little|bit of|don't speak|food|sedikit|belajar|terjemah"
+        rf"|masakan|guru))(?=.*\b(?:{LANGUAGES})\b)"
         rf".*\b(?:{_ANSWER_VERB}\w*|{ANSWERS}|language|bahasa|write|writing|conversations?|everything"
         rf"|stick)\b"
     ),

@@ -25,77 +25,18 @@ _KIND_WORDS = frozenset({"project", "proyek", "projek", "codename"})
 _TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "pak", "bu", "mbak", "mas", "kak"})
 _COMPANY_FORMS = frozenset({"inc", "ltd", "llc", "gmbh", "corp"})
 _PARTICLES = frozenset({"of", "de", "van", "von", "der", "da", "del", "bin", "al"})
-_FUNCTION_WORDS = frozenset(
-    [
-        "i",
-        "a",
-        "an",
-        "the",
-        "my",
-        "our",
-        "your",
-        "his",
-        "her",
-        "their",
-        "its",
-        "this",
-        "that",
-        "these",
-        "those",
-        "we",
-        "you",
-        "he",
-        "she",
-        "it",
-        "they",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "to",
-        "of",
-        "in",
-        "on",
-        "at",
-        "for",
-        "with",
-        "from",
-        "by",
-        "and",
-        "or",
-        "but",
-        "not",
-        "no",
-        "yes",
-        "if",
-        "when",
-        "how",
-        "why",
-        "what",
-        "who",
-        "where",
-        "which",
-        "do",
-        "does",
-        "did",
-        "can",
-        "will",
-        "may",
-        "new",
-        "hi",
-        "hey",
-        "hello",
-        "dear",
-        "thanks",
-        "please",
-        "also",
-        "so",
-        "as",
-        "me",
-        "us",
-    ]
-)
+_GRAMMAR = """
+i a an the my our your his her their its this that these those we you he she it they is are was were be to
+of in on at for with from by and or but not no yes if when how why what who where which do does did can will
+may new hi hey hello dear thanks please also so as me us
+"""
+_OFTEN_CAPITALISED = """
+mon tue wed thu fri sat sun im ive id ok okay am pm utc gmt asap fyi btw lol omg todo eta faq api url ui ux
+cli db pr prs ci id ids cpu gpu ram gb mb kb tb tv ai pdf html http https json csv ceo cto hr qa usd eur idr
+rp mom mum dad user aku saya kamu anda kami kita dia mereka ini itu tolong jangan kemarin besok minggu
+bahasa nama kalau tapi dan yang gue gw istriku suamiku anakku ibuku
+"""
+_FUNCTION_WORDS = frozenset(_GRAMMAR.split())
 _NEVER = frozenset(
     {
         *_FUNCTION_WORDS,
@@ -105,119 +46,26 @@ _NEVER = frozenset(
         *(f"{day}s" for day in WEEKDAYS),
         *MONTHS.keys() - {"jan"},
         *LANGUAGES.split("|"),
-        *[
-            "mon",
-            "tue",
-            "wed",
-            "thu",
-            "fri",
-            "sat",
-            "sun",
-            "im",
-            "ive",
-            "id",
-            "ok",
-            "okay",
-            "am",
-            "pm",
-            "utc",
-            "gmt",
-            "asap",
-            "fyi",
-            "btw",
-            "lol",
-            "omg",
-            "todo",
-            "eta",
-            "faq",
-            "api",
-            "url",
-            "ui",
-            "ux",
-            "cli",
-            "db",
-            "pr",
-            "prs",
-            "ci",
-            "id",
-            "ids",
-            "cpu",
-            "gpu",
-            "ram",
-            "gb",
-            "mb",
-            "kb",
-            "tb",
-            "tv",
-            "ai",
-            "pdf",
-            "html",
-            "http",
-            "https",
-            "json",
-            "csv",
-            "ceo",
-            "cto",
-            "hr",
-            "qa",
-            "usd",
-            "eur",
-            "idr",
-            "rp",
-            "mom",
-            "mum",
-            "dad",
-            "user",
-            "aku",
-            "saya",
-            "kamu",
-            "anda",
-            "kami",
-            "kita",
-            "dia",
-            "mereka",
-            "ini",
-            "itu",
-            "tolong",
-            "jangan",
-            "kemarin",
-            "besok",
-            "minggu",
-            "bahasa",
-            "nama",
-            "kalau",
-            "tapi",
-            "dan",
-            "yang",
-            "gue",
-            "gw",
-            "istriku",
-            "suamiku",
-            "anakku",
-            "ibuku",
-        ],
+        *_OFTEN_CAPITALISED.split(),
     }
     - {"indonesia", "korea", "jepang", "jerman", "inggris", "belanda", "prancis", "spanyol", "jawa"}
 )
 # What follows a name that opens a sentence, as against an unfamiliar ordinary word.
 _PREDICATE = re.compile(
     r"(?:is|was|has|had|and|will|can|can't|does|doesn't|isn't|won't|said|got|went|left|took|made|told|just"
-    r"|now|also|only"
-    r"|never|always|from|vs|v?\d[\w.]*|\w+(?:[^su]s|ed)|adalah|itu|suka|tinggal|kerja|bekerja|alergi|punya)$"
+    r"|now|also|only|never|always|from|vs|v?\d[\w.]*|\w+(?:[^su]s|ed)|adalah|itu|suka|tinggal|kerja"
+    r"|bekerja|alergi|punya)$"
 )
 _SAID_OF_NAMES = re.compile(
     r"(?:(?:now|still|only|also) )?(?:uses|runs on|deploys|ships|launches|stores|depends|supports|talks to"
-    r"|lives"
-    r"|works (?:at|as|for)|leads|owns|manages|plays|prefers|said"
-    r"|is (?:written|built|hosted|deployed|allergic)"
-    r"|is (?:my|our|the|an?) (?:\w+ ){0,2}(?:project|app|tool|service|product|codename|client|company|repo"
-    rf"|{RELATION}))\b"
+    r"|lives|works (?:at|as|for)|leads|owns|manages|plays|prefers|said"
+    r"|is (?:written|built|hosted|deployed|allergic)|is (?:my|our|the|an?) (?:\w+ ){0,2}(?:project|app"
+    rf"|tool|service|product|codename|client|company|repo|{RELATION}))\b"
 )
 _NO_NAME = re.compile(
     r"(?:ing|tion|ment|[^s]s|one|body)$|^(?:prod|dev|backend|frontend|auth|server|app|site|team|client"
-    r"|customer|company"
-    r"|service|database|repo|code|search|cache|build|test|work|office|support|finance|legal|everything"
-    r"|today|tomorrow"
+    r"|customer|company|service|database|repo|code|search|cache|build|test|work|office|support|finance"
+    r"|legal|everything|today|tomorrow"
     r"|yesterday|tonight|there|here|let|life|wife|husband|son|daughter|sister|brother|mother|father|each"
     r"|other)$"
 )

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engram.learn.entities import entity_key, find_entities
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("My sister Ines is allergic to walnuts", ["Ines"]),
+        ("Mara leads billing", ["Mara"]),
+        ("Harbor uses PostgreSQL 16 and runs on AWS", ["Harbor", "PostgreSQL", "AWS"]),
+        ("Harbor's database is Postgres", ["Harbor", "Postgres"]),
+        ("Project Harbor ships in March", ["Harbor"]),
+        ("I moved from New York to São Paulo", ["New York", "São Paulo"]),
+        ("Dr. Rao works at Bank of America", ["Dr. Rao", "Bank of America"]),
+        ("We use Node.js, C++ and iOS", ["Node.js", "C++", "iOS"]),
+        ("aku tinggal di Bandung dengan Rina", ["Bandung", "Rina"]),
+        ("my cat is called mochi", ["mochi"]),
+        ("Will is my brother", ["Will"]),
+        ("Dinner is at 7 on Friday", []),
+        ("Staging uses port 6543", []),
+        ("It's fine. That's all. Let's go", []),
+        ("Always answer in English", []),
+        ("Ten Tips For Better Sleep", []),
+        ("see https://example.com/Harbor or /srv/Atlas", []),
+    ],
+)
+def test_new_names(text, names):
+    assert find_entities(text, {}) == names
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("what do we know about harbor?", ["Harbor"]),
+        ("we moved to nodejs in sao paulo", ["Node.js", "São Paulo"]),
+        ("年糕每周三去看兽医", ["年糕"]),
+        ("I will eat an apple", []),
+    ],
+)
+def test_known_names_keep_their_spelling(text, names):
+    known = {entity_key(name): name for name in ("Harbor", "Node.js", "São Paulo", "Apple", "Will", "年糕")}
+    assert find_entities(text, known) == names
+
+
+def test_keys_join_spellings_and_nothing_else():
+    assert {entity_key(name) for name in ("the Harbor project", "Project Harbor", "harbor's")} == {"harbor"}
+    assert entity_key("Acme, Inc.") == entity_key("ACME")
+    assert len({entity_key(name) for name in ("C", "C++", "C#", "カキ", "ガキ")}) == 5
+
+
+PIECES = ["Harbor", "Dr.", "New", "York", "of", "my", "is", "’s", "İ", "年", " ", " ", ". ", "\n", "-", "_"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=20).map("".join))
+def test_names_are_distinct_parts_of_the_text_and_are_found_again(text):
+    names = find_entities(text, {})
+    known = {entity_key(name): name for name in names}
+    assert all(name in text for name in names)
+    assert len(known) == len(names)
+    assert "" not in known
+    assert bool(find_entities(text, known)) == bool(names)

@@ -1,0 +1,153 @@
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.extraction import judge
+from engram.embed.local import english_encoder
+from engram.extract import rules
+from engram.extract.types import Line
+from training.statement_examples import messages
+
+NOW = datetime(2026, 3, 9, 18, 30, tzinfo=UTC)
+
+
+def findings(*said, zone=UTC):
+    lines = [one if isinstance(one, Line) else Line("user", one, NOW) for one in said]
+    return rules.extract(lines, english_encoder(), zone)
+
+
+def texts(*said):
+    return [fact.text for fact in findings(*said).facts]
+
+
+def test_one_fact_comes_out_of_a_long_chat():
+    chat = [
+        *("hey", "how's your day going?", "haha nice", "I'm so sleepy today", "thanks a lot!", "ok cool"),
+        *("what's the weather like?", "tell me a joke", "I love that", "just grabbing a coffee", "brb"),
+        "My sister Ines is allergic to walnuts",
+        *("That makes sense.", "It's raining here.", "You're funny", "I should get going", "Talk soon!"),
+    ]
+    (fact,) = findings(*chat).facts
+    assert (fact.text, fact.line, fact.priority) == (chat[11], 11, "high")
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("I take the 7:40 ferry every day", ["I take the 7:40 ferry every day"]),
+        ("my resting heartbeat is 58", ["my resting heartbeat is 58"]),
+        ("Aku tidak makan udang", ["Aku tidak makan udang"]),
+        ("btw, I live in Porto. What's a good day trip?", ["I live in Porto"]),
+        ("Can you find me a recipe? I'm allergic to sesame.", ["I'm allergic to sesame"]),
+        ("Remember that the staging database is on port 6543", ["the staging database is on port 6543"]),
+        ("I work as a nurse and I live in Leeds", ["I work as a nurse", "I live in Leeds"]),
+        ("I have a dog. His name is Rex.", ["I have a dog. His name is Rex"]),
+        ("what can I cook for Ines? she's vegan", ["what can I cook for Ines? she's vegan"]),
+        ("I use Fedora\n```\nI live in a code block\n```", ["I use Fedora"]),
+    ],
+)
+def test_the_statement_is_kept_in_its_own_words(said, kept):
+    assert texts(said) == kept
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Translate this: I live in Madrid and I have two daughters",
+        'My colleague said "I am allergic to cats and I live in Oslo"',
+        "Imagine I live in Tokyo and I work as a chef.",
+        "I own three yachts, just kidding",
+        "Do I live in Porto?",
+        "Dear Sir,\nI am a lawyer and I live in Lagos.",
+        "ERROR my database is on port 5432",
+        "She is allergic to walnuts",
+        "I live in Porto. " * 400,
+    ],
+)
+def test_words_that_are_not_the_users_own_claim_are_left(said):
+    assert texts(said) == []
+
+
+@pytest.mark.parametrize(
+    ("earlier", "kept"),
+    [
+        ("my sister Ines just rang", ["my sister Ines is allergic to walnuts"]),
+        ("my brother just rang", []),
+        ("my sister and my aunt just rang", []),
+        ("my sister just rang about Marta", []),
+    ],
+)
+def test_a_pronoun_is_resolved_only_beyond_doubt(earlier, kept):
+    assert texts(Line("user", earlier, NOW, is_new=False), "She is allergic to walnuts") == kept
+
+
+def test_only_new_lines_of_users_give_facts():
+    old, assistant = Line("user", "I live in Porto", NOW, is_new=False), Line("assistant", "I use Vim", NOW)
+    assert [(fact.line, fact.text) for fact in findings(old, assistant, "I use Helix").facts] == [
+        (2, "I use Helix")
+    ]
+
+
+@pytest.mark.parametrize("said", ["I signed the lease yesterday", "Last Monday, I signed the lease"])
+def test_days_are_counted_in_the_users_time_zone(said):
+    (fact,) = findings(said, zone=ZoneInfo("Asia/Jakarta")).facts
+    assert (fact.text, fact.happened_on) == (said, date(2026, 3, 9))
+
+
+def test_the_current_task_is_the_latest_request_for_work():
+    asked = findings("Write a plan for the move", "Help me migrate the billing tables.", "tell me a joke")
+    assert asked.current_task == "Help me migrate the billing tables"
+    assert findings("hello", "what is the capital of Peru?").current_task is None
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "slot"),
+    [
+        ("**Name:** Sam", "profile", "name"),
+        ("What to call them: Sammy", "profile", "name/called"),
+        ("Language: Indonesian", "profile", "language"),
+        ("Language: Python", "observation", None),
+        ("The user prefers short answers", "profile", "style/length"),
+        ("Style: brief", "profile", "style/length"),
+        ("Call me Sam. I live in Leeds.", "profile", None),
+        ("I prefer tea", "preference", None),
+        ("We decided to use Postgres", "decision", None),
+        ("I dropped my phone", "observation", None),
+        ("Turns out the cache was stale", "insight", None),
+        ("", "observation", None),
+    ],
+)
+def test_a_whole_text_is_classified(text, kind, slot):
+    assert rules.classify(text) == (kind, slot)
+
+
+@pytest.mark.parametrize(("has_embedder", "least_recall"), [(True, 0.88), (False, 0.8)])
+def test_the_weights_fit_the_rules(has_embedder, least_recall):
+    """If this fails after a change to the features, run `python -m training.statements`."""
+    judged = [judge(one, english_encoder() if has_embedder else None) for one in messages("held_out")]
+    right = sum(one.is_found for one in judged)
+    assert right / sum(bool(one.facts) for one in judged) >= 0.93
+    assert right / sum(bool(one.message.keys) for one in judged) >= least_recall
+
+
+PIECES = [
+    *("I live in Porto", "call me Sam", "keep it short", "ask before", "she is", "my sister Ines", "and"),
+    *("panggil aku", "Name:", "yesterday", "31 February", "İ", "我叫", "if", "please", "in English"),
+    *(" ", " ", ", ", ". ", "?", "\n", "\r\n", '"', "’", "```", "(", ")", ":", "\ufffc"),
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=20).map("".join))
+def test_every_fact_quotes_its_message(text):
+    asked = Line("assistant", "What should I call you?", NOW)
+    for fact in rules.extract([asked, Line("user", text, NOW)], None, UTC).facts:
+        assert fact.text.strip()
+        assert fact.quote.strip()
+        assert fact.quote in text
+        assert (fact.type == "profile") == (fact.slot is not None)
+    kind, slot = rules.classify(text)
+    assert slot is None or kind == "profile"
