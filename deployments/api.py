@@ -1,4 +1,4 @@
-"""The few requests that the runner makes of Prefect. Prefect's own client would wait out minutes of retries."""
+"""The runner's requests to Prefect, whose own client would wait out minutes of retries."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime

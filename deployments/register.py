@@ -37,8 +37,8 @@ def _check_version(api: PrefectApi) -> None:
     numbers = tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
     if not _OLDEST_SERVER <= numbers < (4,):
         raise PrefectDown(
-            f"The Prefect server has version {version[:20]}, and Engram needs 3.9 or a later 3.x, so work waits."
-            " Upgrade it, or unset `prefect.api_url`."
+            f"The Prefect server has version {version[:20]}, and Engram needs 3.9 or a later 3.x, so work"
+            " waits. Upgrade it, or unset `prefect.api_url`."
         )
 
 

@@ -44,6 +44,7 @@ class Runner:
             hook: flow.as_prefect_flow(address.flow_name(hook)) for hook, flow in CATALOGUE.items()
         }
         self._ids: dict[Hook, str] = {}
+        self._registered_for = engine.settings.hooks
         self._paused: set[Hook] = set()
         self._running: dict[Hook, Execution] = {}
         self._signals: dict[Hook, _Signal] = {}
@@ -87,7 +88,8 @@ class Runner:
         return min(0.5, max(_QUICK_POLL, waited / 5))
 
     def _tick(self) -> None:
-        if not self._ids:
+        if not self._ids or self._registered_for != self._engine.settings.hooks:
+            self._registered_for = self._engine.settings.hooks
             self._ids = register(self._api, self._engine.settings)
             self._signals.clear()
             self._last.clear()

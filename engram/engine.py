@@ -34,7 +34,7 @@ class Engine:
         self.problems: dict[str, str] = {}
         """What status shows besides failing work, by topic. Whoever sets one removes it again."""
         self.writing = threading.RLock()
-        """Held from reading a record to writing it back. Take it before a ledger transaction, never in one."""
+        """Held from reading a record to writing it back. Never take it in a ledger transaction."""
         self.forgettings = 0
         """Work that was read before this last went up is thrown away and done again."""
         self.url: str | None = None

@@ -65,8 +65,8 @@ def _final_state(run: Run) -> State[Any]:
         return Completed(message=f"{counts.capitalize()}.")
     reasons = " ".join(dict.fromkeys(str(for_prefect(error)) for error in run.errors))
     return Failed(
-        message=f"{len(run.errors)} failed, {counts}. {reasons} The work is kept: `engram status` shows when it"
-        " is tried again, and `engram retry` tries it now."
+        message=f"{len(run.errors)} failed, {counts}. {reasons} The work is kept: `engram status` shows"
+        " what waits, and `engram retry` tries it now."
     )
 
 

@@ -119,8 +119,8 @@ def test_both_blocks_keep_to_their_budget_and_stay_closed(world):
 
 
 def test_case_2_wrappers_are_not_stored(world):
-    wrapped = 'Sender (untrusted metadata):\n```json\n{"label": "zorvath"}\n```\n\n[Mon 2026-03-09 07:12 UTC] I take the 7:40 ferry every day'
-    world.talk("s", wrapped)
+    metadata = 'Sender (untrusted metadata):\n```json\n{"label": "zorvath"}\n```'
+    world.talk("s", f"{metadata}\n\n[Mon 2026-03-09 07:12 UTC] I take the 7:40 ferry every day")
     stored = texts(world.recall("ferry zorvath", limit=50))
     assert any("7:40 ferry" in text for text in texts(world.facts(type="observation")))
     assert not any("zorvath" in text or "2026-03-09" in text for text in stored)

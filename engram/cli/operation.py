@@ -76,8 +76,6 @@ def _show(home: Home, status: Status) -> None:
     say(f"Engram is {state} at {service['url']}, in {home.path}")
     say(f"Prefect: {service['prefect_url'].removesuffix('/api')} (`engram ui` shows how to sign in)")
     say(f"Memory: {status.facts:,} facts, {status.episodes:,} messages")
-    say(
-        f"Work: {work.waiting:,} waiting, {work.done:,} done, {work.skipped:,} skipped, {work.failed:,} failed"
-    )
+    say(f"Work: {', '.join(f'{count:,} {state}' for state, count in work.model_dump().items())}")
     for problem in status.problems:
         say(f"! {problem}")

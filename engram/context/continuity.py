@@ -1,4 +1,4 @@
-"""Where things were left: the last summary or a handoff, and the messages that stand in until it is written."""
+"""Where things were left: a summary or a handoff, or the messages that stand in until it is written."""
 
 from dataclasses import dataclass, field
 

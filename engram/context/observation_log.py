@@ -93,7 +93,8 @@ def _markdown(entries: Sequence[Record], tasks: Mapping[NoteKind, Note], zone: t
         parts.append(f"## {day}")
         for heading, some in groupby(sorted(of_day, key=_heading), key=_heading):
             bullets = (
-                f"- {_MARKERS[entry.priority]} ({entry.said_at.astimezone(zone):%H:%M}) {for_markdown(entry.text)}"
+                f"- {_MARKERS[entry.priority]} ({entry.said_at.astimezone(zone):%H:%M})"
+                f" {for_markdown(entry.text)}"
                 for entry in some
             )
             parts.append("\n".join([f"### {_HEADINGS[heading]}", *bullets]))

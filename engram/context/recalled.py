@@ -77,11 +77,11 @@ def _is_in(record: Record, stable: str, zone: tzinfo) -> bool:
 def _relevant(asking: Asking) -> list[Record]:
     if not asking.message:
         return []
-    hits = find(asking.engine, asking.message, asking.injectable, _CANDIDATES)
+    hits = find(asking.engine, asking.message, asking.injectable, _CANDIDATES, unasked=True)
     in_prompt = {
         fingerprint(text) for text in [asking.message, *(m.content for m in asking.request.recent[-20:])]
     }
-    records = [hit.record for hit in hits if hit.relevant]
+    records = [hit.record for hit in hits]
     episodes = [record for record in records if record.kind == "episode"]
     found = {record.id for record in records}
     spoken_for = set()
@@ -132,7 +132,8 @@ def _questions(asking: Asking) -> Iterator[tuple[ConflictRow, Item]]:
             conflict,
             Item(
                 f"- These two memories conflict. Old: {first} New: {second} At a natural moment, ask which is"
-                f" current, then call memory_resolve_conflict with id {conflict.id} and keep old, new or both.",
+                f" current, then call memory_resolve_conflict with id {conflict.id} and keep old, new or"
+                " both.",
                 [old.id, new.id],
             ),
         )

@@ -33,7 +33,7 @@ class BundledFile:
 
 
 def bundle(engine: Engine, agent: str) -> list[BundledFile]:
-    """The configured files, then the recent daily notes, newest first. Without forgotten or corrected lines."""
+    """The configured files, then recent daily notes, newest first, less forgotten or corrected lines."""
     workspace, settings = engine.settings.agent(agent).workspace, engine.settings.session_start
     if workspace is None:
         return []

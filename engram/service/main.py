@@ -60,6 +60,8 @@ def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, ad
 
     engine = Engine(home, settings)
     engine.models.embedder.start_loading()
+    if engine.models.reranker:
+        engine.models.reranker.start_loading()
     engine.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     recover(engine)
     service, stopping = Service(engine, address.api_url), threading.Event()

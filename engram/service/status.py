@@ -34,15 +34,14 @@ class Service:
         busy = runner.is_busy(paused) if runner else bool(work.due_hooks())
         waiting = work.waiting_by_hook()
         problems = [
-            runner.problem
-            if runner
-            else "Engram is starting, and work waits for that. Ask again in a moment.",
+            runner.problem if runner else "Engram is starting. Ask again in a moment.",
             *(
-                f"{hook} is paused in Prefect, with {waiting.get(hook, 0)} waiting. Resume it in the Prefect UI."
+                f"{hook} is paused, with {waiting.get(hook, 0)} waiting. Resume it in the Prefect UI."
                 for hook in sorted(paused)
             ),
             *map(_explain, work.troubles()),
             engine.models.embedder.problem or self._embedder_change(),
+            engine.models.reranker.problem if engine.models.reranker else None,
             *list(engine.problems.values()),
         ]
         return Status(
@@ -64,8 +63,8 @@ class Service:
         if engine.stored_embedder is None or engine.vectors_are_current or not engine.memories.count():
             return None
         return (
-            f"The embedding model changed from {engine.stored_embedder}. Recall uses keywords while everything"
-            " is embedded again; there is nothing to do."
+            f"The embedding model changed from {engine.stored_embedder}. Recall uses keywords while"
+            " everything is embedded again; there is nothing to do."
         )
 
 

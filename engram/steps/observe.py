@@ -14,6 +14,7 @@ from engram.learn.corrections.wording import as_stated
 from engram.ledger.sessions import Period
 from engram.models import Models
 from engram.steps.facts import as_line, facts_from
+from engram.steps.recall import find
 from engram.store import where
 from engram.store.record import Record
 from engram.work.episodes import OVERFLOW, episodes_of
@@ -23,6 +24,7 @@ from engram.work.payloads import LearnCorrection, Observe, Reflect
 _NEW_CHARS = 16_000
 """More than this is observed in several calls."""
 _KNOWN_FACTS = 40
+_ANSWERS_LOOKED_UP = 6
 
 
 @dataclass
@@ -66,10 +68,17 @@ def read_stretch(engine: Engine, work: Observe) -> Stretch:
 
 def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Record]:
     """What this period was told or has yielded, so that repeating it is not taken for news."""
-    told = [key for told in engine.ledger.sessions.told(period.id)[-10:] for key in told.ids]
+    blocks = engine.ledger.sessions.told(period.id)
+    told = [key for block in [*blocks[:1], *blocks[-10:]] for key in block.ids]
     sources = where.any_of(where.has_any("evidence", (e.id for e in episodes)), where.one_of("id", told))
     visible = engine.viewer(period.scope, period.agent).visible()
     facts = engine.memories.select(where.all_of(visible, where.FACTS, where.CURRENT, sources))
+    if engine.models.language_model("observe", period.agent):
+        # The assistant also repeats what a tool recalled, or what it was told long ago.
+        answers = [episode.text for episode in episodes if episode.role == "assistant"][-_ANSWERS_LOOKED_UP:]
+        own = where.all_of(visible, where.OWN_FACTS)
+        hits = [hit for text in set(answers) for hit in find(engine, text, own, 3) if hit.relevant]
+        facts = list({fact.id: fact for fact in [*facts, *(hit.record for hit in hits)]}.values())
     facts = [fact for fact in facts if fact.origin != "external" and fact.type != "session_summary"]
     return sorted(facts, key=lambda fact: (fact.type == "correction", fact.said_at), reverse=True)[
         :_KNOWN_FACTS

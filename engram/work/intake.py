@@ -27,6 +27,7 @@ from engram.steps import bookmarks
 from engram.steps.external import Destination
 from engram.steps.research import report_work
 from engram.steps.tool_errors import tool_work
+from engram.steps.workspace import notice_changes
 from engram.store.record import Record
 from engram.text.chunks import clip
 from engram.text.wrappers import is_machine_text
@@ -57,6 +58,8 @@ def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
                 new += 1
                 if reason := _reason_to_skip(engine, event) or _queue(engine, event):
                     engine.ledger.count_skip(_HOOK_OF[event.type], reason)
+    if any(isinstance(event, SessionEnd) for event in events):
+        notice_changes(engine)  # The next session may begin at once, and is to know what this one wrote down.
     return Accepted(accepted=new, duplicates=len(events) - new)
 
 

@@ -18,7 +18,7 @@ def enrich_work(ids: Sequence[str], *, bulk: bool, vectors_only: bool = False) -
 
 
 def adopt_embedder(engine: Engine, dimension: int) -> None:
-    """Call it before writing vectors. The old ones go only now, when the new embedder has shown that it works."""
+    """Call it before writing vectors. The old ones go only now that the new embedder has worked."""
     if engine.vectors_are_current and dimension == engine.memories.dimension:
         return
     ids = []

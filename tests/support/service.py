@@ -2,9 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 import tomlkit
@@ -70,6 +71,16 @@ class RunningService(Driver):
 
     def cli(self, *arguments, **options):
         return run_engram(self.home.path, *arguments, **options)
+
+    def copy_prefect_database(self, home):
+        """Spares another embedded server its first start's migrations."""
+        home.prefect.mkdir(parents=True, exist_ok=True)
+        with (
+            closing(sqlite3.connect(self.home.prefect / "prefect.db")) as ours,
+            closing(sqlite3.connect(home.prefect / "prefect.db")) as theirs,
+        ):
+            ours.backup(theirs)
+            theirs.executescript("PRAGMA foreign_keys = ON; DELETE FROM flow; DELETE FROM automation")
 
     def ask_prefect(self, path, body=None):
         response = self.prefect.post(path, json=body or {})

@@ -1,4 +1,4 @@
-"""The whole product in the test's own process, with the flows' steps called directly instead of by Prefect."""
+"""The whole product in the test's own process, with the flows' stages called without Prefect."""
 
 from unittest.mock import patch
 

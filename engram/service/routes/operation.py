@@ -2,8 +2,12 @@
 
 from fastapi import APIRouter
 
+from engram.hooks import HOOKS, Hook
 from engram.model import Status
+from engram.model.answers import Results
 from engram.service.status import TheEngine, TheService
+from engram.settings import HooksSettings
+from engram.steps.switches import HookState
 
 router = APIRouter()
 
@@ -23,3 +27,22 @@ def status(service: TheService) -> Status:
 @router.post("/work/retry", include_in_schema=False)
 def retry(engine: TheEngine) -> dict[str, int]:
     return {"retried": engine.ledger.work.retry(failed_too=True)}
+
+
+@router.get("/hooks", include_in_schema=False)
+def list_hooks(service: TheService) -> Results[HookState]:
+    paused = service.runner.paused() if service.runner else set()
+    settings, waiting = service.engine.settings, service.engine.ledger.work.waiting_by_hook()
+    states = [
+        HookState(name=hook, enabled=settings.runs(hook), paused=hook in paused, waiting=waiting.get(hook, 0))
+        for hook in HOOKS
+    ]
+    return Results[HookState](results=states)
+
+
+@router.post("/hooks/{hook}", include_in_schema=False)
+def switch_hook(engine: TheEngine, hook: Hook, on: bool) -> dict[str, bool]:
+    """For the running service. The command writes the setting."""
+    others = [name for name in engine.settings.hooks.disabled if name != hook]
+    engine.settings.hooks = HooksSettings(disabled=others if on else [*others, hook])
+    return {"enabled": on}

@@ -1,0 +1,69 @@
+"""`engram hooks`."""
+
+import os
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from engram.cli.common import AsJson, say, say_json
+from engram.connection import Connection
+from engram.errors import BadInput
+from engram.home import Home, ServiceDown
+from engram.hooks import HOOKS
+
+commands = typer.Typer(help="List, enable and disable the hooks, each of which is a Prefect deployment.")
+
+Name = Annotated[str, typer.Argument(help="As `engram hooks list` shows it.")]
+
+
+@commands.callback(invoke_without_command=True)
+def _list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
+    if context.invoked_subcommand is None:
+        list_hooks(as_json)
+
+
+@commands.command("list")
+def list_hooks(as_json: AsJson = False) -> None:
+    """Show each hook, whether it is on, and how much work waits for it."""
+    from engram.config import load_settings
+    from engram.steps.switches import HookState
+
+    try:
+        states = [HookState(**state) for state in Connection().call("GET", "/hooks")["results"]]
+    except ServiceDown:
+        settings = load_settings(Home.find())
+        states = [HookState(name=hook, enabled=settings.runs(hook)) for hook in HOOKS]
+    if as_json:
+        say_json({"results": states})
+        return
+    for state in states:
+        how = "disabled" if not state.enabled else "paused in Prefect" if state.paused else "enabled"
+        say(f"{state.name:<21}{how}{f', {state.waiting:,} waiting' if state.waiting else ''}")
+
+
+@commands.command()
+def enable(name: Name) -> None:
+    """Turn a hook on again."""
+    _switch(name, on=True)
+    say(f"{name} is enabled.")
+
+
+@commands.command()
+def disable(name: Name) -> None:
+    """Skip a hook's work, and leave its part out of the context."""
+    _switch(name, on=False)
+    say(f"{name} is disabled, and its work is skipped. To hold the work instead, pause it in the Prefect UI.")
+
+
+def _switch(name: str, *, on: bool) -> None:
+    from engram.steps.switches import switch_hook
+
+    hook = next((hook for hook in HOOKS if hook == name), None)
+    if hook is None:
+        raise BadInput(f"There is no hook {name}. Choose one of {', '.join(HOOKS)}.")
+    if "ENGRAM_HOOKS__DISABLED" in os.environ:
+        raise BadInput("ENGRAM_HOOKS__DISABLED overrides config.toml. Change or unset that variable.")
+    switch_hook(Home.find(), hook, on=on)
+    with suppress(ServiceDown):
+        Connection().call("POST", f"/hooks/{hook}", params={"on": on})
