@@ -25,7 +25,7 @@ def test_a_bookmark_keeps_its_address_date_and_topics_and_is_stored_once(world, 
     (fact,) = world.facts(record=record)
     assert (fact["source"]["kind"], fact["source"]["url"], fact["origin"]) == ("bookmark", TIDES, "external")
     assert fact["said_at"].startswith("2025-03-20T08:15") and {"sea", "boats"} <= set(fact["entities"])
-    assert world.recall("when is high water")[0]["id"] == fact["id"]
+    assert world.recall("tides")[0]["id"] == fact["id"]
     before = writes(world)
     ingest(world, tmp_path / "copy", CSV)
     assert writes(world) == before

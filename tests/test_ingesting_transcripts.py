@@ -1,5 +1,6 @@
 import json
 
+from engram.sources import parts
 from engram.store import where
 from tests.support.chats import WHEN, chatgpt, json_lines, openclaw_events
 from tests.support.importing import ingest, send_file, texts, writes
@@ -42,11 +43,12 @@ def test_a_transcript_that_grew_adds_only_its_new_messages_in_their_places(world
     assert "early" in stored[1].context and "ferry" in stored[2].context
 
 
-def test_a_long_chat_keeps_its_order_across_parts_also_when_sent_twice(world, tmp_path):
-    said = [f"n{number}" for number in range(620)]
+def test_a_chat_keeps_its_order_across_parts_also_when_sent_twice(world, tmp_path, monkeypatch):
+    monkeypatch.setattr(parts, "_MESSAGES_PER_PART", 3)
+    said = [f"What is item {number}?" for number in range(8)]
     for _ in range(2):
         send_file(world, tmp_path / "export", chat(*said))
-    world.settle(held=["enrich"])
+    world.settle()
     assert [(each.seq, each.text) for each in episodes(world)] == list(enumerate(said, 1))
 
 

@@ -171,7 +171,7 @@ def test_the_given_title_serves_a_report_that_starts_with_its_introduction():
         (f"Pumps cut bills by a third ({A}). Pumps work in frost ({C}).", True),
         (f"# Pumps\n\nPumps cut bills by a third [1].\n\nSources\n1. {A}", True),
         ("# Diary\n\nWent for a walk in the hills today.", False),
-        ("# Pumps\n\n## Costs\n\nPumps cut bills. Pumps work in frost. Pumps last twenty years.", True),
+        ("# Pumps\n\n## Costs\n\n" + "Pumps cut the bills by a third. " * 3, True),
         (f"# Sends it\nimport httpx\nreply = httpx.get('{A}', with all the usual options set)\n", False),
         (f"{A}\n{C}\n", False),
         (f'[{{"role": "user", "content": "Please compare {A} with {C} for me."}}]', False),

@@ -1,10 +1,10 @@
-"""`ingest-transcripts`. Old chats become episodes and facts; they open no period and set no current task.
+"""`ingest-transcripts`. Old chats become episodes; they open no period and set no current task.
 
-Episodes never wait for a model: where the import may use one, it reads them as follow-on work.
+Facts take several times as long, so they are follow-on work (`transcript_facts`), and all is searchable first.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import groupby
@@ -12,46 +12,37 @@ from itertools import groupby
 from pydantic import Field
 
 from engram.engine import Engine
-from engram.extract import rules
-from engram.extract.prompts.observe import observe
 from engram.ids import derive_id
-from engram.learn.corrections import is_correction
 from engram.model.session import OWNER
 from engram.models import Models
+from engram.recall.neighbours import text_to_embed
 from engram.scope import scope_of
 from engram.sources.estimate import stretches
 from engram.sources.transcripts import Conversation, Said
 from engram.steps.external import Destination
-from engram.steps.facts import as_line, facts_from
+from engram.steps.transcript_facts import Stretch, draw_facts, notice_corrections, read_stretches
 from engram.store import where
 from engram.store.record import Record, fingerprint
 from engram.store.table import id_filters
-from engram.work.episodes import OVERFLOW, clean, episodes_of, link_neighbours, split_message
+from engram.work.episodes import OVERFLOW, clean, link_neighbours, split_message
 from engram.work.outcome import NewWork, Outcome
-from engram.work.payloads import LearnCorrection, Payload
+from engram.work.payloads import Payload
 
 _SAME_MOMENT = timedelta(minutes=10)
 """A host may report a turn when it ends, while its transcript has the time when it began."""
-_EARLIER_MESSAGES = 4
-_CORRECTION_WEIGHT = 50
-"""Keeps a run of them short, since a live correction waits for it to end."""
+_EPISODES_PER_JOB = 100
+_ENDING = 2
+"""The last episode's keywords take in the one before it."""
 
 
 class TranscriptJob(Payload):
-    """Holds `conversations`, all of one scope, or else `observe`."""
+    """Holds `conversations`, all of one scope, or else `episodes`."""
 
     to: Destination
     conversations: list[Conversation] = Field(default_factory=list)
-    observe: list[str] = Field(default_factory=list)
-    """Ids of stored episodes of one thread, for a model."""
-
-
-@dataclass
-class Stretch:
-    """Episodes that follow one another in a thread."""
-
-    earlier: list[Record]
-    new: list[Record]
+    episodes: list[str] = Field(default_factory=list)
+    """Ids of stored episodes, in order, to draw facts from."""
+    for_model: bool = False
 
 
 @dataclass
@@ -92,8 +83,8 @@ def transcript_work(conversations: Sequence[Conversation], to: Destination) -> l
 
 def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
     """Decides which messages are new, and gives them their places in their threads."""
-    if job.observe:
-        return Progress(job, stretches=_stored_stretch(engine, job.observe))
+    if job.episodes:
+        return Progress(job, stretches=read_stretches(engine, job.episodes))
     progress = Progress(job)
     messages = _new_messages(engine, job, planned.ids)
     threads = {pieces[0].thread or "" for pieces in messages}
@@ -105,11 +96,18 @@ def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
             episode.seq = seq
         progress.outcome.edit += link_neighbours(new, earlier)
         progress.outcome.add += new
-        progress.stretches.append(Stretch(earlier, new))
-        planned.endings[thread] = [*earlier, *new][-_EARLIER_MESSAGES:]
+        planned.endings[thread] = [*earlier, *new][-_ENDING:]
+    ids = [episode.id for episode in progress.outcome.add if OVERFLOW not in episode.tags]
+    for start in range(0, len(ids), _EPISODES_PER_JOB):
+        progress.outcome.follow_on.append(_reading(job.to, ids[start : start + _EPISODES_PER_JOB]))
     if not messages:
         progress.outcome.skipped = "nothing_new"
     return progress
+
+
+def _reading(to: Destination, ids: list[str], *, for_model: bool = False) -> NewWork:
+    job = TranscriptJob(to=to, episodes=ids, for_model=for_model)
+    return to.work("ingest-transcripts", job, 5 * len(ids))
 
 
 def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list[list[Record]]:
@@ -200,60 +198,37 @@ def _endings(engine: Engine, threads: set[str]) -> dict[str, list[Record]]:
             ["thread", "seq", "id"], where.all_of(some, where.EPISODES)
         ).to_pylist():
             places[row["thread"]].append((row["seq"], row["id"]))
-    last = {thread: [key for _, key in sorted(some)[-_EARLIER_MESSAGES:]] for thread, some in places.items()}
+    last = {thread: [key for _, key in sorted(some)[-_ENDING:]] for thread, some in places.items()}
     stored = engine.memories.get(key for keys in last.values() for key in keys)
     return {thread: [stored[key] for key in keys if key in stored] for thread, keys in last.items()}
 
 
-def _stored_stretch(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
-    new = sorted(engine.memories.get(ids).values(), key=lambda episode: episode.seq)
-    if not new:
-        return []
-    earlier = episodes_of(engine, new[0].thread or "", new[0].seq - 1 - _EARLIER_MESSAGES, new[0].seq - 1)
-    return [Stretch(earlier, new)]
+def embed_messages(models: Models, progress: Progress) -> Progress:
+    """With their vectors, episodes are written once. A remote embedder and Dask are left to `enrich`."""
+    new = progress.outcome.add
+    if new and not models.settings.prefect.dask_address:
+        vectors = models.embedder.embed_if_quick([text_to_embed(episode) for episode in new])
+        if vectors is not None:
+            progress.outcome.vectors = {each.id: vector for each, vector in zip(new, vectors, strict=True)}
+    return progress
 
 
 def find_facts(models: Models, progress: Progress) -> Outcome:
+    """Corrections never wait for a model: where the import may use one, it is asked in further work."""
     job, outcome = progress.job, progress.outcome
     for stretch in progress.stretches:
-        if not (new := [episode for episode in stretch.new if OVERFLOW not in episode.tags]):
-            continue
         model = (
-            models.language_model("ingest-transcripts", new[0].agent, bulk=True) if job.to.use_model else None
+            models.language_model("ingest-transcripts", stretch.new[0].agent, bulk=True)
+            if job.to.use_model
+            else None
         )
-        if not job.observe:
-            outcome.follow_on += [
-                _learn(job.to, LearnCorrection(episode=key)) for key in _corrections(models, stretch)
-            ]
-        if model and not job.observe:
-            runs = stretches(episode.text for episode in new)
-            jobs = (TranscriptJob(to=job.to, observe=[episode.id for episode in new[run]]) for run in runs)
-            outcome.follow_on += [job.to.work("ingest-transcripts", each, 100) for each in jobs]
-            continue
-        lines = [*(as_line(episode, is_new=False) for episode in stretch.earlier), *map(as_line, new)]
-        if model:
-            findings = observe(model, lines, [], models.zone)
+        if not job.for_model:
+            notice_corrections(models, stretch, job.to, outcome)
+        if model and not job.for_model:
+            for run in stretches(episode.text for episode in stretch.new):
+                outcome.follow_on.append(
+                    _reading(job.to, [each.id for each in stretch.new[run]], for_model=True)
+                )
         else:
-            findings = rules.extract(lines, models.embedder.english(), models.zone)
-        for fact in facts_from(findings, [*stretch.earlier, *new]):
-            if fact.type == "correction":
-                values = {"statement": fact.text, "wrong": fact.wrong, "right": fact.right}
-                outcome.follow_on.append(_learn(job.to, LearnCorrection(episode=fact.evidence[0], **values)))
-            else:
-                outcome.add.append(fact)
+            draw_facts(models, model, stretch, job.to, outcome)
     return outcome
-
-
-def _corrections(models: Models, stretch: Stretch) -> Iterator[str]:
-    answered = next((each.text for each in reversed(stretch.earlier) if each.role == "assistant"), None)
-    for episode in stretch.new:
-        if episode.role == "assistant":
-            answered = episode.text
-        elif OVERFLOW not in episode.tags and is_correction(
-            episode.text, answered, models.embedder.english()
-        ):
-            yield episode.id
-
-
-def _learn(to: Destination, correction: LearnCorrection) -> NewWork:
-    return to.work("learn-correction", correction, _CORRECTION_WEIGHT)
