@@ -84,12 +84,13 @@ def test_a_second_delivery_keeps_its_id_and_a_second_yes_does_not(claude, record
 
 def test_tool_results_leave_out_interrupts_output_and_our_own_tools(claude, recorder):
     bash = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    claude.told("SessionStart", source="startup")
     assert claude.told("PostToolUseFailure", **bash, tool_use_id="t1", error="No rule") == "recalled"
     claude.fire("PostToolUseFailure", **bash, tool_use_id="t2", error="Stopped", is_interrupt=True)
     claude.fire("PostToolUse", **bash, tool_use_id="t3", tool_response={"stdout": "private"})
     claude.fire("PostToolUse", tool_name="mcp__engram__memory_recall", tool_input={"query": "my address"})
     assert [(e["ok"], e.get("output")) for e in recorder.events()] == [(False, "No rule"), (True, None)]
-    assert recorder.bodies("/v1/context")[0]["tools"] == ["Bash"]
+    assert recorder.bodies("/v1/context")[-1]["tools"] == ["Bash"]
 
 
 def test_subagents_get_their_own_tasks(claude, recorder):

@@ -30,7 +30,7 @@ TALK = [
 
 @pytest.fixture
 def model():
-    gateway = Gateway(LlmSettings(timeout_seconds=600), ListMeter(), UTC)
+    gateway = Gateway(LlmSettings(timeout_seconds=1_800), ListMeter(), UTC)
     return gateway.model(Endpoint(f"openai/{NAME}", API_BASE, API_KEY or "none"), hook="observe")
 
 

@@ -9,6 +9,7 @@ from engram.errors import EngramError
 from engram.home import Home
 from engram.hosts import link, spool
 from engram.hosts.checks import Check, failed, from_message, passed
+from engram.hosts.claude_code.install import check_claude_code
 from engram.hosts.openclaw.doctor import check_openclaw
 from engram.model import Status
 from engram.settings import Settings
@@ -25,6 +26,7 @@ def check_everything(home: Home) -> Iterator[Check]:
     yield passed("Settings", f"Read from {home.config}." if home.config.exists() else "The defaults.")
     yield from _service(home, settings)
     yield from check_openclaw(home, settings)
+    yield from check_claude_code(home)
 
 
 def _service(home: Home, settings: Settings) -> Iterator[Check]:

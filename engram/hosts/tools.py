@@ -10,6 +10,7 @@ from engram.context.build import build_context
 from engram.context.render import Item, Section, item_of, render
 from engram.engine import Engine
 from engram.errors import BadInput, NotFound
+from engram.forget.asking import expect_answer, unanswered_request
 from engram.forget.forget import forget
 from engram.model import Session
 from engram.model.fields import Input, Name, Text
@@ -50,7 +51,7 @@ class _Resolve(Input):
 
 
 class _Forget(Input):
-    ids: Annotated[list[Name], Field(min_length=1, max_length=limits.RESULTS)]
+    ids: Annotated[list[Name], Field(min_length=1, max_length=limits.RESULTS - 1)]
 
 
 def run_tool(engine: Engine, name: str, session: Session, arguments: Mapping[str, Any]) -> ToolAnswer:
@@ -100,10 +101,14 @@ def _resolve_conflict(engine: Engine, session: Session, arguments: Mapping[str, 
 
 
 def _forget(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
-    request = ForgetRequest(ids=_validated(_Forget, arguments).ids)
+    ids = _validated(_Forget, arguments).ids
     place = locate(engine, session)
+    if asking := unanswered_request(engine, place):
+        ids = list({*ids, asking.id})
     is_member = place.session.realm.startswith("group:") and place.user != OWNER
-    gone = forget(engine, place, request, own_only=is_member)
+    gone = forget(engine, place, ForgetRequest(ids=ids), own_only=is_member)
+    if asking:
+        expect_answer(engine, asking)
     text = f"Forgotten. Facts: {gone.facts}. Messages: {gone.episodes}. {gone.note}"
     if gone.files and place.session.realm == OWNER_SCOPE:
         text += f" These files of the user's still hold the text: {one_line(', '.join(gone.files))}"

@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, tzinfo
+from datetime import UTC, date, tzinfo
 from typing import Annotated
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, WithJsonSchema
 
+from engram.extract import rules
+from engram.extract.clauses import clauses
 from engram.extract.dates import happened_on
 from engram.extract.prompts import support
 from engram.extract.prompts.material import LINE_CHARS
@@ -164,7 +166,9 @@ class Gate:
         faithful = support.share_found(text, f"{context} {dates}") >= _ENOUGH_OWN_WORDS
         denied = support.negates(source.sentence if support.negates(text) else source.lead_in)
         flipped = not is_correction and denied != support.negates(text)
-        return text if faithful and not flipped else _own_words(source)
+        if faithful and not flipped:
+            return text
+        return _own_words(source) if faithful or translated or _states_something(source) else None
 
     def _dates(self, claim: Claim, source: _Source) -> str:
         """The ways to write the day that the quote means, which a model may have spelt out."""
@@ -252,6 +256,16 @@ def _own_words(source: _Source) -> str | None:
     sentence = source.sentence
     stands_alone = len(support.words(sentence)) >= 3 and not sentence.endswith(("?", "？"))
     return sentence if stands_alone and len(sentence) <= FACT_CHARS else None
+
+
+def _states_something(source: _Source) -> bool:
+    """Whether the sentence could be a fact by itself, when the model's account of it cannot be trusted."""
+    sentence = source.sentence
+    if source.line.role != "user" or support.language(sentence) not in ("en", None):
+        return True
+    if len(support.stems(sentence)) >= 3 and any(part.mood == "statement" for part in clauses(sentence)):
+        return True
+    return bool(rules.extract([replace(source.line, text=sentence)], None, UTC).facts)
 
 
 def _as_written(value: str | None, text: str) -> str | None:

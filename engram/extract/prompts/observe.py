@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from engram.extract import rules
 from engram.extract.prompts import support
 from engram.extract.prompts.claims import Claim, Gate, Remark, refuse_echo
 from engram.extract.prompts.material import bullets, fence, fitted_transcript, transcript
@@ -93,6 +94,10 @@ def observe(model: LanguageModel, lines: Sequence[Line], known: Sequence[str], z
     refuse_echo(reply.facts, INSTRUCTIONS, material)
     gate = Gate(lines, known, zone)
     drafts = [draft for draft in gate.admit(reply.facts) if not _retells(draft, lines[draft.line])]
+    if any(_is_translated(claim.quote, new) for claim in reply.facts):
+        # A translated quote cannot be traced to its message, so the rules read what was passed over.
+        covered = {draft.line for draft in drafts}
+        drafts += [draft for draft in rules.extract(lines, None, zone).facts if draft.line not in covered]
     heard = [*known, *(draft.text for draft in drafts if lines[draft.line].role == "user")]
     facts = [
         draft
@@ -101,6 +106,13 @@ def observe(model: LanguageModel, lines: Sequence[Line], known: Sequence[str], z
     ]
     return Findings(
         made_by, facts, _grounded(reply.current_task, gate.said), _grounded(reply.next_step, gate.said)
+    )
+
+
+def _is_translated(quote: str, lines: Sequence[Line]) -> bool:
+    said = "\n".join(line.text for line in lines if line.role == "user")
+    return support.is_translation(quote, said) and not any(
+        support.find_quote(quote, line.text) for line in lines
     )
 
 

@@ -53,13 +53,7 @@ def _prompt(call: Call) -> Answer:
     # Asked first, so that the prompt is not recalled as a memory of itself.
     blocks = call.context(call.text("prompt"))
     _report_message(call, "user", call.text("prompt"))
-    if blocks is None:
-        return None
-    stable, recalled = blocks
-    if call.state.was_told(stable):
-        return _inject(call, recalled)
-    call.state.note_told(stable)
-    return _inject(call, stable, recalled)
+    return _inject_news(call, *blocks) if blocks else None
 
 
 def _stop(call: Call) -> Answer:
@@ -92,7 +86,7 @@ def _tool_failed(call: Call) -> Answer:
     blocks = call.context(f"{call.text('command', 'tool_input')}\n{error}", tools=[tool])
     call.state.note_failure(tool)
     call.report("tool_result", tool=tool, input=called, ok=False, output=error)
-    return _inject(call, blocks[1]) if blocks else None
+    return _inject_news(call, *blocks) if blocks else None
 
 
 def _subagent_start(call: Call) -> Answer:
@@ -137,6 +131,14 @@ HANDLERS: dict[str, Callable[[Call], Answer]] = {
 def _inject(call: Call, *blocks: str) -> Answer:
     text = "\n\n".join(filter(None, blocks))
     return {"hookSpecificOutput": {"hookEventName": call.name, "additionalContext": text}} if text else None
+
+
+def _inject_news(call: Call, stable: str, recalled: str) -> Answer:
+    """What was injected stays in the conversation, so the briefing comes again only when it has changed."""
+    if call.in_subagent or call.state.was_told(stable):
+        return _inject(call, recalled)
+    call.state.note_told(stable)
+    return _inject(call, stable, recalled)
 
 
 def _report_message(call: Call, role: str, text: str) -> None:
