@@ -5,14 +5,28 @@ from pathlib import Path
 from typing import NamedTuple
 
 _DATA = Path(__file__).with_name("data")
-_TITLES = (
-    "A beginner's guide to {}|What I wish I had known about {}|{}, explained in ten minutes"
-    "|Why everyone is wrong about {}|The complete history of {}|7 common mistakes with {}"
-    "|How to get started with {}|Is it time to rethink {}?|Notes on {}|Ask HN: good books on {}?"
-    "|A deep dive into {}|{}: a cheat sheet|Three years of {}: what worked|The hidden cost of {}"
-    "|{} from first principles|An interview about {}|The best tools for {} this year"
-    "|Thanks for all the questions about {}|What is new in {}|{} by example"
-).split("|")
+_TITLES = [
+    "A beginner's guide to {}",
+    "What I wish I had known about {}",
+    "{}, explained in ten minutes",
+    "Why everyone is wrong about {}",
+    "The complete history of {}",
+    "7 common mistakes with {}",
+    "How to get started with {}",
+    "Is it time to rethink {}?",
+    "Notes on {}",
+    "Ask HN: good books on {}?",
+    "A deep dive into {}",
+    "{}: a cheat sheet",
+    "Three years of {}: what worked",
+    "The hidden cost of {}",
+    "{} from first principles",
+    "An interview about {}",
+    "The best tools for {} this year",
+    "Thanks for all the questions about {}",
+    "What is new in {}",
+    "{} by example",
+]
 _NOTES = (
     "",
     "",

@@ -23,7 +23,8 @@ _ASKS_ASSISTANT = re.compile(
 )
 # In "how do I", the "I" is anybody.
 _ABOUT_ONESELF = re.compile(
-    r"(?i)\b(?:(?<!how do )(?<!how can )i|my|mine|we|our|(?:for|about) (?:me|us)|aku|saya|kami|gue|\w{4,}ku)\b|我"
+    r"(?i)\b(?:(?<!how do )(?<!how can )i|my|mine|we|our|(?:for|about) (?:me|us)"
+    r"|aku|saya|kami|gue|\w{4,}ku)\b|我"
 )
 _OWNS = re.compile(r"(?i)\b(?:my|our|(?<!how )(?:do|did|am|was|were|have|should) (?:i|we))\b")
 # These say that something is wanted, and nothing about what.

@@ -1,0 +1,210 @@
+"""Latency, throughput and footprint of a real service, beside mem0's on the same machine.
+
+python -m benchmarks.speed --locomo FILE [--quick] [--only ROW ...]
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks import running, timing
+from benchmarks.corpora import Corpus, locomo
+from benchmarks.large_home import fill_home, write_transcript
+from benchmarks.peers import PeerRun, run_peer
+from tests.support.service import RunningService
+
+
+class Sizes(NamedTuple):
+    rows: int
+    """Of the smaller store. The larger has ten times as many."""
+    queries: int
+    imported: int
+    turns: int
+    idle_seconds: int
+
+
+FULL, QUICK = Sizes(10_000, 100, 1_000, 7, 30), Sizes(2_000, 30, 200, 3, 10)
+
+
+class Row(NamedTuple):
+    what: str
+    engram: str
+    beside: str
+    target: str
+    met: bool | None
+    """None without mem0 to compare with."""
+
+
+class Bench:
+    """What the rows share. Each part is made when a row first needs it."""
+
+    def __init__(self, corpora: list[Corpus], sizes: Sizes, peers_python: str, stack: ExitStack) -> None:
+        self.sizes, self.corpus, self._peers_python, self._stack = sizes, corpora[0], peers_python, stack
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.questions = list(dict.fromkeys(q.text for q in self.corpus.questions))[: sizes.queries]
+        self._asked = 0
+
+    def fresh_questions(self) -> Iterator[str]:
+        """A number makes each new to the service, so that each is embedded."""
+        while True:
+            self._asked += 1
+            yield f"{self.questions[self._asked % len(self.questions)]} {self._asked}"
+
+    def recalls(self, service: RunningService) -> list[float]:
+        timing.rest(service)
+        return timing.recalls(service, islice(self.fresh_questions(), self.sizes.queries + 3))[3:]
+
+    def transcript(self, name: str) -> Path:
+        write_transcript(self.folder / f"{name}.jsonl", self.corpus.turns, self.sizes.imported)
+        return self.folder / f"{name}.jsonl"
+
+    def _service(self, name: str, rows: int) -> RunningService:
+        running.note(f"Starting a service with {rows:,} memories.")
+        if rows:
+            fill_home(self.folder / name, self.corpus.turns, rows)
+        return self._stack.enter_context(running.service_in(self.folder / name))
+
+    @cached_property
+    def one_conversation(self) -> RunningService:
+        service = self._service("conversation", 0)
+        running.send(service, self.corpus)
+        return service
+
+    @cached_property
+    def small(self) -> RunningService:
+        return self._service("small", self.sizes.rows)
+
+    @cached_property
+    def large(self) -> RunningService:
+        return self._service("large", 10 * self.sizes.rows)
+
+    @cached_property
+    def mem0(self) -> PeerRun | None:
+        if "mem0" not in running.peers_in(self._peers_python):
+            return None
+        return run_peer(self._peers_python, "mem0", [t.labelled for t in self.corpus.turns], self.questions)
+
+
+def _ms(seconds: float) -> str:
+    return f"{1000 * seconds:.1f} ms"
+
+
+def recall(bench: Bench) -> Iterator[Row]:
+    theirs = median(bench.mem0.search_seconds) if bench.mem0 else None
+    service = bench.one_conversation
+    timing.rest(service)
+    ours = median(timing.recalls(service, bench.questions, running.session_for(bench.corpus)))
+    service.stop()
+    beside = f"mem0 in process: {_ms(theirs)}" if theirs else "no mem0"
+    what = f"Recall p50 over HTTP, {len(bench.corpus.turns)} messages"
+    yield Row(what, _ms(ours), beside, "at most half", ours <= theirs / 2 if theirs else None)
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    seconds = median(timing.start_to_recall(bench.small, next(bench.fresh_questions())) for _ in range(3))
+    yield Row("Start to first answered recall", f"{seconds:.1f} s", "", "about 5 s", seconds <= 6)
+
+
+def idle(bench: Bench) -> Iterator[Row]:
+    timing.turn_to_searchable(bench.small)
+    timing.rest(bench.small)
+    megabytes, share = timing.idle(bench.small, bench.sizes.idle_seconds)
+    figures = f"{megabytes:.0f} MB, {share:.1f}% of a core"
+    yield Row("Idle, both processes", figures, "", "under 800 MB and 5%", megabytes < 800 and share < 5)
+
+
+def turn(bench: Bench) -> Iterator[Row]:
+    turns, runs = [], []
+    for _ in range(bench.sizes.turns):
+        running.finish_work(bench.small)
+        turns.append(timing.turn_to_searchable(bench.small))
+        running.finish_work(bench.small)
+        runs.append(timing.empty_run(bench.small))
+    ours, empty = median(turns), median(runs)
+    beside = f"empty triggered run: {_ms(empty)}"
+    yield Row("Turn to searchable, p50", _ms(ours), beside, "at most 3 times", ours <= 3 * empty)
+
+
+def acknowledge(bench: Bench) -> Iterator[Row]:
+    times = []
+    for said in bench.corpus.turns[: bench.sizes.queries]:
+        times.append(timing.acknowledgement(bench.small, said.text))
+        time.sleep(0.05)
+    yield Row("Acknowledging an event, p50", _ms(median(times)), "", "about 5 ms", median(times) <= 0.006)
+
+
+def scale(bench: Bench) -> Iterator[Row]:
+    services = bench.small, bench.large
+    small, large = (median(bench.recalls(service)) for service in services)
+    what, beside = (
+        f"Recall p50 at {10 * bench.sizes.rows:,} memories",
+        f"at {bench.sizes.rows:,}: {_ms(small)}",
+    )
+    yield Row(what, _ms(large), beside, "at most twice", large <= 2 * small)
+
+
+def backfill(bench: Bench) -> Iterator[Row]:
+    count, services = bench.sizes.imported, {"small": bench.small, "large": bench.large}
+    theirs = len(bench.corpus.turns) / bench.mem0.add_seconds if bench.mem0 else None
+    beside = f"mem0's add: {theirs:.0f}" if theirs else "no mem0"
+    times = {}
+    for name, service in services.items():
+        timing.rest(service)
+        times[name] = timing.backfill(service, bench.transcript(name), count)
+    for stage, what in enumerate(("searchable by keywords", "with vectors and facts")):
+        small, large = (times[name][stage] / count for name in services)
+        met = 1 / small >= 3 * theirs if theirs else None
+        yield Row(f"Backfill, messages a second, {what}", f"{1 / small:.0f}", beside, "at least 3 times", met)
+        what = f"A message, {what}, in a store ten times the size"
+        yield Row(
+            what, _ms(large), f"in the smaller: {_ms(small)}", "at most 1.5 times", large <= 1.5 * small
+        )
+
+
+def during_import(bench: Bench) -> Iterator[Row]:
+    at_rest, times, questions = (
+        float(np.percentile(bench.recalls(bench.small), 95)),
+        [],
+        bench.fresh_questions(),
+    )
+    with timing.importing(bench.small, bench.transcript("during")) as cli:
+        while cli.poll() is None or not times:
+            times.append(timing.recall(bench.small, next(questions)))
+            time.sleep(0.1)
+    busy = float(np.percentile(times, 95))
+    beside = f"at rest: {_ms(at_rest)}"
+    yield Row("Recall p95 during an import", _ms(busy), beside, "at most 3 times", busy <= 3 * at_rest)
+
+
+ROWS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    row.__name__.replace("_", "-"): row
+    for row in (recall, start, idle, turn, acknowledge, scale, backfill, during_import)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--locomo", type=Path, metavar="FILE", required=True)
+    parser.add_argument("--quick", action="store_true", help="smaller stores and fewer samples")
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=ROWS, metavar="ROW", help=", ".join(ROWS))
+    running.add_peers_option(parser)
+    options = parser.parse_args()
+    verdicts = {True: "met", False: "missed", None: "unknown"}
+    with ExitStack() as stack:
+        bench = Bench(locomo(options.locomo), QUICK if options.quick else FULL, options.peers_python, stack)
+        rows = (row for name, measure in ROWS.items() if name in options.only for row in measure(bench))
+        table = [(*row[:-1], verdicts[row.met]) for row in rows]
+    running.print_table(["What", "Engram", "Beside", "Target", ""], table)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""Single measurements of a running service, in seconds unless they say otherwise."""
+
+import subprocess
+import sys
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import psutil
+
+from benchmarks.running import finish_work, wait_for
+from engram.deployments.catalogue import trigger_of
+from tests.support.service import RunningService, environment_for
+
+_REST_SECONDS = 3
+"""Long enough for a service to merge its last commits."""
+
+
+def timed(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def rest(service: RunningService) -> None:
+    finish_work(service)
+    time.sleep(_REST_SECONDS)
+
+
+def recall(service: RunningService, query: str, session: dict[str, str] | None = None) -> float:
+    start = time.perf_counter()
+    if not service.recall(query, session):
+        raise SystemExit("A recall found nothing, so its time would mean nothing.")
+    return time.perf_counter() - start
+
+
+def recalls(
+    service: RunningService, queries: Iterable[str], session: dict[str, str] | None = None
+) -> list[float]:
+    """Give queries that this service has not seen: it remembers recent vectors."""
+    return [recall(service, query, session) for query in queries]
+
+
+@contextmanager
+def importing(service: RunningService, transcript: Path) -> Iterator[subprocess.Popen[bytes]]:
+    """`engram ingest`, from the moment at which the service has work."""
+    command = [sys.executable, "-m", "engram", "ingest", str(transcript)]
+    environment = environment_for(service.home.path)
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as cli:
+        wait_for(lambda: cli.poll() is not None or service.status()["busy"], 0.05)
+        yield cli
+        complaints = cli.communicate()[1].decode()
+    if cli.returncode:
+        raise SystemExit(f"`engram ingest` failed: {complaints}")
+
+
+def backfill(service: RunningService, transcript: Path, messages: int) -> tuple[float, float]:
+    """Until keywords find every message, and until vectors and facts are there too."""
+    wanted = service.status()["episodes"] + messages
+    with importing(service, transcript) as cli:
+        start = time.perf_counter()
+        wait_for(lambda: cli.poll() or service.status()["episodes"] >= wanted, 0.2)
+        searchable = time.perf_counter() - start
+    finish_work(service)
+    return searchable, time.perf_counter() - start
+
+
+def _turn(session: str, text: str) -> dict[str, object]:
+    messages = [
+        {"role": "user", "content": text},
+        {"role": "assistant", "content": "I will keep that in mind."},
+    ]
+    return {"id": uuid.uuid4().hex, "type": "turn", "session": {"id": session}, "messages": messages}
+
+
+def acknowledgement(service: RunningService, text: str) -> float:
+    event = _turn("acknowledged", text)
+    return timed(lambda: service.post("/v1/events", event))
+
+
+def turn_to_searchable(service: RunningService) -> float:
+    word = uuid.uuid4().hex[:10]
+    event = _turn(word, f"The locker at the pool is called {word}.")
+    start = time.perf_counter()
+    service.post("/v1/events", event)
+    wait_for(lambda: any(word in memory["text"] for memory in service.recall(word)), 0.05)
+    return time.perf_counter() - start
+
+
+def empty_run(service: RunningService) -> float:
+    """`capture` with nothing to do, by Prefect's own clock: from the event to its run, and that run itself.
+
+    The runner does not expect this run, so its wait for the next poll is left out.
+    """
+    before = {run["id"] for run in service.runs("capture")}
+    resource = {"prefect.resource.id": service.tag.replace("-", ".", 1)}
+    sent = datetime.now(UTC)
+    event = {"id": str(uuid.uuid4()), "occurred": sent.isoformat(), "event": trigger_of("capture")}
+    service.ask_prefect("/events", [event | {"resource": resource}])
+
+    def ended() -> list[dict[str, str]]:
+        return [run for run in service.runs("capture") if run["id"] not in before and run["end_time"]]
+
+    wait_for(ended, 1)
+    created, started, done = (
+        datetime.fromisoformat(ended()[0][k]) for k in ("created", "start_time", "end_time")
+    )
+    return ((created - sent) + (done - started)).total_seconds()
+
+
+def start_to_recall(service: RunningService, query: str) -> float:
+    service.stop()
+    start = time.perf_counter()
+    recall(service.start(ready=False), query)
+    seconds = time.perf_counter() - start
+    wait_for(lambda: service.status()["ready"], 0.5)
+    return seconds
+
+
+def idle(service: RunningService, seconds: float) -> tuple[float, float]:
+    """Megabytes resident and the percentage of a core, of the service and its children."""
+    main = psutil.Process(service.process.pid)
+    processes = [main, *main.children(recursive=True)]
+
+    def cpu() -> float:
+        return float(sum(sum(process.cpu_times()[:2]) for process in processes))
+
+    before = cpu()
+    time.sleep(seconds)
+    return sum(process.memory_info().rss for process in processes) / 1e6, 100 * (cpu() - before) / seconds
