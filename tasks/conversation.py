@@ -16,7 +16,8 @@ def write_session_file(run: Run) -> Batch[Outcome]:
 def index_messages(run: Run) -> Batch[Outcome]:
     turns = run.claim(Capture)
     around = capture.surroundings(run.engine, [turn for _, turn in turns.items])
-    return turns.compute(lambda models, turn: capture.plan_turn(models, turn, around))
+    is_few = sum(len(turn.episodes) for _, turn in turns.items) <= capture.EMBEDDED_AT_ONCE
+    return turns.compute(lambda models, turn: capture.plan_turn(models, turn, around, is_few))
 
 
 @stage

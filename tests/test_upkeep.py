@@ -47,10 +47,10 @@ def test_an_embedder_that_does_not_work_leaves_keywords_and_the_old_vectors(worl
 def test_one_poisonous_turn_blocks_no_other_and_can_be_retried(world, caplog):
     plan_turn = capture.plan_turn
 
-    def choke(models, turn, around):
+    def choke(models, turn, *rest):
         if "poison" in turn.episodes[0].text:
             raise ValueError(turn.episodes[0].text)
-        return plan_turn(models, turn, around)
+        return plan_turn(models, turn, *rest)
 
     for said in ("I keep bees.", "This one is poison.", "I play the cello."):
         world.turn("s", said)

@@ -17,8 +17,8 @@ Surroundings = Mapping[tuple[str | None, int], Record]
 """Episodes by thread and place."""
 
 _REACH = 4
-_EMBEDDED_AT_ONCE = 32
-"""A longer turn is left to `enrich`, so that it does not hold up other people's."""
+EMBEDDED_AT_ONCE = 32
+"""A run with more messages leaves their vectors to `enrich`, so that keywords find them sooner."""
 
 
 def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
@@ -37,7 +37,7 @@ def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
     return {(episode.thread, episode.seq): episode for episode in [*engine.memories.select(near), *new]}
 
 
-def plan_turn(models: Models, turn: Capture, around: Surroundings) -> Outcome:
+def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) -> Outcome:
     new = turn.episodes
     if not new:
         return Outcome(skipped="nothing_new")
@@ -55,7 +55,7 @@ def plan_turn(models: Models, turn: Capture, around: Surroundings) -> Outcome:
         and OVERFLOW not in episode.tags
         and may_be_correction(episode.text, _answered(episode, around), models.embedder.english())
     ]
-    if len(new) <= _EMBEDDED_AT_ONCE:
+    if embed:
         vectors = models.embedder.embed_if_quick([text_to_embed(episode) for episode in new])
         if vectors is not None:
             outcome.vectors = {episode.id: vector for episode, vector in zip(new, vectors, strict=True)}
