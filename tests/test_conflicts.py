@@ -44,8 +44,8 @@ def test_a_conflict_marks_both_facts_and_retires_neither(world):
 
 
 def test_a_rival_is_found_among_many_closer_facts(world):
-    sights = "tram castle harbour market bridge beach museum zoo aquarium cathedral metro airport".split()
-    learn(world, BERLIN, *(f"Last month we saw the {sight} in Lisbon" for sight in sights))
+    sights = "tram castle harbour market bridge beach museum zoo aquarium cathedral metro airport"
+    learn(world, BERLIN, *(f"Last month we saw the {sight} in Lisbon" for sight in sights.split()))
     learn(world, "We moved to Lisbon last month")
     assert pairs(world) == [(BERLIN, "We moved to Lisbon last month")]
 

@@ -51,7 +51,7 @@ def resolve(engine: Engine, place: Place, conflict_id: str, keep: Keep) -> Confl
         if keep == "both":
             outcome = _keep_both(engine, row)
         else:
-            outcome = _keep_one(engine, *((old, new) if keep == "old" else (new, old)))
+            outcome = keep_one(engine, *((old, new) if keep == "old" else (new, old)))
         outcome.resolved[row.id] = keep
         commit(engine, outcome)
         return _shown(row, engine.memories.get(facts))
@@ -72,7 +72,7 @@ def _keep_both(engine: Engine, row: ConflictRow) -> Outcome:
     return Outcome(edit=[Edit(id=key, status="active") for key in (row.old, row.new) if key not in disputed])
 
 
-def _keep_one(engine: Engine, winner: Record, loser: Record) -> Outcome:
+def keep_one(engine: Engine, winner: Record, loser: Record) -> Outcome:
     """The commit makes the winner active again, unless it is in another conflict too."""
     return Outcome(
         edit=[

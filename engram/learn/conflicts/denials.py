@@ -17,7 +17,7 @@ def _with_groups(keys: frozenset[str]) -> frozenset[str]:
 def denies(denial: Claim, claim: Claim) -> bool:
     """All that is denied is asserted. "No coffee after three" denies less than "I drink coffee" asserts."""
     denied = keys_of(denial.rest) - lexicon.keys("i anyone anything")
-    if not denial.rest and denial.verb in ("do", "be", "have", "will", "can"):
+    if not denial.rest and denial.verb in ("do", "be", "have", "will", "can", "want", "like", "use"):
         return False  # "No, I did not" answers something that is not here.
     if "anyon" in denial.keys and not claim.phrase("with"):
         return False
@@ -54,7 +54,8 @@ def rules_out(state: Claim, claim: Claim) -> bool:
         eats = claim.subject.keys == {"i"} and claim.verb in ("eat", "have", "like", "order")
         if (eats or claim.subject.keys == lexicon.keys("favorite meal")) and (eaten := claim.phrase("")):
             imitation = eaten.keys & lexicon.keys("vegan vegetarian fake plant-based")
-            if avoided & _with_groups(eaten.keys) and not imitation:
+            kept_alive = claim.verb == "have" and "number" in claim.values
+            if avoided & _with_groups(eaten.keys) and not imitation and not kept_alive:
                 return True
     lacking = stated if state.verb == "have" and state.negated and not state.changed else frozenset()
     if state.verb == "be" and stated == {"married" if state.negated else "single"}:

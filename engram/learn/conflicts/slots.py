@@ -57,6 +57,16 @@ def other_value(old: Claim, new: Claim, encode: Encode | None) -> bool:
     return _same_topic(old, new, encode)
 
 
+def of_one_matter(old: Claim, new: Claim, encode: Encode | None) -> bool:
+    """With different subjects, one shared word can be chance: a shared drive has nothing to do with a car."""
+    alternatives = any(
+        word.amount is None for kind in differing_kinds(old, new) - CALENDAR for word in old.values[kind]
+    )
+    if old.subject.keys == new.subject.keys or alternatives or encode is None:
+        return True
+    return _near(old.words, new.words, encode, _SAME_SORT)
+
+
 def _within(some: list[Word], others: list[Word]) -> bool:
     return all(any(word.agrees_with(other) for other in others) for word in some)
 

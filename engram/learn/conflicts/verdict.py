@@ -14,7 +14,7 @@ from engram.learn.conflicts.claims import Claim, read_claims
 from engram.learn.conflicts.denials import abandons, denies, opposed, rules_out
 from engram.learn.conflicts.duplicates import plain_form
 from engram.learn.conflicts.reworded import reworded_conflict
-from engram.learn.conflicts.slots import other_holder, other_name, other_object, other_value
+from engram.learn.conflicts.slots import of_one_matter, other_holder, other_name, other_object, other_value
 from engram.learn.conflicts.values import CALENDAR
 
 Verdict = Literal["conflict", "duplicate", "compatible"]
@@ -75,14 +75,9 @@ def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return False
     if old.tense == "past" and not {old.verb, new.verb} <= lexicon.ONCE_IN_A_LIFE:
         return False  # Things can happen twice.
-    return (
-        abandons(new, old)
-        or opposed(old, new)
-        or other_value(old, new, encode)
-        or other_object(old, new, encode)
-        or other_name(old, new, encode)
-        or other_holder(old, new)
-    )
+    if abandons(new, old) or opposed(old, new) or other_object(old, new, encode) or other_holder(old, new):
+        return True
+    return (other_value(old, new, encode) or other_name(old, new, encode)) and of_one_matter(old, new, encode)
 
 
 def _same_time(old: Claim, new: Claim) -> bool:
