@@ -59,9 +59,10 @@ def test_a_failure_brings_back_its_earlier_fix(world, claude):
     failure = {"tool_name": "Bash", "tool_input": {"command": "pip install psycopg2"}}
     failure["error"] = "Exit code 1\nError: pg_config executable not found."
     claude.fire("PostToolUseFailure", **failure)
-    claude.fire("PostToolUse", tool_name="Bash", tool_input={"command": "pip install psycopg2-binary"})
+    for command in ("apt-get install libpq-dev", "pip install psycopg2"):
+        claude.fire("PostToolUse", tool_name="Bash", tool_input={"command": command})
     world.settle()
-    assert "psycopg2-binary" in ClaudeCode(world.home, "next").told("PostToolUseFailure", **failure)
+    assert "libpq-dev" in ClaudeCode(world.home, "next").told("PostToolUseFailure", **failure)
 
 
 def test_a_subagent_is_briefed_and_its_findings_reach_the_parent(world, claude):

@@ -1,13 +1,13 @@
 """An adapter's requests to the service. Hooks use this module, so it imports nothing heavy."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
+from engram import processes
 from engram.errors import EngramError
 from engram.home import Home, ServiceDown
 from engram.hosts.spool import spool_event, waiting
@@ -51,7 +51,6 @@ def _address(home: Home) -> tuple[str, str]:
     """The port of a service that crashed may be anybody's by now, so its process must still be there."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         service = home.service()
-        os.kill(int(service["pid"]), 0)
-        if _LOOPBACK.fullmatch(service["url"]):
+        if processes.is_running(int(service["pid"])) and _LOOPBACK.fullmatch(service["url"]):
             return service["url"].removeprefix("http://").rstrip("/"), service["token"]
     raise ServiceDown(f"Engram is not running in {home.path}. Run `engram start`.")
