@@ -11,7 +11,7 @@ from engram.engine import Engine
 from engram.errors import BadInput
 from engram.hosts.spool import spool_event
 from engram.store import where
-from engram.store.notes import Note
+from engram.store.notes import RENDERINGS, Note
 from engram.store.record import Record
 from engram.work.vectors import enrich_work
 
@@ -66,7 +66,7 @@ def _refuse_used(engine: Engine, *, stored_too: bool) -> None:
         is_used = (
             is_used
             or engine.memories.count()
-            or engine.notes.count(where.negate(where.equals(kind="stable")))
+            or engine.notes.count(where.negate(where.one_of("kind", RENDERINGS)))
         )
     if is_used:
         raise BadInput(

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from engram.cli import (
+    analytics,
     backup,
     conflicts,
     demo,
@@ -34,6 +35,7 @@ app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)
 app.add_typer(ingest.commands)
 app.add_typer(backup.commands)
+app.add_typer(analytics.commands)
 app.add_typer(hooks.commands, name="hooks")
 app.add_typer(install.install, name="install")
 app.add_typer(install.uninstall, name="uninstall")

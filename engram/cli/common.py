@@ -32,7 +32,9 @@ def say(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    typer.echo(json.dumps(to_jsonable_python(value), indent=2))
+    typer.echo(
+        json.dumps(to_jsonable_python(value, fallback=str, inf_nan_mode="null", bytes_mode="hex"), indent=2)
+    )
 
 
 def say_memories(memories: Sequence[Memory], if_none: str) -> None:

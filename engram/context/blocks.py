@@ -1,6 +1,7 @@
 """The stable blocks of recent periods, held in memory."""
 
 import threading
+from collections import deque
 from dataclasses import dataclass
 
 from engram.store.notes import Note
@@ -15,12 +16,16 @@ class Block:
     """The change feed's position when it was built."""
     forgettings: int
     saved: bool
+    copied_chars: int = 0
+    """The length of its last copy. A request with a smaller budget is told less of it."""
 
 
 class StableBlocks:
     def __init__(self) -> None:
         self.building = threading.Lock()
         """Two first requests at once must get the same block."""
+        self.unsaved_copies: deque[tuple[int, Note]] = deque(maxlen=1_000)
+        """Of what sessions were told, each with the number of forgettings before it was put together."""
         self._by_period: dict[str, Block] = {}
 
     def get(self, period_id: str) -> Block | None:

@@ -3,6 +3,7 @@
 import time
 
 from engram.context.asking import Asking
+from engram.context.copies import keep_copy
 from engram.context.recalled import recalled_block
 from engram.context.render import cut
 from engram.context.stable import stable_block
@@ -19,6 +20,7 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
     started = time.monotonic()
     if is_incognito(request.session.id) or not engine.settings.agent(request.session.agent).enabled:
         return Context(stable="", recalled="")
+    forgettings = engine.forgettings
     place = locate(engine, request.session)
     if not place.viewer.scopes:
         return Context(stable="", recalled="")
@@ -40,4 +42,8 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
         recalled_chars = min(engine.settings.context.recalled_chars, request.max_chars - len(stable))
     recalled, ids = recalled_block(asking, block, stable, recalled_chars)
     engine.ledger.activity.add_later("recalls", route="context", seconds=time.monotonic() - started, ids=ids)
+    if len(stable) != block.copied_chars:
+        block.copied_chars = len(stable)
+        keep_copy(engine, period, "stable", stable, block.note.evidence, forgettings)
+    keep_copy(engine, period, "recalled", recalled, ids, forgettings)
     return Context(stable=stable, recalled=recalled)

@@ -33,7 +33,7 @@ def recalled_block(asking: Asking, block: Block, stable: str, budget: int) -> tu
 
     is_profile = where.all_of(asking.injectable, where.equals(type="profile"))
     news = engine.memories.get(engine.ledger.changes.ids_since(block.seq, "news"), is_profile)
-    awaits = json.loads(engine.ledger.sessions.period(period.id, otherwise=period).awaits)
+    awaits = json.loads((engine.ledger.sessions.find_period(period.id) or period).awaits)
     late = {key: sections for key in awaits if (sections := arrived(asking, key)) is not None}
     conflict, question = next(_questions(asking), (None, Item("")))
     failures = where.all_of(where.equals(type="error"), where.has_any("tags", asking.request.tools))

@@ -38,7 +38,7 @@ def stable_block(asking: Asking) -> Block:
     if (block := _standing(asking)) and not _is_stale(asking, block):
         return block
     with engine.stable_blocks.building:
-        asking.period = engine.ledger.sessions.period(asking.period.id, otherwise=asking.period)
+        asking.period = engine.ledger.sessions.find_period(asking.period.id) or asking.period
         if (block := _standing(asking)) and not _is_stale(asking, block):
             return block
         block = _build(asking, is_first=block is None)

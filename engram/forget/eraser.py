@@ -11,7 +11,7 @@ from engram.forget.statements import Distance, Statement
 from engram.forget.tombstones import ANYBODY
 from engram.forget.wording import cut, fold, word_spans, words
 from engram.scope import PROJECT_ONLY
-from engram.store.notes import Note
+from engram.store.notes import RENDERINGS, Note
 from engram.store.record import Record
 from engram.text.terms import terms
 from engram.work.episodes import OVERFLOW
@@ -73,7 +73,7 @@ class Eraser:
             follows = note.kind in ("current_task", "next_step")
             return Distance.DERIVED if follows or statement.is_near(None, note.evidence) else self._far
 
-        if note.kind == "stable":
+        if note.kind in RENDERINGS:
             return self._cut(note.text, None, lambda _: self._far)
         return self._cut(note.text, None, distance)
 
@@ -83,7 +83,8 @@ class Eraser:
             return None
         text = self._cut(record.text, record.sender, lambda statement: self._distance(statement, record))
         if is_statement(record):
-            if text != record.text or self.holds(record.url, record.sender) or self._rewords_literal(record):
+            holds = text != record.text or self.holds(record.url, record.sender)
+            if holds or self.rewords_literal(record, record.quote):
                 return None
         elif not text:
             return None
@@ -111,17 +112,20 @@ class Eraser:
             "supersedes": [key for key in record.supersedes if key not in self.doomed],
         }
 
-    def _rewords_literal(self, fact: Record) -> bool:
-        """Its source words hold the text, and it is not plainly about the other things that they say."""
-        if not (self.literal and fact.quote and self.holds(fact.quote)):
+    def rewords_literal(self, fact: Record, source: str | None) -> bool:
+        """Whether it has a word that `source`, which it was drawn from, has only within the text."""
+        if not (self.literal and source and (places := sorted(self.find(source)))):
             return False
+        starts, ends = [0, *(end for _, end in places)], [*(start for start, _ in places), len(source)]
+        around = " ".join(source[start:end] for start, end in zip(starts, ends, strict=True))
         own = set(terms(fact.text))
-        return not own.isdisjoint(terms(self.literal)) or own.isdisjoint(terms(fact.quote))
+        is_translated = source == fact.quote and own.isdisjoint(terms(source))
+        return is_translated or bool(own.intersection(terms(self.literal)).difference(terms(around)))
 
     def _distance(self, statement: Statement, record: Record) -> Distance | None:
         """None where only the very words count: in the rest of what people said, and in outside sources."""
         if record.type == "session_summary" or (record.kind == "episode" and record.origin != "user"):
-            if record.role == "assistant" and (record.thread, record.seq - 1) in statement.places:
+            if record.role == "assistant" and record.seq - 1 in statement.places.get(record.thread, ()):
                 return Distance.DERIVED if self.literal else Distance.REPLY
             return Distance.DERIVED if statement.is_near(record.thread, record.evidence) else self._far
         if self.literal:

@@ -21,7 +21,7 @@ from engram.places import Place
 from engram.recall.neighbours import fact_context, keyword_context
 from engram.scope import OWNER_SCOPE
 from engram.store import where
-from engram.store.notes import Note
+from engram.store.notes import RENDERINGS, Note
 from engram.store.record import Record
 from engram.store.table import id_filters
 
@@ -124,7 +124,7 @@ def _plan_notes(engine: Engine, plan: Plan, *, whole_scope: bool) -> None:
     for note in engine.notes.select(where.one_of("scope", plan.reach.scopes)):
         if whole_scope:
             plan.removed_notes.append(note)
-        elif note.kind == "stable":  # It is built again, not mended.
+        elif note.kind in RENDERINGS:
             shown = " ".join(words(note.text)) if lines else ""
             is_stale = not lost.isdisjoint(note.evidence) or any(line in shown for line in lines)
             if is_stale or plan.eraser.note(note) != note.text:
@@ -162,10 +162,8 @@ def _plan_comebacks(plan: Plan, holdings: Holdings) -> None:
 
 def _plan_files(engine: Engine, plan: Plan, *, is_undo: bool) -> None:
     losses = plan.losses()
-    if not is_undo:
+    if plan.reach.home == OWNER_SCOPE and not is_undo:  # Nobody else may search the owner's files.
         quotes = (record.quote or record.text for record in losses if is_statement(record))
         plan.files = search_files(engine, plan.eraser, {tuple(words(quote)) for quote in quotes} - {()})
     records = {r.record for r in losses if r.record and (is_undo or r.source_kind != "workspace")}
     plan.files.paths |= imported_files(engine, records)
-    if plan.reach.home != OWNER_SCOPE:  # Paths on this machine are the owner's business.
-        plan.files = FileHits()

@@ -78,9 +78,8 @@ class Sessions:
     def set_handoff(self, key: str, status: HandoffStatus) -> None:
         self._db.run("UPDATE sessions SET handoff = ? WHERE key = ?", status, key)
 
-    def period(self, period_id: str, otherwise: Period | None = None) -> Period:
-        """`otherwise` is for a period that a full disk may have kept from being saved."""
-        return [*self._periods("id = ?", period_id), *filter(None, [otherwise])][0]
+    def period(self, period_id: str) -> Period:
+        return self._periods("id = ?", period_id)[0]
 
     def last_period(self, session_key: str) -> Period | None:
         return next(iter(self._periods("session = ? ORDER BY opened_at DESC LIMIT 1", session_key)), None)
@@ -89,6 +88,12 @@ class Sessions:
         """Those with messages in them, newest first."""
         where = "scope = ? AND agent = ? AND last_seq > 0 ORDER BY active_at DESC LIMIT ?"
         return self._periods(where, scope, agent, limit)
+
+    def latest_periods(self, limit: int) -> list[Period]:
+        return self._periods("true ORDER BY active_at DESC LIMIT ?", limit)
+
+    def find_period(self, period_id: str) -> Period | None:
+        return next(iter(self._periods("id = ?", period_id)), None)
 
     def idle_periods(self, since: float) -> list[Period]:
         return self._periods("closed_at IS NULL AND active_at <= ?", since)

@@ -10,8 +10,20 @@ from fastapi.responses import JSONResponse
 from starlette.middleware import Middleware
 
 from engram.errors import AlreadyDone, BadInput, NotFound
-from engram.service.guard import Guard
-from engram.service.routes import backup, conflicts, forgetting, hosts, imports, memory, operation, tools
+from engram.page.app import create_page
+from engram.page.visitors import Visitors
+from engram.service.guard import NO_TELEMETRY, Guard
+from engram.service.routes import (
+    backup,
+    conflicts,
+    forgetting,
+    hosts,
+    imports,
+    memory,
+    operation,
+    page,
+    tools,
+)
 from engram.service.status import Service
 
 _ROUTERS = [
@@ -20,6 +32,7 @@ _ROUTERS = [
     forgetting.router,
     backup.router,
     operation.router,
+    page.router,
     tools.router,
     hosts.router,
     imports.router,
@@ -33,11 +46,12 @@ def create_app(service: Service, token: str) -> FastAPI:
         version=version("engram-flows"),
         docs_url=None,  # Those pages load their scripts from the network.
         redoc_url=None,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        telemetry=NO_TELEMETRY,
         middleware=[Middleware(Guard, token=token)],
         exception_handlers={RequestValidationError: _invalid, BadInput: _refused},
     )
-    app.state.service = service
+    app.state.service, app.state.visitors = service, Visitors()
+    app.mount("/ui", create_page(service, app.state.visitors))
     for router in _ROUTERS:
         app.include_router(router)
     return app

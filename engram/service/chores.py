@@ -7,6 +7,7 @@ from collections.abc import Callable
 import duckdb
 
 from engram.backup.restore import undo_unfinished_import
+from engram.context.copies import save_copies
 from engram.engine import Engine
 from engram.errors import Unavailable
 from engram.forget.journal import resume_forgetting
@@ -64,6 +65,7 @@ CHORES: list[tuple[float, Callable[[Engine], None]]] = [
     (0.5, close_idle_periods),
     (0.5, take_up_spool),
     (2, append_analytics),
+    (5, save_copies),
     (2, notice_changes),
     (5, check_disk),
     (30, resume_forgetting),
@@ -87,6 +89,7 @@ class Chores:
             thread.start()
         for thread in threads:
             thread.join()
+        self._try(save_copies)
         self._try(append_analytics)
 
     def _repeat(self, seconds: float, chore: Callable[[Engine], None], stopping: threading.Event) -> None:

@@ -4,6 +4,7 @@ import hmac
 import re
 
 import numpy as np
+from fastapi.telemetry import TelemetryConfig
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -13,6 +14,7 @@ from engram.work.failures import as_work_error
 
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 STREAMED = "application/octet-stream"
 """A body of this type, outside /v1, goes to its route unread, and that route sets its own limit."""
 
@@ -59,7 +61,9 @@ class Guard:
             raise Refused(403, "Host: Engram answers only as 127.0.0.1 or localhost. Use one of those.")
         if origin is not None and origin.partition("://")[2] != host:
             raise Refused(403, "Origin: requests from other sites are refused. Call Engram from a program.")
-        if scope["path"] == "/health":
+        if scope["path"] in ("/health", "/ui") or scope["path"].startswith(
+            "/ui/"
+        ):  # The page has its cookie.
             return
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if not hmac.compare_digest(f"{scheme.lower()} {token}".encode(), self._authorization):

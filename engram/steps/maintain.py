@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from engram.engine import Engine
 from engram.store import where
+from engram.store.notes import RENDERINGS
 from engram.work.outcome import NewWork, Outcome
 from engram.work.payloads import Maintain
 from engram.work.vectors import enrich_work
@@ -20,7 +21,7 @@ def ask_for_maintenance(engine: Engine) -> None:
 def tidy_stores(engine: Engine, _: Maintain) -> Outcome:
     with engine.writing:
         old = where.all_of(
-            where.equals(kind="stable"), where.between("at", None, datetime.now(UTC) - TOLD_KEPT)
+            where.one_of("kind", RENDERINGS), where.between("at", None, datetime.now(UTC) - TOLD_KEPT)
         )
         still_open = {period.id for period in engine.ledger.sessions.idle_periods(time.time())}
         engine.notes.delete(note.id for note in engine.notes.select(old) if note.key not in still_open)

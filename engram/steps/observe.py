@@ -122,11 +122,13 @@ def _take(fact: Record, stretch: Stretch, outcome: Outcome) -> None:
             episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
         )
         outcome.follow_on.append(NewWork.of("learn-correction", work, scope=fact.scope, thread=fact.thread))
-    elif fact.slot or not any(_restates(fact, correction) for correction in learned):
+    elif not any(_restates(fact, correction) for correction in learned):
         outcome.add.append(fact)
 
 
 def _restates(fact: Record, correction: Record) -> bool:
+    if fact.slot:
+        return fact.slot == correction.slot
     if correction.right:
         return correction.right.casefold() in fact.text.casefold()
     return as_stated(fact.quote or fact.text).casefold() in correction.text.casefold()

@@ -12,12 +12,16 @@ from engram.store.where import Where, equals
 
 NoteKind = Literal[
     "stable",  # by period: the block that its system prompt holds
+    "told",  # by period, time and block: a copy of what a session was given
     "current_task",  # by scope and agent
     "next_step",  # by scope and agent
     "handoff_task",  # by child session, like the next two
     "handoff_summary",
     "handoff_result",
 ]
+
+RENDERINGS: tuple[NoteKind, ...] = ("stable", "told")
+"""Made from memories, and so dropped rather than mended."""
 
 
 class Note(BaseModel):

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from engram.hooks import HOOKS, Hook
 from engram.model import Status
 from engram.model.answers import Results
+from engram.service.chores import append_analytics
 from engram.service.status import TheEngine, TheService
 from engram.settings import HooksSettings
 from engram.steps.switches import HookState
@@ -46,3 +47,9 @@ def switch_hook(engine: TheEngine, hook: Hook, on: bool) -> dict[str, bool]:
     others = [name for name in engine.settings.hooks.disabled if name != hook]
     engine.settings.hooks = HooksSettings(disabled=others if on else [*others, hook])
     return {"enabled": on}
+
+
+@router.post("/analytics/append", include_in_schema=False)
+def append_now(engine: TheEngine) -> None:
+    """So that a reader of the file sees the newest rows."""
+    append_analytics(engine)

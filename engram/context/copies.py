@@ -1,0 +1,33 @@
+"""Copies of exactly what each session was told, for the memory page. No request waits for their saving."""
+
+import time
+from collections.abc import Sequence
+
+from engram.engine import Engine
+from engram.ledger.sessions import Period
+from engram.store import where
+from engram.store.notes import Note
+
+
+def keep_copy(
+    engine: Engine, period: Period, block: str, text: str, ids: Sequence[str], forgettings: int
+) -> None:
+    if text:
+        key = f"{period.id}/{time.time_ns()}/{block}"
+        note = Note(kind="told", key=key, scope=period.scope, text=text, evidence=list(ids))
+        engine.stable_blocks.unsaved_copies.append((forgettings, note))
+
+
+def save_copies(engine: Engine) -> None:
+    unsaved = engine.stable_blocks.unsaved_copies
+    if unsaved:
+        with engine.writing:
+            copies = [unsaved.popleft() for _ in range(len(unsaved))]
+            engine.notes.put(note for forgettings, note in copies if forgettings == engine.forgettings)
+
+
+def copies_of(engine: Engine, period_id: str) -> list[Note]:
+    """In order. Each key ends in the name of its block."""
+    save_copies(engine)
+    its = where.all_of(where.equals(kind="told"), where.between("key", f"{period_id}/", f"{period_id}0"))
+    return sorted(engine.notes.select(its), key=lambda note: note.key)
