@@ -2,8 +2,8 @@
 
     python -m benchmarks.corrections [REPLIES.jsonl] [--no-encoder] [--mistakes]
 
-A line is {"assistant", "text", "correction", "wrong", "right", "lang"}. Without a file, the held-out examples in
-training/data are used.
+A line is {"assistant", "text", "correction", "wrong", "right", "lang"}. Without a file, the held-out
+examples in training/data are used.
 """
 
 import argparse
@@ -14,8 +14,8 @@ from pathlib import Path
 from engram.embed.local import english_encoder
 from engram.embed.types import Encode
 from engram.extract.prompts.support import language
-from engram.learn.corrections.reading import read_correction
 from engram.learn.corrections import is_correction
+from engram.learn.corrections.reading import read_correction
 from training.correction_examples import HELD_OUT, Example, read_examples
 
 
@@ -64,10 +64,9 @@ def share(flags: list[bool]) -> str:
 
 def report(judged: list[Judged]) -> None:
     hits = [each for each in judged if each.noticed and each.example.correction]
+    recall = share([each.noticed for each in judged if each.example.correction])
     precision = share([each.example.correction for each in judged if each.noticed])
-    print(
-        f"  precision {precision}, recall {share([each.noticed for each in judged if each.example.correction])}"
-    )
+    print(f"  precision {precision}, recall {recall}")
     rights = [each.example.right.lower() in each.statement.lower() for each in hits if each.example.right]
     print(f"  of those noticed, the fact holds the right value: {share(rights)}")
     named = [(each.wrong.lower(), each.example.wrong.lower()) for each in hits if each.example.wrong]
@@ -89,9 +88,7 @@ def main() -> None:
         report(some)
     for each, _ in judged:
         if arguments.mistakes and each.noticed != each.example.correction:
-            print(
-                f"{'false alarm' if each.noticed else 'missed'}: {each.example.assistant} | {each.example.text}"
-            )
+            print(f"{'false' if each.noticed else 'missed'}: {each.example.assistant} | {each.example.text}")
 
 
 if __name__ == "__main__":

@@ -15,12 +15,12 @@ from engram.learn.corrections import contrast, signals
 from engram.learn.corrections.wording import own_words
 from engram.learn.corrections.words import read_words
 from training.correction_examples import TRAIN, Example, read_examples
-from training.fit import best_threshold, fit_linear, with_thresholds
+from training.fit import fit_linear, with_thresholds
 
 C = 10.0
 VECTOR_SCALE = 0.5
-BETA = 0.7
-"""Precision counts for more than recall: the observer still learns what a missed correction states."""
+PRECISION = 0.9
+"""It comes before recall: the observer still learns what a missed correction states."""
 FOLDS = 8
 
 
@@ -35,6 +35,11 @@ def fit_contrast(examples: Sequence[Example], encode: Encode | None) -> Linear:
                 features.append(pair.features)
                 labels.append(pair.old.key in wrong and pair.new.key in right)
     return fit_linear(features, None, labels, c=0.5)
+
+
+def lowest_threshold(probabilities: Sequence[float], labels: Sequence[bool]) -> float:
+    scores, truth = np.array(probabilities), np.array(labels)
+    return next(step / 100 for step in range(50, 100) if truth[scores >= step / 100].mean() >= PRECISION)
 
 
 def fit_signals(examples: Sequence[Example], encode: Encode | None) -> tuple[Linear, float]:
@@ -59,7 +64,7 @@ def fit_signals(examples: Sequence[Example], encode: Encode | None) -> tuple[Lin
     folds = [messages.index(example.assistant) % FOLDS for example in examples]
     models = [fit_on([row for row, own in enumerate(folds) if own != fold]) for fold in range(FOLDS)]
     unseen = [models[fold].probability(*row) for fold, row in zip(folds, read, strict=True)]
-    threshold = best_threshold(unseen, labels, beta=BETA)
+    threshold = lowest_threshold(unseen, labels)
     accepted = [label for label, probability in zip(labels, unseen, strict=True) if probability >= threshold]
     print(
         f"{'With' if encode else 'Without'} the encoder, cross-validated at {threshold}: "

@@ -59,12 +59,12 @@ class Learner:
         answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
         said, encode = answered.text if answered else None, self._engine.models.embedder.english()
         probability, threshold = correction_probability(episode.text, said, encode)
-        if work.statement and probability < _BELIEVABLE:
+        is_disputed = is_marked(opening(episode.text))
+        if work.statement and probability < _BELIEVABLE and not is_disputed:
             return Outcome(
                 add=[_fact(Draft(work.statement, "observation", 0, episode.text), episode, "model")]
             )
 
-        is_disputed = is_marked(opening(episode.text))
         if answered and is_personal(episode.text) and not _is_for(self._addressed(answered), episode):
             # "I live in Lisbon" does not dispute what was said to somebody else.
             answered = said = None

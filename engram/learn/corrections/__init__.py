@@ -20,7 +20,7 @@ def is_correction(text: str, assistant: str | None, encode: Encode | None) -> bo
 
 
 def may_be_correction(text: str, assistant: str | None, encode: Encode | None) -> bool:
-    """Also a doubtful "no, ..." or "actually ...", which counts if it contradicts what the user said before."""
+    """Also a doubtful "no, ..." or "actually ...", which counts if it contradicts the user's own words."""
     probability, threshold = correction_probability(text, assistant, encode)
     return probability >= threshold or (probability >= _DOUBTFUL and is_marked(opening(text)))
 
@@ -65,10 +65,10 @@ def _states_old_value(correction: Record, text: str, *, loosely: bool) -> bool:
 def _applies_to(correction: Record, other: Record) -> bool:
     """Anyone in a group can correct the port of a server, but only Ana where Ana lives."""
     is_own = bool(correction.slot) or is_personal(correction.text)
-    if correction.project and other.project not in (None, correction.project):
-        # "We use pnpm" holds for one repository, "I live in Lisbon" for all.
-        if not is_own or affirms(correction.text, "we") or affirms(correction.text, "our"):
-            return False
+    # "We use pnpm" holds for one repository, "I live in Lisbon" for all.
+    is_general = is_own and not (affirms(correction.text, "we") or affirms(correction.text, "our"))
+    if correction.project and other.project not in (None, correction.project) and not is_general:
+        return False
     if other.sender is None:
         is_named = bool(correction.speaker) and affirms(other.text, correction.speaker or "")
         return not (is_own and correction.scope.startswith("group:")) or is_named

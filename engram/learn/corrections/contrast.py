@@ -1,4 +1,4 @@
-"""Which value of an earlier message a reply replaces, and with what. `training.corrections` fits the weights."""
+"""Which earlier value a reply replaces, and with what. `training.corrections` fits the weights."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from engram.embed.types import Encode
 from engram.extract.sentences import split_sentences
-from engram.learn.corrections import wording
 from engram.learn.conflicts import compare
+from engram.learn.corrections import wording
 from engram.learn.corrections.contrast import Contrast, find_contrast
 from engram.learn.corrections.signals import is_marked, opening, says_wrong
 from engram.learn.corrections.subjects import has_subject, is_narrower, may_be_echoed, states_old_value

@@ -18,6 +18,7 @@ _OPENING_SENTENCES = 3
 _OPENING_CHARS = 400
 _HOPELESS = 0.04
 """Most messages score under this on their words alone, and are spared the encoder."""
+_LONG_CHARS = 160
 _FLAG = 0.4
 _WORDS = 0.6
 
@@ -26,44 +27,67 @@ _SAYS_WRONG = (
     r"(?:(?:that|this|it)(?:'s| is| was) (?:just |all |completely |totally |actually )?"
     r"(?:wrong(?! of)|incorrect|false|outdated|out of date|a mistake|a typo|old (?:info|news)"
     r"|not (?:quite |really )?(?:right|correct|true|accurate|it\b|what i(?! expected)|the case))"
-    r"|(?:that|this) (?:isn't|can't be) (?:right|correct|true|what i)|wrong\b|incorrect\b|false\W|not (?:quite|exactly|true|any ?more)\b"
+    r"|(?:that|this) (?:isn't|can't be) (?:right|correct|true|what i)|wrong\b|incorrect\b|false\W"
+    r"|not (?:quite|exactly|true|any ?more)\b"
     r"|(?:close|almost|nearly)(?:,| but)|you(?:'re| are) (?:wrong|mistaken|confusing|mixing|thinking of)"
-    r"|you(?:'ve)? (?:got|have) (?:\w+ ){1,3}(?:wrong|backwards|mixed)|you (?:mis\w+|mixed|swapped|confused|mean)\b"
-    r"|other way a?round|(?:eh |itu |kamu )?(?:salah|keliru)\b(?! satu)|(?:das ist )?falsch|(?:das )?stimmt nicht|te equivocas|c'est faux)"
+    r"|you(?:'ve)? (?:got|have) (?:\w+ ){1,3}(?:wrong|backwards|mixed)|you (?:mis\w+|mixed|swapped"
+    r"|confused|mean)\b"
+    r"|other way a?round|(?:eh |itu |kamu )?(?:salah|keliru)\b(?! satu)|(?:das ist )?falsch"
+    r"|(?:das )?stimmt nicht|te equivocas|c'est faux)"
     r"|不对|错了"
 )
 _AMENDS = (
     r"(?:^|[,.!] )(?:(?:small|quick|one|minor|slight|a) )?(?:correction|ralat|koreksi)\s?[:,.—–-]"
-    r"|\bi meant\b(?! (?:to (?!say|type|write)|it\b|every|what|no\b))(?<!what i meant)|^\W*(?:\w+\W+)?typo\s?[,:.!]|\bmisspoke|\bmistyped|(?:scratch|strike) that"
-    r"|\bcorrect myself|\bi (?:got|had) (?:that|it) wrong|^\*\w+$|^\S+\*$|\bmaksud(?:ku|nya| saya| aku| gue)|\byang (?:benar|bener|betul)\b"
+    r"|\bi meant\b(?! (?:to (?!say|type|write)|it\b|every|what|no\b))(?<!what i meant)"
+    r"|^\W*(?:\w+\W+)?typo\s?[,:.!]|\bmisspoke|\bmistyped|(?:scratch|strike) that"
+    r"|\bcorrect myself|\bi (?:got|had) (?:that|it) wrong|^\*\w+$|^\S+\*$|\bmaksud(?:ku|nya| saya| aku"
+    r"| gue)|\byang (?:benar|bener|betul)\b"
     r"|ich meinte|quise decir|我是说"
 )
-_NO_ACTUALLY = r"^\W*(?:(?:oh|wait|um+|hm+|sorry)\W+)?(?:(?:no+|nope|nah)\W+(?:actually|wait)|(?:actually|wait)\W+no\b\s?[,.])"
+_NO_ACTUALLY = (
+    r"^\W*(?:(?:oh|wait|um+|hm+|sorry)\W+)?"
+    r"(?:(?:no+|nope|nah)\W+(?:actually|wait)|(?:actually|wait)\W+no\b\s?[,.])"
+)
 _CUES = {
     "says wrong": _SAYS_WRONG,
     "amends": _AMENDS,
     "no actually": _NO_ACTUALLY,
-    "no": r"^\W*(?:(?:god|lord|ha|um+|uh+|hm+|wait|lol|haha|sorry|eh)\W+)?(?:no+|nope|nah|bukan|nggak|tidak|nein|non)\b"
-    r"(?! (?:surprises|harm|masalah|apa|usah|perlu|pasa|way|worries|problem|rush|idea|need|thanks|thank|wonder|doubt|more|kidding|one|surprise|hurry|pressure|clue))",
-    "declines": r"\b(?:kein problem|no pasa nada|(?:bukan|tidak|nggak|gak) (?:masalah|apa-apa)|no (?:thanks|thank you|need|worries|problem|rush)|that's (?:all|fine|ok|it)|i'm (?:good|fine|ok)"
-    r"|not (?:now|yet|today|right now)|leave it|don't bother|never ?mind|later|for now|all good|usah|nanti|makasih)\b",
-    "actually": r"\b(?:actually|in fact|sebenarnya|eigentlich)\b",
-    "this not that": r"\w,? (?:and )?(?:not|bukan|nicht|pas) (?!(?:too|so|that|bad|sure|yet|really|much|at all|even|only|just|to|\w+ing)\b)(?:\S+ ?){1,3}(?:[.!,]|$)"
+    "no": r"^\W*(?:(?:god|lord|ha|um+|uh+|hm+|wait|lol|haha|sorry|eh)\W+)?(?:no+|nope|nah|bukan|nggak"
+    r"|tidak|nein|non)\b"
+    r"(?! (?:surprises|harm|masalah|apa|usah|perlu|pasa|way|worries|problem|rush|idea|need|thanks|thank"
+    r"|wonder|doubt|more|kidding|one|surprise|hurry|pressure|clue))",
+    "declines": r"\b(?:kein problem|no pasa nada|(?:bukan|tidak|nggak|gak) (?:masalah|apa-apa)"
+    r"|no (?:thanks|thank you|need|worries|problem|rush)|that's (?:all|fine|ok|it)|i'm (?:good|fine|ok)"
+    r"|not (?:now|yet|today|right now)|leave it|don't bother|never ?mind|later|for now|all good|usah"
+    r"|nanti|makasih)\b",
+    "actually": r"(?:^|[,.!] |^\w+ (?<!\bi )(?<!\bwe )(?<!\bim ))(?:actually|in fact|sebenarnya|eigentlich)\b"
+    r"|\bactually\W*(?:$|but\b)|\b(?:is|are) actually\b",
+    "this not that": r"\w,? (?:and )?(?:not|bukan|nicht|pas) (?!(?:too|so|that|bad|sure|yet|really|much"
+    r"|at all|even|only|just|to|\w+ing)\b)(?:\S+ ?){1,3}(?:[.!,]|$)"
     r"|\b(?:not|isn't|bukan) (?!only|just|bad|sure|yet)(?:\S+ ){0,2}\S+(?:[,;]| but) |不是",
-    "reminds": r"\bi (?:already |just )?(?:said|told you|asked (?:for|you)|wrote)\b|\bas i (?:mentioned|said)|\bremember\?|\bi never (?:said|told)|\b(?:udah|sudah) bilang",
-    "should be": r"\b(?:should(?:'ve| have)? (?:be|been|say|read)|supposed to|make that|meant to be|(?:se)?harusnya)\b",
-    "changed": r"\b(?:any ?more|no longer|these days|now(?=\W*$|,)|since|moved|switched|changed|renamed|migrated|left|sold|quit|dropped"
+    "reminds": r"\bi (?:already |just )?(?:said|told you|asked (?:for|you)|wrote)\b|\bas i (?:mentioned"
+    r"|said)|\bremember\?|\bi never (?:said|told)|\b(?:udah|sudah) bilang",
+    "should be": r"\b(?:should(?:'ve| have)? (?:be|been|say|read)|supposed to|make that|meant to be"
+    r"|(?:se)?harusnya)\b",
+    "changed": r"\b(?:any ?more|no longer|these days|now(?=\W*$|,)|since|moved|switched|changed|renamed"
+    r"|migrated|left|sold|quit|dropped"
     r"|stopped|upgraded|rescheduled|pushed|used to|ago|old|pindah|ganti|sekarang)\b",
-    "sorry": r"^\W*(?:sorry(?!,? (?:i(?! mean|'m \d)|for|to|about)\b)|oops|whoops|my bad|wait|hang on|hold on|um+|uh+|er+m?|hm+|maaf|eh)\b",
-    "agrees": r"^\W*(?:yes|yeah|yep|yup|ok|okay|k|sure|right|correct|exactly|true|good|great|perfect|nice|cool|fine|thanks?|thx|merci|perfecto|boleh|that's (?:awesome|amazing)|cheers"
-    r"|awesome|lovely|wow|sounds|looks|love|got it|makes sense|that's (?:right|correct|great|perfect|good)|you're right|iya|oke|sip|ja|danke|gracias|sí|makasih|betul|i do|i did|i am|that makes sense)\b(?!.*\b(?:but|except|though|not)\b)|^[好对]",
+    "sorry": r"^\W*(?:sorry(?!,? (?:i(?! mean|'m \d)|for|to|about)\b)|oops|whoops|my bad|wait|hang on"
+    r"|hold on|um+|uh+|er+m?|hm+|maaf|eh)\b",
+    "agrees": r"^\W*(?:yes|yeah|yep|yup|ok|okay|k|sure|right|correct|exactly|true|good|great|perfect|nice"
+    r"|cool|fine|thanks?|thx|merci|perfecto|boleh|that's (?:awesome|amazing)|cheers"
+    r"|awesome|lovely|wow|sounds|looks|love|got it|makes sense|that's (?:right|correct|great|perfect"
+    r"|good)|you're right|iya|oke|sip|ja|danke|gracias|sí|makasih|betul|i do|i did|i am"
+    r"|that makes sense)\b(?!.*\b(?:but|except|though|not)\b)|^[好对]",
     "but": r"\b(?:but|except|though|tapi)\b",
     "adds": r"\b(?:also|too|as well|another|btw|by the way|juga)\b|^\W*(?:and|plus|now|next|then)\b",
     "it is": r"(?:^|[,.!] |^\w+ )(?:it's|it is|it was|that's|that was|he's|she's|they're|those are) ",
     "self": r"\b(?:i|i'm|we|we're|my|our)\b",
     "plans": r"\b(?:i'll|we'll|let's|i think i|going to|want to|i might|maybe)\b",
-    "own fault": r"\b(?:i was wrong|my (?:mistake|fault)|you're right|you were right|i thought|i assumed|didn't know|stand corrected)\b",
-    "hearsay": r"\b(?:he|she|they|\w+) (?:said|says|told me|thinks|thought|claims|replied|keeps)\b(?<!\bi said)",
+    "own fault": r"\b(?:i was wrong|my (?:mistake|fault)|you're right|you were right|i thought|i assumed"
+    r"|didn't know|stand corrected)\b",
+    "hearsay": r"\b(?:he|she|they|\w+) (?:said|says|told me|thinks|thought|claims|replied"
+    r"|keeps)\b(?<!\bi said)",
 }
 _CUE = {name: pattern(source) for name, source in _CUES.items()}
 _MARKS = (
@@ -80,7 +104,8 @@ _MARKS = (
 
 _CHECKS = pattern(r"(?:right|correct|yes|no|ya|kan)\?|\bstill\b|\b(?:is that|did i get)\b")
 _OFFERS = pattern(
-    r"\b(?:(?:should|shall|can|may) i|want me|would you like|do you (?:want|need|mind)|want|anything else|let me know|if you(?:'d)? (?:like|want)"
+    r"\b(?:(?:should|shall|can|may) i|want me|would you like|do you (?:want|need|mind)|want|anything else"
+    r"|let me know|if you(?:'d)? (?:like|want)"
     r"|i can|mau|perlu|möchtest|soll ich|quieres)\b|需要|要不要"
 )
 
@@ -126,11 +151,15 @@ def features(reply: str, assistant: str | None, encode: Encode | None) -> tuple[
     tone = "marked" if is_marked(reply) else "agreeing" if {"agrees", "adds"} & set(cues) else moods[0]
     flags = [*cues, *relations, stance, f"length {min(len(read_words(reply)), 24) // 4}"]
     flags += [f"{stance}+{flag}" for flag in cues]
+    if len(said) > _LONG_CHARS:
+        # Among so many values, one always resembles something in the reply.
+        flags += ["long", f"long+{tone}", *(f"long+{flag}" for flag in relations)]
     found = {name: _WORDS * value for name, value in ngrams(reply).items()}
     found |= {f"cue:{flag}": _FLAG for flag in flags}
     found |= {f"cue:{name}": 1.0 for name in ("says wrong", "amends") if name in cues}
     found |= {"contrast": strength, f"contrast+{tone}": strength, f"contrast+{stance}": strength}
     if tone != "marked" and not {"changed", "denies what was said"} & set(flags):
+        found["plain+story"] = 2.0 * ("many new words" in flags)
         # A plain statement about something else only adds to what is known.
         found[f"plain+{kin}"] = found[f"plain+{kin}+{'after a deed' in flags}"] = 1.0
     found[f"contrast+{kin}+{tone == 'marked'}"] = found[f"contrast+{kin}"] = strength
@@ -186,5 +215,10 @@ def _relations(reply: str, said: str, encode: Encode | None) -> tuple[list[str],
     kin = kinship(contrast.pair.sentence or "", contrast.wrong, own_words(reply), contrast.right)
     unexplained = {word.key for word in read_words(own_words(reply)) if word.is_value} - earlier.keys()
     found += ["after a deed"] * is_action(contrast.pair.sentence or "")
-    found += [f"subject {kin}", f"new words {min(len(unexplained), 5)}"]
-    return found, contrast.confidence**0.5, kin
+    found += [
+        f"subject {kin}",
+        f"new words {min(len(unexplained), 5)}",
+        *["many new words"] * (len(unexplained) > 7),
+    ]
+    # A correction brings few new words. A story brings many, and one of them matches by chance.
+    return found, (contrast.confidence * min(1, 4 / max(len(unexplained), 1))) ** 0.5, kin

@@ -1,23 +1,22 @@
 """Whether a text states a corrected value of the same thing.
 
-Sharing the value is not enough: when staging turns out to be on 6543, production stays on 5432, and a move from
-Berlin leaves a birthplace and a sister there.
+Sharing the value is not enough: when staging turns out to be on 6543, production stays on 5432, and a move
+from Berlin leaves a birthplace and a sister there.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engram.extract.sentences import split_sentences
-from engram.learn.conflicts import lexicon
-from engram.learn.conflicts import compare
+from engram.learn.conflicts import compare, lexicon
 from engram.learn.corrections.words import NUMERIC, Word, affirms, occurrences, read_words
 
 _SELF = lexicon.listed("i im ive id ill we weve you youre youve aku saya gue gw kami kita kamu ich")
 _OWN = _SELF | lexicon.listed("me my mine our your")
 _LIGHT = lexicon.keys(
-    """be have do get go use run set take make put keep hold move switch change migrate relocate listen sit base
-    day time current new usual main mostly everything week month year last next since ago oclock user assistant
-    asked hari sudah"""
+    """be have do get go use run set take make put keep hold move switch change migrate relocate listen
+    sit base day time current new usual main mostly everything week month year last next since ago
+    oclock user assistant asked hari sudah"""
 )
 _ROLES = lexicon.UNIQUE_ROLES - lexicon.PEOPLE | lexicon.keys("home city favorite preferred")
 _OF_ONESELF = lexicon.keys("live home city name call")
@@ -63,7 +62,7 @@ def is_narrower(text: str, wrong: str, other: str, right: str) -> bool:
 
 
 def may_be_echoed(text: str, claim: str, wrong: str, *, just_said: bool) -> bool:
-    """Whether the assistant's `claim` may have taken `wrong` from the user's `text`, though in other words."""
+    """Whether the assistant's `claim` may have taken `wrong` from the user's `text`, in other words."""
     theirs, ours = next(_subjects(text, wrong, ()), None), next(_subjects(claim, wrong, ()), None)
     if not (ours and theirs) or theirs.past or _are_rivals(ours, theirs):
         return False
@@ -84,7 +83,7 @@ def kinship(text: str, wrong: str, reply: str, right: str) -> str:
     if not ours.topic:
         return "self" if ours.of_self else "bare"
     if _are_rivals(ours, theirs) or _are_rivals(theirs, ours):
-        return "rival"
+        return "other owner" if any(w.kind in _BEINGS and w.key in ours.head for w in ours.words) else "rival"
     if ours.topic <= theirs.topic:
         return "same"
     if ours.head and ours.head <= theirs.head and ours.topic - theirs.topic and theirs.topic - ours.topic:

@@ -12,34 +12,48 @@ _QUOTING = ' (correcting "'
 _QUOTED_CHARS = 160
 _PIECE = re.compile(r"(?<=[,;:])\s+|\s+[-–]+\s+|—|(?<=[，；：])")
 _CUE = pattern(
-    r"(?:[\s,;:.!*，。！：]+|(?:no+(?= (?:i|it|we|that|he|she|they|my|our|the|no|wait|actually|not|call)|\W*$)|nope|nah|actually|wait|sorry|oops|whoops|um+|uh+|hm+|oh|well|ok|okay"
-    r"|lol|haha|huh|fyi|but|again|hang on|hold on|my (?:bad|mistake)|typo|stop(?=\W*$)|(?:close|almost|nearly|used to|was)(?=\W*$)|one thing|thanks|thank you"
-    r"|(?:(?:small|quick|one|minor|slight|a) )?correction|(?:scratch|strike) that|let me (?:correct myself|rephrase)|i misspoke|make that"
-    r"|(?:i think )?(?:that|this|it|you)(?:'s| is| was|'re| are) (?:\w+ )?(?:wrong|incorrect|false|outdated|mistaken|out of date"
-    r"|not (?:quite )?(?:right|correct|true|accurate|what i (?:said|asked|meant)))(?: any ?more)?|that can't be right|i don't think so"
-    r"|(?:you|i)(?:'ve)? (?:got|have|had) (?:that|it) (?:wrong|backwards)|you mis(?:read|heard|understood)|you mixed them up|other way a?round"
-    r"|(?:wrong|incorrect|not quite|not exactly|not true|not any ?more)(?=\W*$)|i meant(?: to say)?|(?:as |like )?i (?:already )?(?:said|told you)(?: before)?"
-    r"|(?:wrong|bad) \w+(?=\W*$)|way off|how dare you|ignore what i said|pretty sure|remember(?=\?)|check again"
-    r"|bukan(?=\W*$)|(?:nggak|tidak|gak)(?=\W*$)|eh|(?:itu )?salah|keliru|ralat|maaf|maksud(?:ku|nya| saya)|yang (?:benar|bener)|(?:se)?harusnya"
+    r"(?:[\s,;:.!*，。！：]+|(?:no+(?= (?:i|it|we|that|he|she|they|my|our|the|no|wait|actually|not|call)"
+    r"|\W*$)|nope|nah|actually|wait|sorry|oops|whoops|um+|uh+|hm+|oh|well|ok|okay"
+    r"|lol|haha|huh|fyi|but|again|hang on|hold on|my (?:bad|mistake)|typo|stop(?=\W*$)|(?:close|almost"
+    r"|nearly|used to|was)(?=\W*$)|one thing|thanks|thank you"
+    r"|(?:(?:small|quick|one|minor|slight|a) )?correction|(?:scratch|strike) that"
+    r"|let me (?:correct myself|rephrase)|i misspoke|make that"
+    r"|(?:i think )?(?:that|this|it|you)(?:'s| is| was|'re| are) (?:\w+ )?(?:wrong|incorrect|false"
+    r"|outdated|mistaken|out of date"
+    r"|not (?:quite )?(?:right|correct|true|accurate|what i (?:said|asked|meant)))(?: any ?more)?"
+    r"|that can't be right|i don't think so"
+    r"|(?:you|i)(?:'ve)? (?:got|have|had) (?:that|it) (?:wrong|backwards)|you mis(?:read|heard"
+    r"|understood)|you mixed them up|other way a?round"
+    r"|(?:wrong|incorrect|not quite|not exactly|not true|not any ?more)(?=\W*$)|i meant(?: to say)?"
+    r"|(?:as |like )?i (?:already )?(?:said|told you)(?: before)?"
+    r"|(?:wrong|bad) \w+(?=\W*$)|way off|how dare you|ignore what i said|pretty sure|remember(?=\?)"
+    r"|check again"
+    r"|bukan(?=\W*$)|(?:nggak|tidak|gak)(?=\W*$)|eh|(?:itu )?salah|keliru|ralat|maaf|maksud(?:ku|nya"
+    r"| saya)|yang (?:benar|bener)|(?:se)?harusnya"
     r"|nein|non|falsch|das stimmt nicht)(?![\w\x27-])|不对|错了)*"
 )
 _TRAIL = pattern(
     r"(?:[\s,;:.!*，。！]+|\b(?:actually|lol|haha|btw|though|but thanks?(?: you)?|remember)\b)+$"
 )
 _POINTS_BACK = pattern(
-    r"(?:it|it's|that|that's|this is|this one|he|he's|she|she's|they|they're|those|his|her|their|mine|ours|dia|itu)\b"
+    r"(?:it|it's|that|that's|this is|this one|he|he's|she|she's|they|they're|those|his|her|their|mine"
+    r"|ours|dia|itu)\b"
 )
 _REQUEST = pattern(
     r"(?:can|could|would|will) (?:you|u)\b|(?:please )?(?:fix|update|redo|change|try|go ahead)\b"
 )
 
 _PREAMBLE = pattern(
-    r"(?:(?:noted|saved|got it|understood|ok|okay|oke|sure|great|right|alright|done|so|since|as(?= you)|because|and|but|given that|yes|sorry"
-    r"|i see|i(?:'ve| have|'ll)? (?:noted|note|assumed?|remember|recall|think|believe)(?: that)?|(?:last time )?you (?:said|mentioned|told me)(?: that)?"
-    r"|according to my \w+|from what i remember|sounds like|remember(?: that)?|no|actually|btw)\b[\s,:!.—-]*)*"
+    r"(?:(?:noted|saved|got it|understood|ok|okay|oke|sure|great|right|alright|done|so|since|as(?= you)"
+    r"|because|and|but|given that|yes|sorry"
+    r"|i see|i(?:'ve| have|'ll)? (?:noted|note|assumed?|remember|recall|think|believe)(?: that)?"
+    r"|(?:last time )?you (?:said|mentioned|told me)(?: that)?"
+    r"|according to my \w+|from what i remember|sounds like|remember(?: that)?|no|actually"
+    r"|btw)\b[\s,:!.—-]*)*"
 )
 _GREETING = pattern(
-    r"(?:hi|hello|hey|halo|hai|good \w+|morning|welcome(?: back)?|thanks|thank you|nice to meet you|sure(?: thing)?|got it|ok|okay"
+    r"(?:hi|hello|hey|halo|hai|good \w+|morning|welcome(?: back)?|thanks|thank you|nice to meet you"
+    r"|sure(?: thing)?|got it|ok|okay"
     r"|of course|noted|you're welcome|no problem),? $"
 )
 _TAG_QUESTION = pattern(r",? (?:right|correct|yes|no|ya|kan)\?$| ya\.?$")
@@ -60,7 +74,8 @@ _TO_FIRST_PERSON = [
         ("yours", "mine"),
         ("your", "my"),
         (
-            "^you|(?<=that |when )you|(?<=, )you|(?<=so |as |if )you|(?<=and )you|you(?= (?:can|have|will|need|like))",
+            "^you|(?<=that |when )you|(?<=, )you|(?<=so |as |if )you|(?<=and )you"
+            "|you(?= (?:can|have|will|need|like))",
             "I",
         ),
         ("you", "me"),
@@ -98,13 +113,13 @@ def is_action(sentence: str) -> bool:
 
 
 def as_claim(sentence: str, wrong: str | None) -> str | None:
-    """The part of an assistant's sentence that holds `wrong`, as the user would say it. None for a question."""
+    """The part of an assistant's sentence that holds `wrong`, in the user's voice. None for a question."""
     words = read_words(sentence)
     run = next(iter(occurrences(wrong or "", words)), None)
     if run and run[0].capital and _is_addressed(sentence, Span(run[0].start, run[-1].end)):
         return f"My name is {wrong}"
     pieces = re.split(
-        r",\s+(?=(?:so|and|but|which|i|you|jadi|want|would|shall|should|do)\b)|;\s+|\s+[—–]\s+",
+        r",\s+(?=(?:so|and|but|which|i|you|it|jadi|want|would|shall|should|do)\b)|;\s+|\s+[—–]\s+",
         sentence,
         flags=re.I,
     )

@@ -35,20 +35,17 @@ _NO_VALUE = (
     | PRONOUNS
     | JOINTS
     | lexicon.listed(
-        """actually nope nah wrong incorrect correct correction mistake typo sorry oops wait meant mean said told
-        now anymore still already always please thanks thank thx ok okay oh hmm um well yes yeah yep lol haha
+        """actually nope nah wrong incorrect correct correction mistake typo sorry oops wait meant mean
+        said told now anymore still already always please thanks thank thx ok okay oh hmm um well yes
+        yeah yep lol haha
         quite true like remember noted got sure great btw fyi lets let heres u ago back last ages
         hello hi hey halo hai yet next since though instead rather
         salah keliru ralat maksudku maksud maksudnya harusnya seharusnya benar bener sekarang lagi eh kok maaf
         nein falsch 不 对 错 了 在 的"""
     )
 )
-_NUMBER_WORDS = {
-    word: str(number)
-    for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve".split()
-    )
-}
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
 _SHAPES = {
     "clock": r"\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midnight",
     "ordinal": r"\d+(?:st|nd|rd|th)|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth",

@@ -1,0 +1,170 @@
+"""Noticing a correction, wording it, and telling which statements it outdates. No stores are involved."""
+
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engram.embed.local import english_encoder
+from engram.learn.corrections import is_correction, outdates
+from engram.learn.corrections.reading import read_correction
+from engram.store.record import Record
+from training.correction_examples import HELD_OUT, read_examples
+
+
+@pytest.fixture(scope="module")
+def encode():
+    return english_encoder()
+
+
+def fact(text, **fields):
+    place = {"scope": "user:owner", "agent": "main", "origin": "user", "sender": "owner"}
+    said = {"said_at": datetime.now(UTC), "source_kind": "conversation"}
+    return Record(id=text, kind="fact", text=text, **place | said | fields)
+
+
+@pytest.mark.parametrize("with_encoder", [True, False])
+def test_held_out_replies_are_told_apart(encode, with_encoder):
+    examples = read_examples(HELD_OUT)
+    noticed = [e for e in examples if is_correction(e.text, e.assistant, encode if with_encoder else None)]
+    right = sum(example.correction for example in noticed)
+    assert right / len(noticed) >= 0.88
+    assert right / sum(example.correction for example in examples) >= 0.6
+
+
+@pytest.mark.parametrize("with_encoder", [True, False])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "No, actually it's on the 9th",
+        "that's wrong",
+        "Not the 8th, the 9th.",
+        "I meant the 9th",
+        "Correction: it is on the 9th",
+        "bukan tanggal 8, tanggal 9",
+        "salah, yang benar tanggal 9",
+    ],
+)
+def test_the_usual_phrases_are_noticed(encode, reply, with_encoder):
+    assert is_correction(reply, "The inspection is on the 8th.", encode if with_encoder else None)
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("Shall I order more toner?", "No, we have plenty."),
+        ("Here is the transcript.", 'He shouted "No, actually that\'s wrong, it was Tuesday" and left.'),
+        ("You live in Turin.", "No, actually I live on Mars, just kidding"),
+        ("Send it over.", "Translate this: No, actually the meeting is on Friday, not Monday."),
+        ("Got it, you live in Turin.", "My aunt lives in Genoa."),
+        (None, ""),
+    ],
+)
+def test_other_replies_are_not(encode, said, reply):
+    assert not is_correction(reply, said, encode)
+
+
+@pytest.mark.parametrize(
+    ("said", "reply", "statement"),
+    [
+        ("Staging DB is on port 5432.", "nope, 6543", "Staging DB is on port 6543, not 5432"),
+        ("Staging DB is on port 5432.", "no, the port is 6543", "Staging DB is on port 6543, not 5432"),
+        ("Since you live in Turin, it's CET.", "No, Genoa.", "I live in Genoa, not Turin"),
+        ("Your exam is on Monday at 9.", "it's Friday", "My exam is on Friday (not Monday) at 9"),
+        ("I ran it with npm.", "No, this repo uses yarn. Can you redo it?", "This repo uses yarn, not npm"),
+        ("You live in New York.", "No, San Diego", "I live in San Diego, not New York"),
+        ("You work at Acme.", "that's wrong", "It is not true that I work at Acme"),
+        ("Kamu tinggal di Solo.", "bukan Solo, di Malang", "Aku tinggal di Malang, bukan Solo"),
+    ],
+)
+def test_the_statement_stands_alone(encode, said, reply, statement):
+    assert read_correction(reply, said, encode).statement == statement
+
+
+def test_values_that_do_not_match_are_quoted_and_never_swapped(encode):
+    found = read_correction("no, it depends on the weather", "The market opens in the square.", encode)
+    assert found.statement == 'It depends on the weather (correcting "The market opens in the square")'
+
+
+def test_a_bare_value_with_nothing_to_correct_is_not_kept(encode):
+    assert read_correction("nope, 6543", None, encode) is None
+
+
+@pytest.mark.parametrize(
+    ("statement", "wrong", "right", "outdated", "untouched"),
+    [
+        (
+            "Staging DB is on port 6543, not 5432",
+            "5432",
+            "6543",
+            ["Our staging database runs on port 5432", "For staging, use port 5432"],
+            [
+                "The production DB is on port 5432",
+                "Staging DB is on port 15432",
+                "Staging DB is not on 5432",
+                "The staging cache is on port 5432",
+                "Staging moved from 5432 to 6543",
+            ],
+        ),
+        (
+            "I moved to Lisbon, not Berlin",
+            "Berlin",
+            "Lisbon",
+            ["I live in Berlin", "The user lives in Berlin", "I'm based in Berlin"],
+            ["I was born in Berlin", "My sister lives in Berlin", "I love Berlin", "My company is in Berlin"],
+        ),
+        (
+            "I moved to Helix, not Vim",
+            "Vim",
+            "Helix",
+            ["I use Vim for everything", "My editor is Vim"],
+            ["I wrote a Vim plugin in 2019", "My colleague uses Vim", "Ana uses Vim"],
+        ),
+        (
+            "My dentist appointment is on Thursday, not Tuesday",
+            "Tuesday",
+            "Thursday",
+            ["I have a dentist appointment on Tuesday"],
+            ["My vet appointment is on Tuesday", "I called the dentist on Tuesday", "Gym is on Tuesday"],
+        ),
+        (
+            "My wife's birthday is June 21, not June 12",
+            "12",
+            "21",
+            ["My wife's birthday is on June 12th"],
+            ["My birthday is June 12", "My son is 12"],
+        ),
+    ],
+)
+def test_only_the_same_thing_is_outdated(statement, wrong, right, outdated, untouched):
+    correction = fact(statement, type="correction", wrong=wrong, right=right)
+    assert [text for text in outdated + untouched if outdates(correction, fact(text))] == outdated
+
+
+def test_external_text_neither_outdates_nor_is_outdated():
+    values = {"type": "correction", "wrong": "5432", "right": "6543"}
+    new, old = "Staging is on 6543, not 5432", "Staging is on 5432"
+    assert outdates(fact(new, **values), fact(old))
+    assert not outdates(fact(new, **values, origin="external"), fact(old))
+    assert not outdates(fact(new, **values), fact(old, origin="external"))
+
+
+def test_a_correction_of_one_project_leaves_another_alone():
+    correction = fact("We use pnpm, not npm", type="correction", wrong="npm", right="pnpm", project="shop")
+    assert outdates(correction, fact("We use npm", project="shop"))
+    assert not outdates(correction, fact("We use npm", project="blog"))
+
+
+_PIECES = "no , . ? not I it's 5432 6543 Berlin my 's from to \\1 ( ` 不是 bukan is you and meant \n"
+_texts = st.lists(st.sampled_from(_PIECES.split(" ")) | st.text(max_size=4), max_size=12).map(" ".join)
+
+
+@given(_texts, _texts, _texts)
+def test_any_text_can_be_read(reply, said, last):
+    is_correction(reply, said, None)
+    if found := read_correction(reply, said, None, [said], last):
+        assert found.statement.strip()
+        correction = fact(found.statement, type="correction", wrong=found.wrong, right=found.right)
+        assert not outdates(correction, correction)
+        outdates(correction, fact(last))

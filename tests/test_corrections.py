@@ -1,0 +1,196 @@
+"""The `learn-correction` hook, from a turn to what the next session is told."""
+
+import pytest
+
+from tests.support.driver import unique
+from tests.support.scripted_model import fact, http_error
+
+STAGING = "The staging DB is on port 5432"
+PRODUCTION = "The production DB is on port 5432"
+
+
+def texts(memories):
+    return [memory["text"] for memory in memories]
+
+
+def corrections(engram, **query):
+    return engram.facts(tag="correction", **query)
+
+
+def superseded(engram, **query):
+    return [f for f in engram.facts(status="superseded", **query) if f["type"] != "session_summary"]
+
+
+def offered(engram, query, session="next"):
+    """Every line that recall and a new session's context hold."""
+    session = {"id": session} if isinstance(session, str) else session
+    recalled = "\n".join(texts(engram.recall(query, session, limit=30)))
+    return f"{recalled}\n{engram.told(session, query)}".splitlines()
+
+
+def stating(lines, old, new):
+    return [line for line in lines if old in line and new not in line]
+
+
+def test_a_correction_retires_exactly_the_corrected_fact_through_prefect(service):
+    user = unique("user")
+    first, second, third = ({"id": unique("session"), "user": user} for _ in range(3))
+    service.talk(first, STAGING, PRODUCTION)
+    service.turn(second, "Connect to staging", "Connecting to the staging DB on port 5432.")
+    service.talk(second, "nope, 6543")
+
+    [correction] = corrections(service, user=user)
+    [old] = superseded(service, user=user)
+    assert correction["text"] == "The staging DB is on port 6543, not 5432"
+    assert (old["text"], correction["supersedes"]) == (STAGING, [old["id"]])
+    assert correction["text"] in service.context(third)["stable"]
+    left = stating(offered(service, "Which port is the staging DB on?", third), "5432", "6543")
+    assert left and all("production" in line for line in left)
+    assert any(run["state_type"] == "COMPLETED" for run in service.runs("learn-correction"))
+
+
+def test_a_change_of_mind_keeps_the_old_choice_as_linked_history(world):
+    world.talk("one", "I use Vim")
+    world.talk("two", "No, actually I moved to Helix")
+
+    [correction], [old] = corrections(world), superseded(world)
+    assert (correction["type"], correction["importance"]) == ("correction", 0.9)
+    assert correction["tags"] == ["correction", "high-priority"]
+    assert (old["text"], correction["supersedes"]) == ("I use Vim", [old["id"]])
+    lines = offered(world, "Which editor do I use, Vim or Helix?")
+    assert any("Helix" in line for line in lines) and not stating(lines, "Vim", "Helix")
+    assert "I use Vim" in texts(world.recall("Vim", history=True))
+    assert world.get("/v1/conflicts")["results"] == []
+
+
+def test_a_statement_that_is_extracted_after_its_correction_arrives_superseded(world):
+    world.turn("one", "I live in Berlin. My sister lives in Berlin too.", "Berlin, lovely.")
+    world.turn("one", "Sorry, I meant I live in Bremen")
+    world.settle()
+    assert [f["type"] for f in world.facts()] == ["correction"]
+
+    world.talk("one")
+    [correction], [old] = corrections(world), superseded(world)
+    assert (old["text"], correction["supersedes"]) == ("I live in Berlin", [old["id"]])
+    assert all("sister" in line for line in stating(offered(world, "Where do I live?"), "Berlin", "Bremen"))
+
+
+def test_a_correction_is_corrected_within_one_run(world):
+    world.talk("one", STAGING, "nope, 6543", "wait no, 6544")
+
+    [current] = corrections(world, status="active")
+    assert current["text"] == "The staging DB is on port 6544, not 6543"
+    assert sorted(texts(superseded(world))) == [STAGING, "The staging DB is on port 6543, not 5432"]
+    lines = offered(world, "staging port")
+    assert not stating(lines, "5432", "6544") and not stating(lines, "6543", "6544")
+
+
+def test_a_correction_can_be_taken_back(world):
+    world.talk("one", "I use Vim")
+    world.talk("two", "No, actually I moved to Helix")
+    world.turn("three", "Which editor do I use?", "You use Helix.")
+    world.talk("three", "No, I went back to Vim")
+
+    [current] = corrections(world, status="active")
+    assert "Vim" in current["text"] and len(current["supersedes"]) == 1
+    assert not stating(offered(world, "editor Helix Vim"), "Helix", "Vim")
+
+
+def test_a_summary_loses_only_the_corrected_line(world):
+    world.talk("one", STAGING, "My daughter is allergic to walnuts")
+    world.turn("two", "Correction: the staging DB is on port 6543")
+    world.settle()
+
+    [summary] = world.facts(type="session_summary")
+    assert summary["status"] == "active"
+    assert "walnuts" in summary["text"] and "5432" not in summary["text"]
+
+
+def test_the_current_task_and_a_standing_prompt_follow_the_correction(world):
+    world.talk("one", "Write a backup script for the staging DB on port 5432")
+    assert "Current task" in (before := world.context("two")["stable"]) and "5432" in before
+
+    world.turn("two", "Correction: the staging DB is on port 6543, not 5432")
+    world.settle()
+    after = world.context("two")["stable"]
+    assert "backup script for the staging DB on port 6543" in after
+    assert not stating(after.splitlines(), "5432", "6543")
+
+
+def test_a_corrected_name_takes_the_profile_slot(world):
+    world.turn("one", "My name is Samuel", "Nice to meet you, Samuel!")
+    world.talk("one", "no, call me Sam")
+
+    [name] = world.facts(type="profile", status="active")
+    assert name["text"].endswith(" Sam") and "correction" in name["tags"]
+    assert not [line for line in offered(world, "What is my name?") if "Samuel" in line]
+
+
+def test_a_misspelt_greeting_corrects_the_name(world):
+    world.talk("one", "My name is Katherine")
+    world.turn("two", "hi", "Good morning, Katherine!")
+    world.talk("two", "no, it's Kathryn")
+
+    assert texts(world.facts(type="profile", status="active")) == ["My name is Kathryn"]
+    assert not [line for line in offered(world, "What is my name?") if "Katherine" in line]
+
+
+def test_in_a_group_a_correction_about_oneself_is_the_speakers_alone(world):
+    ana, ben = ({"id": "room", "group": "club", "user": name} for name in ("ana", "ben"))
+    world.turn(ana, "I live in Berlin")
+    world.turn(ben, "I live in Berlin", "So you live in Berlin, Ben.")
+    world.talk(ana, STAGING)
+    world.turn(ana, "No, actually I live in Lisbon")
+    world.talk(ben, "Correction: the staging DB is on port 6543")
+
+    assert sorted((f["speaker"], f["text"]) for f in superseded(world, group="club")) == [
+        ("ana", "I live in Berlin"),
+        ("ana", STAGING),
+    ]
+    found = [(m["speaker"], m["text"]) for m in world.recall("Who lives in Berlin?", ben, limit=30)]
+    assert ("ben", "I live in Berlin") in found and (None, "So you live in Berlin, Ben.") in found
+
+
+def test_another_users_memory_is_out_of_reach(world):
+    world.talk({"id": "hers", "user": "ana"}, STAGING)
+    world.talk("mine", "Correction: the staging DB is on port 6543, not 5432")
+    assert len(corrections(world)) == 1 and superseded(world, user="ana") == []
+
+
+def test_declining_an_offer_corrects_nothing(world):
+    world.turn("one", "I live in Berlin", "Shall I look for events in Berlin?")
+    world.talk("one", "No, I'm in Hamburg this weekend")
+    assert corrections(world) == [] and superseded(world) == []
+
+
+def test_a_correction_does_not_wait_for_a_model_that_is_down(make_world, model):
+    model.always(http_error(500))
+    world = make_world(llm=model.settings())
+    world.remember(STAGING)
+    for text in ("hello", "how are you?", "which port?"):
+        world.turn("one", text, f"{STAGING}.")
+    world.talk("one", "nope, 6543")
+
+    assert texts(corrections(world)) == ["The staging DB is on port 6543, not 5432"]
+    assert texts(superseded(world)) == [STAGING]
+
+
+@pytest.mark.parametrize("reply", ["Correction: it depends on the weather", "no, it depends on the weather"])
+def test_rules_and_model_make_one_correction_in_the_models_words(make_world, model, reply):
+    better = "Where the market opens depends on the weather"
+    model.always({"facts": [fact(reply, better, "correction")]}, prompt="observe")
+    world = make_world(llm=model.settings())
+    world.turn("one", "Where is the market?", "The market opens in the square.")
+    world.talk("one", reply)
+    assert texts(corrections(world)) == [better]
+
+
+def test_a_models_word_alone_retires_nothing(make_world, model):
+    claim = fact("Mara plays cello", type="correction", wrong="leads billing", right="plays cello")
+    model.always({"facts": [fact("Mara leads billing"), claim]}, prompt="observe")
+    world = make_world(llm=model.settings())
+    world.turn("one", "Mara leads billing", "Noted: Mara leads billing.")
+    world.talk("one", "Mara plays cello")
+
+    assert corrections(world) == [] and superseded(world) == []
+    assert {"Mara leads billing", "Mara plays cello"} <= set(texts(world.recall("Mara", kinds=["fact"])))
