@@ -22,7 +22,7 @@ ODD = "My motto is 'naïve'\u2028\"quoted\" 年糕 🎉"
 
 def seen_from_outside(world):
     return {
-        "memories": sorted((r.model_dump_json() for r in world.engine.memories.select(None))),
+        "memories": sorted(r.model_dump_json() for r in world.engine.memories.select(None)),
         "facts": world.facts() + world.facts(group="club"),
         "conflicts": world.get("/v1/conflicts"),
         "changes": world.get("/v1/changes"),

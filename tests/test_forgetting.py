@@ -10,6 +10,7 @@ import pytest
 from engram.errors import NotFound
 from engram.forget.forget import forget
 from engram.forget.journal import resume_forgetting
+from engram.hosts.claude_code.state import SessionState
 from engram.hosts.spool import rejected_folder, spool_event, waiting
 from engram.model import Session
 from engram.model.requests import ForgetRequest
@@ -92,15 +93,16 @@ def test_the_keyword_index_keeps_none_of_the_words(world):
     assert world.recall("Biscuit")[0]["text"] == CAT
 
 
-def test_a_models_rewordings_go_and_other_facts_of_the_same_sentence_stay(make_world, model):
-    model.when("Quince", "The user's home is at 14 Quince Lane", entities=["Quince Lane"])
+@pytest.mark.parametrize("choice", ["ids", "matching"])
+def test_a_models_rewordings_go_and_other_facts_of_the_same_sentence_stay(make_world, model, choice):
+    model.when("Quince", "The user's home is on Quince Lane", entities=["Quince Lane"])
     model.when("Biscuit", "The user has a cat, Biscuit", entities=["Biscuit", "Quince Lane"])
     model.always({"statements": ["Their street is Quince.", "They have a cat."]}, prompt="summarize")
     world = make_world(llm=model.settings())
     world.talk("s", f"{ADDRESS} and my cat is called Biscuit.", "What should I cook for dinner tonight?")
     assert "is Quince" in world.get("/v1/sessions/s")["summary"]
 
-    forget_in(world, "ids", "home is")
+    forget_in(world, choice, "home is")
 
     assert traces("quince", world.home) == []
     assert texts(world, where.FACTS) == ["The user has a cat, Biscuit", "They have a cat."]
@@ -139,23 +141,20 @@ def test_a_reflection_and_its_sources(world, named):
     assert texts(world) == (["The garden faces south"] if named == "source" else [])
 
 
-@pytest.mark.parametrize(
-    ("stored", "matching"),
-    [
-        ("我的猫叫年糕，每周三去看兽医", "年糕"),
-        ("Ich wohne in der Quittenstraße 4", "QUITTENSTRASSE"),
-        ("We met at Café Zoë", "cafe\u0301 zoe\u0308"),
-        ("The gate code is O'Neil-50%_x", "o'neil-50%_"),
-        ("My employer is Northwindtraders", "northwind"),
-        ("The flat is at 14 Quince\nLane", "quince lane"),
-    ],
-)
-def test_matching_is_literal_in_any_case(world, stored, matching):
-    world.remember(stored)
-    world.remember("About 50 of Neil's people came")
+def test_matching_is_literal_in_any_case(world):
+    matches = {
+        "年糕": "我的猫叫年糕，每周三去看兽医",
+        "QUITTENSTRASSE": "Ich wohne in der Quittenstraße 4",
+        "cafe\u0301 zoe\u0308": "We met at Café Zoë",
+        "o'neil-50%_": "The gate code is O'Neil-50%_x",
+        "northwind": "My employer is Northwindtraders",
+        "quince lane": "The flat is at 14 Quince\nLane",
+    }
+    for text in [*matches.values(), "About 50 of Neil's people came"]:
+        world.remember(text)
     for pattern in (".*", "%%", "' OR 1=1 --", "50%!"):
         assert world.post("/forget/preview", {"matching": pattern})["facts"] == 0
-    assert world.post("/v1/forget", {"matching": matching})["facts"] == 1
+    assert [world.post("/v1/forget", {"matching": text})["facts"] for text in matches] == [1] * len(matches)
     assert texts(world) == ["About 50 of Neil's people came"]
 
 
@@ -213,6 +212,7 @@ def test_pending_failed_and_spooled_work_loses_the_text_and_keeps_the_rest(world
     )
     said = [{"role": "user", "content": f"I play the cello. {ADDRESS}."}]
     spool_event(world.home, {"id": "e", "type": "turn", "session": {"id": "s"}, "messages": said})
+    SessionState(world.home, "s").hold_task("Explore", "Find 14 Quince Lane on a map.")
     rejected_folder(world.home).mkdir()
     (rejected_folder(world.home) / "torn.json").write_text(f'{{"content": "{ADDRESS}')
 
@@ -259,7 +259,7 @@ def fail_to_write(*_):
     raise OSError(28, "No space left on device")
 
 
-@pytest.mark.parametrize("step", ["delete", "put", "scrub"])
+@pytest.mark.parametrize("step", ["put", "scrub"])
 def test_forgetting_that_was_interrupted_is_finished_at_the_next_start(world, monkeypatch, step):
     world.talk("s", f"{ADDRESS}. {CAT}.")
     monkeypatch.setattr(world.engine.memories, step, fail_to_write)

@@ -77,7 +77,7 @@ def test_lines_of_the_users_files_are_named_and_neither_learned_nor_injected(mak
     workspace = tmp_path / "workspace"
     workspace.mkdir()
     notes = workspace / "MEMORY.md"
-    text = "# Notes\n\n- The spare key is with the neighbour at **14\n  Quince Lane**.\n- The boiler is serviced in May.\n"
+    text = "# Notes\n\n- The spare key is at **14 Quince\n  Lane**.\n- The boiler is serviced in May.\n"
     notes.write_text(text)
     (workspace / "OBSERVATIONS.md").write_text(
         "# Observations\n\n## 2026-01-05\n- 🔴 (09:00) Moved to 14 Quince Lane\n"
@@ -119,6 +119,15 @@ def test_importing_again_does_not_bring_it_back(world, chat, request_body):
     chat.touch()
     ingest(world, chat)
     assert traces("quince", world.home) == [] and said(world) == left
+
+
+def test_a_forgotten_bookmark_stays_away_under_another_title(world):
+    world.send("bookmarks", "s", items=[{"url": "https://clinic.test/visit", "title": "Booking a visit"}])
+    world.settle()
+    world.post("/v1/forget", {"ids": [world.facts()[0]["id"]]})
+    world.send("bookmarks", "s", items=[{"url": "https://clinic.test/visit", "title": "Appointments"}])
+    world.settle()
+    assert traces("clinic.test", world.home) == []
 
 
 def test_an_import_can_be_undone_and_made_again(world, chat):

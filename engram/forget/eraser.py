@@ -25,7 +25,7 @@ _SHORTEST_PHRASE = 3
 
 
 class Eraser:
-    """Give it all its phrases first: the first search fixes them."""
+    """Give it all its phrases and statements first: the first search fixes them."""
 
     def __init__(self, literal: str | None = None) -> None:
         self.literal = literal
@@ -94,10 +94,10 @@ class Eraser:
         def rest(value: str | None) -> str | None:
             return value and (cut(value, lambda part: self.find(part, record.sender)) or None)
 
-        linked = [s for s in self.statements if not s.ids.isdisjoint(record.evidence)]
-        quote = record.quote and (
-            self._cut(record.quote, record.sender, lambda s: Distance.SOURCE if s in linked else None) or None
-        )
+        def if_linked(statement: Statement) -> Distance | None:
+            return None if statement.ids.isdisjoint(record.evidence) else Distance.SOURCE
+
+        quote = record.quote and (self._cut(record.quote, record.sender, if_linked) or None)
         entities = [name for name in record.entities if rest(name)]
         if (text, quote) != (record.text, record.quote) or not self.doomed.isdisjoint(record.evidence):
             # A name that the remaining text does not have may come from the part that went.
@@ -142,16 +142,28 @@ class Eraser:
         return None if self.literal else Distance.ELSEWHERE
 
     def _cut(self, text: str, sender: str | None, distance_to: _Distances) -> str:
-        near = [(each, far) for each in self.statements if (far := distance_to(each)) is not None]
+        def is_echo(sentence: str) -> bool:
+            found = set(terms(sentence))
+            related = {statement for term in found for statement in self._by_term.get(term, ())}
+            return any(
+                (distance := distance_to(statement)) is not None and statement.is_echoed_by(found, distance)
+                for statement in related
+            )
 
         def places(rest: str) -> Iterator[Span]:
             yield from self.find(rest, sender)
-            for sentence in split_sentences(rest) if near else ():
-                found = set(terms(sentence.of(rest)))
-                if any(statement.is_echoed_by(found, distance) for statement, distance in near):
-                    yield sentence
+            if self.statements:
+                yield from (sentence for sentence in split_sentences(rest) if is_echo(sentence.of(rest)))
 
         return cut(text, places)
+
+    @cached_property
+    def _by_term(self) -> dict[str, list[Statement]]:
+        by_term: dict[str, list[Statement]] = {}
+        for statement in self.statements:
+            for term in statement.terms:
+                by_term.setdefault(term, []).append(statement)
+        return by_term
 
     def _find_literal(self, text: str, literal: str) -> Iterator[Span]:
         needle = _spaced(literal)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,8 +14,9 @@ from engram.files import write_atomically
 from engram.forget.eraser import Eraser
 from engram.forget.payloads import Scrubber, records_in
 from engram.forget.reach import Reach
+from engram.hosts.claude_code.state import state_folder
 from engram.model import Session
-from engram.scope import scope_of, task_scope
+from engram.scope import OWNER_SCOPE, scope_of, task_scope
 from engram.store.record import Record
 
 _JSON = TypeAdapter[JsonValue](JsonValue)
@@ -68,10 +70,19 @@ def scrub_work(engine: Engine, work: PendingWork, eraser: Eraser) -> None:
 
 def scrub_spool(engine: Engine, reach: Reach, eraser: Eraser, *, whole_scope: bool) -> None:
     for path in engine.home.spool.rglob("*.json*"):
-        try:
+        with suppress(FileNotFoundError):  # Delivered meanwhile, so it is in the ledger, which comes next.
             _scrub_event(engine, path, reach, eraser, whole_scope)
-        except FileNotFoundError:
-            continue  # It was delivered meanwhile, and met the tombstones at the door.
+    if OWNER_SCOPE in reach.scopes:
+        _scrub_held_tasks(engine, eraser, whole_scope)
+
+
+def _scrub_held_tasks(engine: Engine, eraser: Eraser, whole_scope: bool) -> None:
+    """Claude Code's hook keeps a subagent's task in a file until that subagent starts. It is the owner's."""
+    for path in state_folder(engine.home).glob("*/task-*"):
+        with suppress(FileNotFoundError):
+            task = path.read_text(encoding="utf-8")
+            if (rest := "" if whole_scope else eraser.text(task)) != task:
+                write_atomically(path, rest)
 
 
 def _scrub_event(engine: Engine, path: Path, reach: Reach, eraser: Eraser, whole_scope: bool) -> None:

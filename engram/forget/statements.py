@@ -27,7 +27,7 @@ class Distance(IntEnum):
     """Facts that an agent or a tool supplied."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Statement:
     terms: set[str]
     rare: set[str]
@@ -35,8 +35,8 @@ class Statement:
     origin: str = "user"
     ids: set[str] = field(default_factory=set)
     """The memories that said it."""
-    places: set[tuple[str | None, int]] = field(default_factory=set)
-    """Their threads, and places in them."""
+    places: dict[str | None, set[int]] = field(default_factory=dict)
+    """By thread, their places in it."""
 
     @classmethod
     def of(cls, text: str, origin: str = "user", quote: str | None = None) -> "Statement":
@@ -51,10 +51,11 @@ class Statement:
         for record in records:
             self.ids.add(record.id)
             if record.thread:
-                self.places.add((record.thread, record.seq))
+                places = self.places.setdefault(record.thread, set())
+                places.update([record.seq] if record.kind == "episode" else [])
 
     def is_near(self, thread: str | None, evidence: Iterable[str]) -> bool:
-        return not self.ids.isdisjoint(evidence) or any(thread == own for own, _ in self.places)
+        return thread in self.places or not self.ids.isdisjoint(evidence)
 
     def is_mostly_in(self, found: set[str]) -> bool:
         return bool(self.terms) and 3 * len(self.terms & found) >= 2 * len(self.terms)

@@ -107,12 +107,12 @@ class Tombstones:
         def clean(text: str) -> str:
             return self.clean(scope, text, said, record.sender)
 
-        if self._is_forgotten_text(scope, record.text, said, record.sender) or (
-            record.quote
-            and record.imported
-            and self._is_forgotten_text(scope, record.quote, None, record.sender)
-        ):
+        if self._is_forgotten_text(scope, record.text, said, record.sender):
             return None
+        if record.imported and record.kind == "fact":
+            same_line = record.quote and self._is_forgotten_text(scope, record.quote, None, record.sender)
+            if same_line or self._is_known_source(record):
+                return None
         text = clean(record.text)
         if record.kind == "episode" or record.type == "session_summary":
             is_gone = not text
@@ -179,11 +179,11 @@ class Tombstones:
 
     def _said(self, record: Record) -> datetime | None:
         """None if it counts as old whatever its date: it comes from a file, or is a message seen before."""
-        hasher = self._loaded.hasher
-        if record.imported:
-            return None
-        seen = hasher and any(self._rows(record.scope, "source", key) for key in _sources(hasher, record))
-        return None if seen else record.said_at
+        return None if record.imported or self._is_known_source(record) else record.said_at
+
+    def _is_known_source(self, record: Record) -> bool:
+        keys = _sources(self._loaded.hasher, record) if self._loaded.hasher else []
+        return any(self._rows(record.scope, "source", key) for key in keys)
 
     def _is_forgotten_text(
         self, scope: str, text: str, said: datetime | None = None, sender: str | None = None
@@ -246,9 +246,9 @@ def _text_digest(hasher: Hasher, text: str) -> str:
 
 
 def _sources(hasher: Hasher, record: Record) -> list[str]:
-    """A message is known by its id, and by its time."""
+    """A message is known by the host's id and by its time, and a fact from a file by our id for it."""
     if record.kind != "episode":
-        return []
+        return [hasher.whole(record.id)] if record.imported else []
     keys = [f"{record.role} at {record.said_at.timestamp()}"]
     if record.message:
         keys.append(f"{record.session} message {record.message}")

@@ -1,5 +1,6 @@
 """From the memories that a request names to everything that says the same, or was made from them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from engram.engine import Engine
@@ -18,37 +19,43 @@ _MOST_PROBES = 200
 
 
 class Holdings:
-    """The records within reach, stored or pending. One that was read is remembered in `seen`."""
+    """The records within reach, stored or pending."""
 
     def __init__(self, engine: Engine, reach: Reach) -> None:
         self._memories = engine.memories
         self._within = where.one_of("scope", reach.scopes)
-        self.pending = {r.id: r for work in pending_work(engine, reach) for r in work.records()}
-        self.seen = dict(self.pending)
+        self._pending = {r.id: r for work in pending_work(engine, reach) for r in work.records()}
+        self._read = dict(self._pending)
+        self._citers: dict[str, defaultdict[str, list[str]]] = {}
 
     def get(self, ids: Iterable[str]) -> list[Record]:
         wanted = list(dict.fromkeys(ids))
-        self.seen |= self._memories.get((key for key in wanted if key not in self.seen), self._within)
-        return [self.seen[key] for key in wanted if key in self.seen]
+        self._read |= self._memories.get((key for key in wanted if key not in self._read), self._within)
+        return [self._read[key] for key in wanted if key in self._read]
 
     def select(self, condition: where.Where | None, test: Callable[[Record], bool]) -> list[Record]:
         """`test` says of a pending record what `condition` says of a stored one."""
-        found = {key: record for key, record in self.pending.items() if test(record)}
+        found = {key: record for key, record in self._pending.items() if test(record)}
         found |= {r.id: r for r in self._memories.select(where.all_of(self._within, condition))}
-        self.seen |= found
+        self._read |= found
         return list(found.values())
 
     def citing(self, column: str, ids: set[str]) -> list[Record]:
         """Those whose `evidence` or `supersedes` has any of `ids`."""
-        rows = self._memories.columns(["id", column], where.all_of(self._within, where.FACTS)).to_pylist()
-        rows += [{"id": key, column: getattr(record, column)} for key, record in self.pending.items()]
-        return self.get(row["id"] for row in rows if not ids.isdisjoint(row[column]))
+        if column not in self._citers:
+            rows = self._memories.columns(["id", column], where.all_of(self._within, where.FACTS)).to_pylist()
+            rows += [{"id": key, column: getattr(record, column)} for key, record in self._pending.items()]
+            self._citers[column] = defaultdict(list)
+            for row in rows:
+                for cited in row[column]:
+                    self._citers[column][cited].append(row["id"])
+        return self.get(citer for key in ids for citer in self._citers[column].get(key, ()))
 
     def mentioning(self, probes: set[str]) -> list[Record]:
         """A quick first sieve: those with any of these folded words, or parts of words, in any field."""
         if len(probes) > _MOST_PROBES:
             return self.select(None, lambda _: True)
-        return self.get([*self.pending, *self._sieve(probes)]) if probes else []
+        return self.get([*self._pending, *self._sieve(probes)]) if probes else []
 
     def _sieve(self, probes: set[str]) -> Iterator[str]:
         columns = ["text", "quote", "url", "speaker", "wrong", "right", "entities", "tags"]
@@ -81,8 +88,12 @@ def trace_ids(holdings: Holdings, ids: list[str], only_from: str | None) -> Eras
 def trace_literal(holdings: Holdings, literal: str) -> Eraser:
     eraser = Eraser(literal)
     statement = Statement.of(literal)
-    statement.said_in(r for r in holdings.mentioning(eraser.probes()) if eraser.holds(r.text))
+    holders = {r.id: r for r in holdings.mentioning(eraser.probes()) if eraser.holds(r.text)}
+    statement.said_in(holders.values())
     eraser.statements.append(statement)
+    for fact in filter(is_statement, holdings.citing("evidence", set(holders))):
+        if any(eraser.rewords_literal(fact, holders[key].text) for key in fact.evidence if key in holders):
+            eraser.doomed.add(fact.id)
     return eraser
 
 
@@ -98,14 +109,14 @@ def spare_shared_words(eraser: Eraser, records: list[Record]) -> None:
 
 
 def add_derived(eraser: Eraser, holdings: Holdings) -> None:
-    """Doom the facts that were made from a doomed fact, or from nothing but doomed messages."""
+    """Doom the facts that were made from a doomed fact, and the summaries that have no source left."""
     fresh = set(eraser.doomed)
     while fresh:
         facts = {record.id for record in holdings.get(fresh) if is_statement(record)}
         fresh = {
             fact.id
             for fact in holdings.citing("evidence", fresh)
-            if eraser.doomed.issuperset(fact.evidence) or (is_statement(fact) and facts & set(fact.evidence))
+            if (facts & set(fact.evidence) if is_statement(fact) else eraser.doomed >= set(fact.evidence))
         } - eraser.doomed
         eraser.doomed |= fresh
 
