@@ -1,5 +1,6 @@
 """Every setting, with its default. The docstrings become docs/settings.md."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -141,6 +142,13 @@ class PrefectSettings(Section):
     """`name:password` for your own server, or an API key for Prefect Cloud."""
     dask_address: str | None = None
     """A Dask scheduler that embeds bulk imports. Needs the `dask` extra."""
+
+    @field_validator("api_url")
+    @classmethod
+    def _web_address(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", url):
+            raise ValueError("must be an address such as https://prefect.example/api, with no password in it")
+        return url
 
 
 class Settings(Section):

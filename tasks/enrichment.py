@@ -1,6 +1,11 @@
 """The stages of `enrich`."""
 
+from engram.embed.remote import is_remote
+from engram.engine import Engine
+from engram.errors import Unavailable
+from engram.recall.neighbours import text_to_embed
 from engram.steps import enrich
+from engram.tasks.cluster import embed_on_cluster
 from engram.tasks.stage import stage
 from engram.work.batch import Batch, Run
 from engram.work.outcome import Outcome
@@ -17,4 +22,24 @@ def link_entities(run: Run) -> Batch[enrich.Enriching]:
 
 @stage
 def embed(records: Batch[enrich.Enriching]) -> Batch[Outcome]:
+    engine = records.run.engine
+    address = engine.settings.prefect.dask_address
+    if address and not is_remote(engine.settings.embedding):
+        _embed_bulk(engine, address, [enriching for job, enriching in records.items if job.bulk])
     return records.compute(enrich.embed_records)
+
+
+def _embed_bulk(engine: Engine, address: str, bulk: list[enrich.Enriching]) -> None:
+    """What the cluster does not embed is embedded here."""
+    wanted = [(enriching, record) for enriching in bulk for record in enriching.unembedded]
+    if not wanted:
+        return
+    try:
+        texts = [text_to_embed(record) for _, record in wanted]
+        vectors = embed_on_cluster(address, engine.models.embedder.name, texts)
+    except Unavailable as error:
+        engine.problems["dask"] = str(error)
+        return
+    engine.problems.pop("dask", None)
+    for (enriching, record), vector in zip(wanted, vectors, strict=True):
+        enriching.outcome.vectors[record.id] = vector

@@ -18,6 +18,11 @@ _STORED_CHARS = 1_000
 """About the 256 tokens that small models are trained on. Keywords find the rest."""
 
 
+def embed_locally(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
+    """It needs no settings, so that another machine can run it."""
+    return wait_for(local_model(model))([text[:_STORED_CHARS] for text in texts])
+
+
 class Embedder:
     def __init__(self, settings: Settings) -> None:
         self.name = settings.embedding.model
@@ -38,8 +43,9 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Vectors for stored texts. Waits for the model, and raises `Unavailable` if there is none."""
-        encode = self._model if isinstance(self._model, RemoteEncoder) else wait_for(self._model)
-        return encode([text[:_STORED_CHARS] for text in texts])
+        if isinstance(self._model, RemoteEncoder):
+            return self._model([text[:_STORED_CHARS] for text in texts])
+        return embed_locally(self.name, texts)
 
     def embed_if_quick(self, texts: Sequence[str]) -> NDArray[np.float32] | None:
         """As `embed`, but None unless the model is local and loaded."""

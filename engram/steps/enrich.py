@@ -84,12 +84,13 @@ def _can_conflict(fact: Record) -> bool:
 
 
 def embed_records(models: Models, enriching: Enriching) -> Outcome:
-    outcome, records = enriching.outcome, enriching.unembedded
-    if not records and not enriching.facts:
+    outcome = enriching.outcome
+    records = [record for record in enriching.unembedded if record.id not in outcome.vectors]
+    if not enriching.unembedded and not enriching.facts:
         return Outcome(skipped="nothing_new")
     try:
         vectors = models.embedder.embed([text_to_embed(record) for record in records]) if records else ()
-        outcome.vectors = {record.id: vector for record, vector in zip(records, vectors, strict=True)}
+        outcome.vectors |= {record.id: vector for record, vector in zip(records, vectors, strict=True)}
     except Unavailable:
         if not enriching.facts:
             raise
