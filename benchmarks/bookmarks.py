@@ -32,7 +32,7 @@ def export(count: int) -> str:
     """A browser's file, in which no two bookmarks have the same text: equal texts are embedded once."""
     lines = ["<!DOCTYPE NETSCAPE-Bookmark-file-1>", "<DL><p>"]
     for number, item in zip(range(count), cycle(made_up.bookmarks(1_000))):
-        link = f'HREF="https://example.org/{number}" ADD_DATE="{1_600_000_000 + number}" TAGS="list{number % 50}"'
+        link = f'HREF="https://example.org/{number}" ADD_DATE="{10**9 + number}" TAGS="t{number % 50}"'
         lines.append(
             f"<DT><A {link}>{html.escape(item['title'])} ({number})</A><DD>{html.escape(item['text'])}"
         )

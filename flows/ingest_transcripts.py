@@ -1,7 +1,7 @@
 """The `ingest-transcripts` hook."""
 
 from engram.flows.hook import hook_flow
-from engram.tasks.ingestion import embed_messages, find_facts, find_new_messages, scan_files
+from engram.tasks.ingestion import find_facts, find_new_messages, scan_files
 from engram.tasks.storing import store
 from engram.work.batch import Run
 
@@ -11,4 +11,4 @@ def ingest_transcripts(run: Run) -> None:
     """When old chats arrive: stores their messages and facts, with their original dates."""
     if not run.triggered:
         scan_files(run)
-    store(find_facts(embed_messages(find_new_messages(run))))
+    store(find_facts(find_new_messages(run)))

@@ -53,11 +53,6 @@ def find_new_messages(run: Run) -> Batch[transcripts.Progress]:
 
 
 @stage
-def embed_messages(found: Batch[transcripts.Progress]) -> Batch[transcripts.Progress]:
-    return found.compute(transcripts.embed_messages)
-
-
-@stage
 def find_facts(found: Batch[transcripts.Progress]) -> Batch[Outcome]:
     return found.compute(transcripts.find_facts)
 

@@ -111,7 +111,8 @@ Code is not a claim about pumps.
 
 
 def test_a_sentence_that_points_back_stays_with_the_one_it_points_at():
-    text = f"# Pumps\n\nDr. Ng tested 3.5 kW pumps, e.g. Boreal's. They froze at night ({C}). Pumps need no flue."
+    text = f"# Pumps\n\nDr. Ng tested 3.5 kW pumps, e.g. Boreal's. They froze at night ({C})."
+    text += " Pumps need no flue."
     assert cited(text) == {
         "Dr. Ng tested 3.5 kW pumps, e.g. Boreal's. They froze at night.": [C],
         "Pumps need no flue.": [],

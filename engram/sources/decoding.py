@@ -35,11 +35,15 @@ _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _BROKEN_BYTES = re.compile("[\udc80-\udcff]+")
 
 
+class UnknownFormat(BadInput):
+    """Not a broken file of a known kind, but something else. Among a folder's files, that is no fault."""
+
+
 def decode(data: bytes) -> str:
     """The text of a file, with `\\n` for every kind of line end. Raises `BadInput` for a binary file."""
     for signature, advice in _BINARY_FORMATS.items():
         if data.startswith(signature):
-            raise BadInput(advice)
+            raise UnknownFormat(advice)
     marked = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
     if encoding := marked or _unmarked_utf16(data[:_SAMPLE]):
         text = data.decode(encoding, "replace")
@@ -54,7 +58,7 @@ def decode(data: bytes) -> str:
 
 def _refuse_binary(sample: str) -> None:
     if len(_CONTROL.findall(sample)) > max(2, len(sample) // 50) or sample.count("\0") * 2 > len(sample):
-        raise BadInput("This is not a text file. Export or save it as text, and ingest that.")
+        raise UnknownFormat("This is not a text file. Export or save it as text, and ingest that.")
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:

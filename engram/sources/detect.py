@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Literal
 
 from engram import limits
 from engram.errors import BadInput
 from engram.sources.bookmarks import Bookmark, read_bookmarks
-from engram.sources.decoding import decode, unfenced
+from engram.sources.decoding import UnknownFormat, decode, unfenced
 from engram.sources.research import check_length, looks_like_report
 from engram.sources.transcripts import (
     Conversation,
@@ -28,14 +28,15 @@ from engram.sources.workspace.observations import is_generated
 FileKind = Literal["bookmarks", "research", "transcripts"]
 
 _HEAD_BYTES = 256 * 1024
+_LARGE_BYTES = 2_000_000
+_UNKNOWN = (
+    "It is in no known format of bookmarks, research or transcripts. "
+    "If it is a report or notes, use `engram ingest --as research` or `--as workspace`."
+)
 _NOT_CONTENT = re.compile(
     r"(?i)[.~].*|.*(?:~|\.(?:tmp|part|crdownload|download|swp|lock)|-(?:wal|shm|journal))"
     r"|thumbs\.db|desktop\.ini|node_modules|__MACOSX"
 )
-
-
-class UnknownFormat(BadInput):
-    """Not a broken file of ours, but something else. Beside other files in a folder, that is no fault."""
 
 
 @dataclass
@@ -62,7 +63,7 @@ def read_file(
             head = file.read(_HEAD_BYTES)
         if kind in (None, "transcripts") and (transcripts := _from_container(path, head, zone)):
             return _of_transcripts(transcripts)
-        text = _text_of(path, head)
+        text = _text_of(path, head, kind)
     except OSError as error:
         raise unreadable(error) from None
     if not text.strip():
@@ -80,10 +81,7 @@ def read_file(
         return Found("research", "report", report=text)
     if kind:
         raise UnknownFormat(f"It is in no known format of {kind}. See docs/ingestion.md for the formats.")
-    raise UnknownFormat(
-        "It is in no known format of bookmarks, research or transcripts. "
-        "If it is a report or notes, use `engram ingest --as research` or `--as workspace`."
-    )
+    raise UnknownFormat(_UNKNOWN)
 
 
 def unreadable(error: OSError) -> BadInput:
@@ -96,18 +94,26 @@ def _from_container(path: Path, head: bytes, zone: tzinfo) -> Transcripts | None
     return read_openclaw_sqlite(path, zone) if head.startswith(b"SQLite format 3\0") else None
 
 
-def _text_of(path: Path, head: bytes) -> str:
+def _text_of(path: Path, head: bytes, kind: FileKind | None) -> str:
     """The beginning decides whether the rest is worth reading."""
-    try:
-        start = decode(head)
-    except BadInput as error:
-        raise UnknownFormat(str(error)) from None
+    start = decode(head)
     if len(head) < _HEAD_BYTES:
         return start
     limit = limits.TRANSCRIPT_BYTES if may_be_transcript(start) else limits.FILE_BYTES
     if path.stat().st_size > limit:
         raise BadInput(f"The file is over the limit of {limit // 10**6} MB. Split it and ingest the parts.")
+    if kind is None and path.stat().st_size > _LARGE_BYTES and not _begins_well(start):
+        raise UnknownFormat(_UNKNOWN)
     return decode(path.read_bytes())
+
+
+def _begins_well(start: str) -> bool:
+    if may_be_transcript(start) or (start.lstrip().startswith(("[", "{")) and '"http' in start):
+        return True
+    try:
+        return bool(read_bookmarks(start, UTC) or read_dump(start, UTC) or looks_like_report(start))
+    except BadInput:  # A known format, which broke where it was cut.
+        return True
 
 
 def _of_transcripts(read: Transcripts) -> Found:

@@ -6,7 +6,8 @@ from pathlib import Path
 from engram.engine import Engine
 from engram.errors import BadInput
 from engram.ids import derive_id
-from engram.sources.detect import UnknownFormat, files_under, read_file
+from engram.sources.decoding import UnknownFormat
+from engram.sources.detect import files_under, read_file
 from engram.sources.parts import Options, parts_of
 from engram.sources.workspace import workspace_of
 from engram.steps import seen

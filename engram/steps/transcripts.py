@@ -1,6 +1,6 @@
 """`ingest-transcripts`. Old chats become episodes; they open no period and set no current task.
 
-Facts take several times as long, so they are follow-on work (`transcript_facts`), and all is searchable first.
+Facts take far longer, so they are follow-on work (`transcript_facts`), and all is searchable first.
 """
 
 from collections import defaultdict
@@ -15,7 +15,6 @@ from engram.engine import Engine
 from engram.ids import derive_id
 from engram.model.session import OWNER
 from engram.models import Models
-from engram.recall.neighbours import text_to_embed
 from engram.scope import scope_of
 from engram.sources.estimate import stretches
 from engram.sources.transcripts import Conversation, Said
@@ -201,16 +200,6 @@ def _endings(engine: Engine, threads: set[str]) -> dict[str, list[Record]]:
     last = {thread: [key for _, key in sorted(some)[-_ENDING:]] for thread, some in places.items()}
     stored = engine.memories.get(key for keys in last.values() for key in keys)
     return {thread: [stored[key] for key in keys if key in stored] for thread, keys in last.items()}
-
-
-def embed_messages(models: Models, progress: Progress) -> Progress:
-    """With their vectors, episodes are written once. A remote embedder and Dask are left to `enrich`."""
-    new = progress.outcome.add
-    if new and not models.settings.prefect.dask_address:
-        vectors = models.embedder.embed_if_quick([text_to_embed(episode) for episode in new])
-        if vectors is not None:
-            progress.outcome.vectors = {each.id: vector for each, vector in zip(new, vectors, strict=True)}
-    return progress
 
 
 def find_facts(models: Models, progress: Progress) -> Outcome:

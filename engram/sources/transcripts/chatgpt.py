@@ -10,7 +10,7 @@ from engram import limits
 from engram.errors import BadInput
 from engram.ids import derive_id
 from engram.model.session import Session
-from engram.sources.decoding import decode
+from engram.sources.decoding import UnknownFormat, decode
 from engram.sources.transcripts.model import Said, Transcripts
 from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, read_rows, spoken, text_of
 
@@ -62,7 +62,7 @@ def read_chatgpt_zip(path: Path, zone: tzinfo) -> Transcripts:
 def _conversation_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
     members = [member for member in archive.infolist() if _MEMBER.search(member.filename)]
     if not members:
-        raise BadInput(
+        raise UnknownFormat(
             "The archive is not a ChatGPT export: it has no conversations.json. "
             "Unpack it and ingest the files that it holds."
         )

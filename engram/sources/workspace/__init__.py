@@ -99,6 +99,8 @@ def read_workspace_file(root: Path, name: str, zone: tzinfo) -> WorkspaceFile:
     path = root / name
     if not _is_inside(path, root):
         raise BadInput("It is a link that leads out of the workspace. Ingest the file that it points to.")
+    if path.exists() and not path.is_file():
+        raise BadInput("It is not a regular file. Save it as one, and ingest that.")
     if path.stat().st_size > limits.NOTE_BYTES:
         raise BadInput(f"It is over the limit of {limits.NOTE_BYTES // 10**6} MB for a note. Split it.")
     rows = tidy(decode(path.read_bytes())).split("\n")
