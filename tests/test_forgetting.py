@@ -212,6 +212,8 @@ def test_pending_failed_and_spooled_work_loses_the_text_and_keeps_the_rest(world
     )
     said = [{"role": "user", "content": f"I play the cello. {ADDRESS}."}]
     spool_event(world.home, {"id": "e", "type": "turn", "session": {"id": "s"}, "messages": said})
+    failure = {"tool": "map", "ok": False, "input": {"id": "14 Quince Lane"}, "output": "No 14 Quince Lane"}
+    spool_event(world.home, {**world.send("tool_result", "s", **failure), "id": "spooled"})
     SessionState(world.home, "s").hold_task("Explore", "Find 14 Quince Lane on a map.")
     rejected_folder(world.home).mkdir()
     (rejected_folder(world.home) / "torn.json").write_text(f'{{"content": "{ADDRESS}')

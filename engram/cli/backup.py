@@ -36,7 +36,7 @@ def export(
         return
     with _whole_file(path) as file:
         contents = _export_to(file)
-    _report("Exported", contents, f"They are in {path}.", as_json)
+    _report(f"Exported to {path}", contents, "It holds your private text, so keep it safe.", as_json)
 
 
 @commands.command("import")
@@ -114,5 +114,6 @@ def _report(verb: str, contents: Contents, then: str, as_json: bool) -> None:
     if as_json:
         say_json(contents)
         return
-    pending = f", with {contents.pending} pending" if contents.pending else ""
-    say(f"{verb} {contents.facts} facts and {contents.episodes} messages{pending}. {then}")
+    say(
+        f"{verb}. Facts: {contents.facts}. Messages: {contents.episodes}. Pending: {contents.pending}. {then}"
+    )

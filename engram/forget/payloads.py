@@ -10,8 +10,8 @@ from engram.store.record import Record
 
 _LABELS = frozenset(
     """id kind type role origin status priority hook scope agent project user group channel sender session
-    parent message record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
-    received_at happened_on path ticket""".split()  # noqa: SIM905
+    parent record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
+    received_at happened_on ticket""".split()  # noqa: SIM905
 )
 """Keys whose values say where something belongs. Every other string counts as text."""
 _OPAQUE_ID = re.compile(r"[0-9a-f]{24}")
@@ -35,9 +35,23 @@ class Scrubber:
             return value
         if value.keys() >= _RECORD_KEYS:
             before = Record.model_validate(value)
-            after = self.record(before)
-            return value if after == before else after and after.model_dump(mode="json", exclude_none=True)
-        return {key: item if _is_label(key, item) else self(item) for key, item in value.items()}
+            if (after := self.record(before)) is None:
+                return None
+            return value if after == before else after.model_dump(mode="json", exclude_none=True)
+        return {key: self._field(key, item) for key, item in value.items()}
+
+    def _field(self, key: str, value: JsonValue) -> JsonValue:
+        if key in ("input", "output"):
+            return self._every_string(value)
+        return value if _is_label(key, value) else self(value)
+
+    def _every_string(self, value: JsonValue) -> JsonValue:
+        """A tool's data is not ours, whatever its keys are called."""
+        if isinstance(value, dict):
+            return {self.text(key): self._every_string(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._every_string(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
 
 
 def records_in(value: JsonValue) -> list[Record]:

@@ -72,7 +72,7 @@ def trace_ids(holdings: Holdings, ids: list[str], only_from: str | None) -> Eras
     if missing := [key for key in ids if key not in named]:
         whose = "that you said " if only_from else ""
         raise NotFound(
-            f"Nothing was forgotten: {len(missing)} of the ids name no memory {whose}in this scope."
+            f"Nothing was forgotten: this scope has no memory {whose}for {len(missing)} of the ids."
             " Look them up with `engram recall`, or `memory_recall`."
         )
     eraser = Eraser()
