@@ -120,7 +120,9 @@ def _same_topic(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return shared and len(ours + theirs) <= 3
     restructured = "be" in (old.verb, new.verb) or not same_subject
     frames = _content(old.words, old), _content(new.words, new)
-    return restructured and _near(ours, theirs, encode, _RELATED) and _near(*frames, encode, _ALIKE)
+    return (
+        restructured and _near(ours, theirs, encode, _RELATED) and _near(frames[0], frames[1], encode, _ALIKE)
+    )
 
 
 def _tells_apart(word: Word, old: Claim, new: Claim) -> bool:
@@ -195,7 +197,11 @@ def other_name(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return len(ours + theirs) <= 1 + (old.verb != new.verb) and bool(
             keys_of(frames[0]) & keys_of(frames[1])
         )
-    return old.verb != new.verb and _near(*frames, encode, _ALIKE) and _near(ours, theirs, encode, _RELATED)
+    return (
+        old.verb != new.verb
+        and _near(frames[0], frames[1], encode, _ALIKE)
+        and _near(ours, theirs, encode, _RELATED)
+    )
 
 
 def _own_names(claim: Claim, other: Claim) -> list[Word]:

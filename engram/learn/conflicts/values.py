@@ -9,25 +9,26 @@ from engram.learn.conflicts.tokens import Token
 
 CALENDAR = frozenset({"year", "month", "ordinal", "weekday", "clock"})
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_SIZES: dict[str, dict[str, float]] = {
+    "duration": {
+        "ms millisecond": 0.001,
+        "s sec second": 1,
+        "minimum mins minute": 60,
+        "h hr hour": 3_600,
+        "day": 86_400,
+        "week": 604_800,
+        "month": 2_592_000,
+        "year yr": 31_536_000,
+    },
+    "length": {"cm": 0.01, "m meter metre": 1, "km kilometer kilometre": 1_000, "mile": 1_609},
+    "mass": {"g gram": 1, "mg": 0.001, "kg kilo kilogram": 1_000, "lb": 453.6},
+    "bytes": {"kb": 1e3, "mb mib": 1e6, "gb gib": 1e9, "tb": 1e12},
+    "share": {"% percent": 1},
+    "number": {"k thousand ribu": 1e3, "million juta": 1e6, "hundred": 100, "dozen": 12},
+}
 _UNITS = {
     name: (kind, size)
-    for kind, sizes in {
-        "duration": {
-            "ms millisecond": 0.001,
-            "s sec second": 1,
-            "minimum mins minute": 60,
-            "h hr hour": 3_600,
-            "day": 86_400,
-            "week": 604_800,
-            "month": 2_592_000,
-            "year yr": 31_536_000,
-        },
-        "length": {"cm": 0.01, "m meter metre": 1, "km kilometer kilometre": 1_000, "mile": 1_609},
-        "mass": {"g gram": 1, "mg": 0.001, "kg kilo kilogram": 1_000, "lb": 453.6},
-        "bytes": {"kb": 1e3, "mb mib": 1e6, "gb gib": 1e9, "tb": 1e12},
-        "share": {"% percent": 1},
-        "number": {"k thousand ribu": 1e3, "million juta": 1e6, "hundred": 100, "dozen": 12},
-    }.items()
+    for kind, sizes in _SIZES.items()
     for names, size in sizes.items()
     for name in names.split()
 }
