@@ -22,7 +22,7 @@ def test_conversations_are_learned_through_prefect_however_the_model_fails(make_
         tables = [row[0] for row in analytics.sql("SHOW TABLES").fetchall()]
         assert MARKER not in str([analytics.table(name).fetchall() for name in tables])
     assert files_holding(running.home.store, MARKER)
-    assert files_holding(service.home.prefect, "model_cut_off")
+    assert files_holding(service.home.prefect, "reply was cut off")
     assert files_holding(service.home.path, MARKER) == []
     assert MARKER not in running.home.log.read_text()
 
@@ -76,4 +76,4 @@ def summarize_when_idle(running, model):
     assert model.asked("summarize")
     assert MARKER in running.told("third")
     for other in ({"id": "dm", "user": "ben"}, {"id": "team", "group": "team"}):
-        assert running.told(other, f"What is {MARKER}, Kibi?") == ""
+        assert running.told(other, f"What is {MARKER}, Kibi?").strip() == ""
