@@ -110,11 +110,10 @@ class _Launchd:
 
 
 def _manager(home: Home) -> _Systemd | _Launchd:
-    managers = {"linux": _Systemd, "darwin": _Launchd}
+    managers: dict[str, type[_Systemd | _Launchd]] = {"linux": _Systemd, "darwin": _Launchd}
     if sys.platform not in managers:
         raise EngramError(f"Starting at login needs systemd or launchd. {_OTHERWISE}")
-    manager: _Systemd | _Launchd = managers[sys.platform](home)
-    return manager
+    return managers[sys.platform](home)
 
 
 def _name(home: Home) -> str:

@@ -32,7 +32,7 @@ _PROBLEMS = {
 
 
 def bad_reply(problem: str) -> BadReply:
-    advice = "If this keeps happening, set `llm.model` to another model and run `engram retry`."
+    advice = "If this keeps happening, set `llm.model` to another model."
     return BadReply(f"model_{problem}", f"{_PROBLEMS[problem]}. {advice}")
 
 

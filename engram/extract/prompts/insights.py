@@ -4,8 +4,9 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from engram.extract.prompts import support
 from engram.extract.prompts.claims import FACT_CHARS, Claim
-from engram.extract.prompts.material import fence, one_line
+from engram.extract.prompts.material import fence
 from engram.llm.types import LanguageModel
+from engram.text.escape import one_line
 
 INSTRUCTIONS = """\
 Someone bookmarked the web page in <new>. Write down its key insights, at most five, most useful first. \

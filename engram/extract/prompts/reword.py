@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from engram.extract.prompts import support
 from engram.extract.prompts.claims import FACT_CHARS
-from engram.extract.prompts.material import fence, one_line
+from engram.extract.prompts.material import fence
 from engram.llm.types import LanguageModel
+from engram.text.escape import one_line
 
 INSTRUCTIONS = """\
 <entries> holds numbered claims, cut from one research report in its order. Each carries its headings. \
