@@ -69,7 +69,7 @@ def find_contrast(reply: str, said: str, encode: Encode | None) -> Contrast | No
 
 def pairs(reply: str, said: str, encode: Encode | None) -> Iterator[Pair]:
     words = read_words(reply)
-    olds = _old_values(words, said)
+    olds: list[tuple[Word, str | None]] = [*_old_values(words, said)]
     known = {word.key for word in read_words(said[:_SAID_CHARS])}
     olds += [(word, None) for word in words if word.denied and word.key not in known][:4]
     news = [word for word in words if word.is_value and not word.denied and word.key not in known][
@@ -98,7 +98,7 @@ def _vector(encode: Encode, word: str) -> Vector:
     return vector
 
 
-def _old_values(reply: Sequence[Word], said: str) -> list[tuple[Word, str | None]]:
+def _old_values(reply: Sequence[Word], said: str) -> list[tuple[Word, str]]:
     """Of a long message, the values of the sentences that have most to do with the reply."""
     keys = {word.key for word in reply if word.is_value}
     families = {_family(word) for word in reply} - {None}
