@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from engram.engine import Engine
 from engram.extract.types import Findings
@@ -30,6 +31,17 @@ def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
         for kind in TASK_KINDS
         if texts[kind] or findings.current_task
     ]
+
+
+def without_overtaken(engine: Engine, notes: Sequence[Note]) -> list[Note]:
+    """Work that was tried again ends late, and must not bring an earlier task back."""
+    keys = {note.key for note in notes if note.kind in TASK_KINDS}
+    stored = engine.notes.select(where.one_of("key", keys)) if keys else []
+    now, latest = datetime.now(UTC), dict.fromkeys(keys, datetime.min.replace(tzinfo=UTC))
+    for note in (*stored, *notes):
+        if note.kind == "current_task" and note.at <= now:  # A wrong clock must not pin a task for ever.
+            latest[note.key] = max(latest[note.key], note.at)
+    return [note for note in notes if note.kind not in TASK_KINDS or note.at >= latest[note.key]]
 
 
 def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = None) -> dict[NoteKind, Note]:

@@ -26,7 +26,7 @@ MIGRATIONS = [
         payload TEXT NOT NULL,
         result TEXT
     );
-    CREATE INDEX work_by_hook ON work (hook, state, bulk, id);
+    CREATE INDEX work_by_hook ON work (hook, state, due_at);
     CREATE INDEX work_by_thread ON work (thread, stage, rank);
     CREATE INDEX work_by_key ON work (key) WHERE key IS NOT NULL;
 

@@ -23,6 +23,10 @@ STAGES: dict[Hook, int] = {
 
 _RUN_JOBS = 500
 _RUN_WEIGHT = 2_000
+_DELAYED_WEIGHT = 40
+"""Work that was put off is taken a little at a time, since what it needs may still be down."""
+_BRIEF_OUTAGE = 10
+"""After this many delays, a failing model is asked less often: its errors may be billed."""
 _BAD_REPLY_TRIES = 8
 _REVIVED_TRIES = 12
 _BUG_TRIES = 3
@@ -44,7 +48,7 @@ class Job:
     attempts: int
     """Tries that failed through the work's own fault."""
     delays: int
-    """Tries that failed for any reason."""
+    """How often it was put off, for any reason."""
     created_at: float
     payload: str
     result: str | None
@@ -56,6 +60,12 @@ class Trouble:
     failed: bool
     count: int
     message: str
+
+
+def _back_off(error: Unavailable, delays: int) -> float:
+    is_long_outage = error.code.startswith("model") and delays >= _BRIEF_OUTAGE
+    longest = 600 if error.lasting or is_long_outage else 60
+    return error.retry_after or min((5 if error.lasting else 2) << min(delays, _BRIEF_OUTAGE), longest)
 
 
 class WorkQueue:
@@ -87,14 +97,17 @@ class WorkQueue:
         return [hook for hook in HOOKS if self._db.value(f"SELECT 1 {_DUE} LIMIT 1", hook, now)]
 
     def claim(self, hook: Hook) -> list[Job]:
-        """One run's worth of due work: live work if there is any, and otherwise bulk."""
+        """One run's worth of due work: live work if there is any, and otherwise bulk.
+
+        What failed least goes first, so that a few jobs that always fail cannot keep the others waiting.
+        """
         with self._db.transaction():
-            sql = f"SELECT id, bulk, weight {_DUE} ORDER BY bulk, id LIMIT {_RUN_JOBS}"
+            sql = f"SELECT id, bulk, weight, delays {_DUE} ORDER BY bulk, delays, id LIMIT {_RUN_JOBS}"
             due = [row for row in self._db.rows(sql, hook, time.time()) if row["id"] not in self._claimed]
             jobs: list[Job] = []
             weight = 0
             for row in due:
-                weight += row["weight"]
+                weight += max(row["weight"], _DELAYED_WEIGHT if row["delays"] else 0)
                 if jobs and (weight > _RUN_WEIGHT or row["bulk"] != due[0]["bulk"]):
                     break
                 columns = ", ".join(Job.__dataclass_fields__)
@@ -114,9 +127,7 @@ class WorkQueue:
 
     def fail(self, job: Job, error: WorkError) -> None:
         if isinstance(error, Unavailable):
-            first, longest = (5, 600) if error.lasting else (2, 60)
-            attempts, failed = job.attempts, False
-            delay = error.retry_after or min(first * 2 ** min(job.delays, 10), longest)
+            attempts, failed, delay = job.attempts, False, _back_off(error, job.delays)
         else:
             attempts = job.attempts + 1
             failed = attempts >= (_BAD_REPLY_TRIES if isinstance(error, BadReply) else _BUG_TRIES)
@@ -128,11 +139,21 @@ class WorkQueue:
             job.id,
         )
 
+    def put_off_others(self, job: Job, error: Unavailable) -> None:
+        """Have all work like `job` wait out one back-off, without trying each piece."""
+        self._db.run(
+            "UPDATE work SET due_at = ?1, delays = delays + 1, error_code = ?, error = ?"
+            " WHERE hook = ? AND bulk = ? AND state = 'waiting' AND result IS NULL AND due_at < ?1",
+            time.time() + _back_off(error, job.delays),
+            *(error.code, str(error), job.hook, job.bulk),
+        )
+
     def model_answered(self) -> None:
         """The model works again, so what waited for it need not sit out its back-off."""
         woken = self._db.run(
             "UPDATE work SET state = 'waiting', due_at = ?1 WHERE error_code LIKE 'model%'"
-            " AND error_code != 'model_cap' AND (attempts = 0 OR state = 'failed' AND attempts < ?2)",
+            " AND error_code != 'model_cap'"
+            " AND (attempts = 0 AND due_at > ?1 OR state = 'failed' AND attempts < ?2)",
             *(time.time(), _REVIVED_TRIES),
         )
         if woken:

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel
 
 from engram.engine import Engine
-from engram.errors import WorkError
+from engram.errors import Unavailable, WorkError
 from engram.hooks import Hook
 from engram.ids import random_id
 from engram.ledger.work import Job
@@ -23,6 +23,8 @@ Payload = TypeVar("Payload", bound=BaseModel)
 
 _STAGE_SECONDS = 15
 """After this long a stage leaves the rest to the next run, so that results are stored as they come."""
+_PROBES = 3
+"""When this many jobs in a row find something unavailable, the others are not tried."""
 
 
 class Run:
@@ -108,11 +110,19 @@ class Batch(Generic[Value]):
     def each(self, step: Callable[[Value], Next]) -> "Batch[Next]":
         deadline = time.monotonic() + _STAGE_SECONDS
         results: list[tuple[Job, Next]] = []
+        probes: list[Unavailable] = []
         for job, value in self.items:
             if self.run.cancelled.is_set() or time.monotonic() > deadline:
                 break
+            if len(probes) == _PROBES:
+                with unless_disk_fails(self.run.engine):
+                    self.run.engine.ledger.work.put_off_others(job, probes[-1])
+                break
             try:
                 results.append((job, step(value)))
+                probes.clear()
             except Exception as caught:
-                self.run.fail(job, as_work_error(caught))
+                self.run.fail(job, error := as_work_error(caught))
+                if isinstance(error, Unavailable):
+                    probes.append(error)
         return Batch(self.run, results)

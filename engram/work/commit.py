@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from engram.context.observation_log import after_change
+from engram.context.tasks import without_overtaken
 from engram.engine import Engine
 from engram.errors import Unavailable
 from engram.forget.tombstones import Tombstones
@@ -24,7 +25,7 @@ def store(batch: Batch[Outcome]) -> None:
     with engine.writing:
         if run.forgettings != engine.forgettings or run.cancelled.is_set():
             return
-        _store(run, saved + batch.items)
+        _store(run, sorted(saved + batch.items, key=lambda item: item[0].id))
 
 
 def commit(engine: Engine, outcome: Outcome) -> Staging:
@@ -74,7 +75,7 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     vectors = engine.memories.vectors(keep_vectors) | staging.vectors
     engine.memories.put(staging.rows(), vectors)
     engine.memories.delete(staging.removed)
-    notes = [note for _, outcome in items for note in outcome.notes]
+    notes = without_overtaken(engine, [note for _, outcome in items for note in outcome.notes])
     engine.notes.put(notes)
 
     to_enrich = [

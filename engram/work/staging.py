@@ -146,6 +146,8 @@ class Staging:
                 self._take_slot(record, record)
         elif existing and again:
             self._announce(existing)
+            replaced = self._hold(self._engine.memories.get(existing.supersedes).values())
+            self.changes += [NewChange("superseded", old.id) for old in replaced]
         if twin and record.kind == "fact" and self._strengthen(twin, record):
             self._take_slot(twin, record)
 
