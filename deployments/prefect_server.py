@@ -4,9 +4,12 @@ import inspect
 import os
 import sys
 import threading
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+
+_FIRST_START = "first-start"
 
 
 def take_write_locks_first() -> bool:
@@ -25,6 +28,14 @@ def take_write_locks_first() -> bool:
     return True
 
 
+def discard_half_made_database(folder: Path) -> None:
+    """Not all of Prefect's migrations can be repeated, so a first start that was cut short begins afresh."""
+    if (folder / _FIRST_START).exists() or not (folder / "prefect.db").exists():
+        (folder / _FIRST_START).touch()
+        for file in folder.glob("prefect.db*"):
+            file.unlink()
+
+
 def _die_with_parent() -> None:
     while os.read(0, 1):
         pass
@@ -37,10 +48,16 @@ def main() -> None:
         import uvicorn
         from prefect.server.api.server import create_app
 
+        class Server(uvicorn.Server):
+            async def main_loop(self) -> None:
+                Path(_FIRST_START).unlink(missing_ok=True)
+                await super().main_loop()
+
+        discard_half_made_database(Path())
         take_write_locks_first()
         app = create_app(final=True)
         port = int(sys.argv[1])
-        uvicorn.run(app, host="127.0.0.1", port=port, log_level="warning", timeout_graceful_shutdown=1)
+        Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning", timeout_graceful_shutdown=1)).run()
 
 
 if __name__ == "__main__":

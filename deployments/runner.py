@@ -20,7 +20,7 @@ from engram.work.batch import Run
 from engram.work.failures import as_work_error
 
 _QUICK_POLL, _SLOW_POLL, _CHECK_IN = 0.04, 2.0, 25.0
-_FIRST_PATIENCE, _LONGEST_PATIENCE = 4.0, 60.0
+_FIRST_PATIENCE, _USUAL_PATIENCE, _LONGEST_PATIENCE = 4.0, 32.0, 60.0
 _REST_AFTER_TROUBLE = 3.0
 _UNFINISHED = ("PENDING", "RUNNING", "CANCELLING")
 
@@ -56,7 +56,7 @@ class Runner:
             self._wake.clear()
             try:
                 self._tick()
-                self.ready, self.problem = True, None
+                self.ready, self.problem = True, self._unanswered()
             except Exception as error:
                 self.ready, self._ids = False, {}
                 self.problem = str(error if isinstance(error, PrefectDown) else as_work_error(error))
@@ -80,6 +80,15 @@ class Runner:
             )
 
         return any_due() or any(not run.ended for run in list(self._running.values())) or any_due()
+
+    def _unanswered(self) -> str | None:
+        hooks = sorted(hook for hook, signal in self._signals.items() if signal.patience > _USUAL_PATIENCE)
+        if not hooks:
+            return None
+        return (
+            f"Prefect answers, but its triggers start no run of {', '.join(hooks)}, so work waits. If this"
+            " lasts, restart the Prefect server (the embedded one with `engram stop` and `engram start`)."
+        )
 
     def _pause(self) -> float:
         if not self._signals:
@@ -193,13 +202,15 @@ class Runner:
                 self._api.set_state(
                     "flow_runs", flow_run["id"], state, "Its work is kept for the next run.", force=True
                 )
-        orphans = {
-            "task_runs": {"state": {"type": {"any_": _UNFINISHED}}},
-            "flow_runs": {"state": {"type": {"any_": ["CRASHED", "CANCELLED"]}}},
-            "deployments": {"id": {"any_": list(self._ids.values())}},
-        }
-        for task_run in self._api.call("POST", "/task_runs/filter", orphans):
-            self._api.set_state("task_runs", task_run["id"], "CRASHED", force=True)
+        # Tasks report by events, which a killed server loses, so even a completed run can leave some.
+        for state, endings in (("COMPLETED", ["COMPLETED"]), ("CRASHED", ["CRASHED", "CANCELLED", "FAILED"])):
+            orphans = {
+                "task_runs": {"state": {"type": {"any_": [*_UNFINISHED, "SCHEDULED"]}}},
+                "flow_runs": {"state": {"type": {"any_": endings}}},
+                "deployments": {"id": {"any_": list(self._ids.values())}},
+            }
+            for task_run in self._api.call("POST", "/task_runs/filter", orphans):
+                self._api.set_state("task_runs", task_run["id"], state, force=True)
 
     def _wind_down(self) -> None:
         self.ready = False

@@ -7,6 +7,7 @@ from engram.ids import random_id
 from engram.ledger.sessions import SessionRow
 from engram.model import Session
 from engram.scope import OWNER_SCOPE, Viewer, scope_of, task_scope
+from engram.work.failures import unless_disk_fails
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
             own.project = claim.project
             sessions.set_project(own.key, claim.project or "")
     return place_of(engine, replace(own, user=user))
+
+
+def locate_to_read(engine: Engine, claim: Session | None) -> Place:
+    """On a full disk, a new session is placed all the same, and registered by a later request."""
+    with unless_disk_fails(engine), engine.ledger.transaction():
+        place = locate(engine, claim)
+    return place
 
 
 def place_of(engine: Engine, session: SessionRow) -> Place:

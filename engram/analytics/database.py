@@ -28,9 +28,12 @@ class Analytics:
     @contextmanager
     def opened(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """Raises `duckdb.IOException` while another process has the file open."""
-        with self._lock, duckdb.connect(self._path, config=_CONFIG) as database:
-            _migrate(database)
-            yield database
+        with self._lock:
+            if not self._path.exists():
+                _create(self._path)
+            with duckdb.connect(self._path, config=_CONFIG) as database:
+                _migrate(database)
+                yield database
 
     def append(self) -> None:
         """Move over what the ledger has gathered. A repeat after a crash adds no row twice."""
@@ -42,6 +45,14 @@ class Analytics:
                 _insert(database, rows)
             if rows:
                 self._activity.drop_through(rows[-1][0])
+
+
+def _create(path: Path) -> None:
+    """DuckDB refuses for ever a file whose making was cut short by a kill or a full disk."""
+    unfinished = path.with_name(f".{path.name}.tmp")
+    unfinished.unlink(missing_ok=True)
+    duckdb.connect(unfinished, config=_CONFIG).close()
+    unfinished.replace(path)
 
 
 def _migrate(database: duckdb.DuckDBPyConnection) -> None:

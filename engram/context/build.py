@@ -21,11 +21,12 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
     if is_incognito(request.session.id) or not engine.settings.agent(request.session.agent).enabled:
         return Context(stable="", recalled="")
     forgettings = engine.forgettings
-    place = locate(engine, request.session)
-    if not place.viewer.scopes:
-        return Context(stable="", recalled="")
-    period = engine.ledger.sessions.new_period(place.session, place.scope)
+    # One transaction, so that a full disk cannot leave a period without its session.
     with unless_disk_fails(engine), engine.ledger.transaction():
+        place = locate(engine, request.session)
+        if not place.viewer.scopes:
+            return Context(stable="", recalled="")
+        period = engine.ledger.sessions.new_period(place.session, place.scope)
         period = active_period(engine, place)
         engine.ledger.sessions.save_period(period)
     asking = Asking(engine, request, place, period)

@@ -80,7 +80,8 @@ def _build(asking: Asking, *, is_first: bool) -> Block:
     text, ids = render(_PREFACE, _sections(asking, before), engine.settings.context.stable_chars)
     with unless_disk_fails(engine), engine.ledger.transaction():
         engine.ledger.sessions.set_awaits(period.id, before.awaits)
-        if is_first and not engine.ledger.sessions.told(period.id):
+        is_saved = engine.ledger.sessions.find_period(period.id)  # Not if the disk was full a moment ago.
+        if is_first and is_saved and not engine.ledger.sessions.told(period.id):
             engine.queue(NewWork.of("session-start", SessionStart(period=period.id)))
         engine.ledger.sessions.record_told(period.id, "stable", ids)
     engine.ledger.activity.add_later("recalls", route="stable", ids=ids)

@@ -16,7 +16,7 @@ from engram.model import Session
 from engram.model.fields import Input, Name, Text
 from engram.model.requests import ContextRequest, ForgetRequest, RecallRequest, RememberRequest
 from engram.model.session import OWNER
-from engram.places import locate
+from engram.places import locate, locate_to_read
 from engram.scope import OWNER_SCOPE
 from engram.steps.conflicts import Keep, resolve
 from engram.steps.recall import recall
@@ -67,7 +67,7 @@ def run_tool(engine: Engine, name: str, session: Session, arguments: Mapping[str
 
 def _recall(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
     asked = _validated(_Recall, arguments)
-    place = locate(engine, session)
+    place = locate_to_read(engine, session)
     found = recall(engine, place, asked.query, asked.limit, asked.kinds, history=asked.history)
     records = engine.memories.get(memory.id for memory in found)
     items = []

@@ -50,6 +50,8 @@ class Guard:
         except Exception as caught:  # Caught here, because the server would log its message.
             error = as_work_error(caught)
             status = {"disk_full": 507, "internal": 500}.get(error.code, 503)
+            if error.code == "disk_full":
+                scope["app"].state.service.engine.problems["disk"] = str(error)
             if not started:
                 await JSONResponse({"detail": str(error)}, status)(scope, receive, send)
 

@@ -10,7 +10,7 @@ from engram.context.build import build_context
 from engram.model import Accepted, Changes, Context, Event, FactPage, Memory, SessionInfo
 from engram.model.answers import Results
 from engram.model.requests import ContextRequest, FactQuery, RecallRequest, RememberRequest, SessionQuery
-from engram.places import locate
+from engram.places import locate, locate_to_read
 from engram.scope import scope_of
 from engram.service.status import TheEngine
 from engram.steps import listing
@@ -41,7 +41,7 @@ def get_context(engine: TheEngine, request: ContextRequest) -> Context:
 @router.post("/recall")
 def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[Memory]:
     """Facts and messages, best first."""
-    place = locate(engine, request.session)
+    place = locate_to_read(engine, request.session)
     found = recall(engine, place, request.query, request.limit, request.kinds, history=request.history)
     return Results[Memory](results=found)
 
