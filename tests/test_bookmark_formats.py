@@ -41,7 +41,8 @@ EXPORTS = {
         {"folders": ["Trips"], "tags": TAGS},
     ),
     "pocket_html": (
-        f'<html><h1>Unread</h1><ul><li><a href="{URL}" time_added="{UNIX}" tags="sea,boats">Tides</a></li></ul>',
+        f"<html><h1>Unread</h1><ul>"
+        f'<li><a href="{URL}" time_added="{UNIX}" tags="sea,boats">Tides</a></li></ul>',
         {"tags": TAGS},
     ),
     "chrome_json": (
@@ -142,7 +143,8 @@ def test_netscape_notes_folders_and_things_that_are_not_bookmarks():
     found = read("""<DL><p>
         <DT><H3>Outer</H3><DD>About the folder
         <DL><p>
-            <DT><H3>Inner</H3><DL><p><DT><A HREF="https://a.example/" ADD_DATE="0">A &lt;b&gt; vector<T></A></DL><p>
+            <DT><H3>Inner</H3><DL><p>\
+<DT><A HREF="https://a.example/" ADD_DATE="0">A &lt;b&gt; vector<T></A></DL><p>
             <HR><DT><A HREF="place:sort=8">Recent</A>
             <DT><a href='https://b.example/?x=1&amp;y=2'>B</a>
             <DD>See <a href="https://c.example/">this</a>[linkding-notes]and

@@ -87,8 +87,9 @@ def test_the_caller_can_say_whose_chats_they_are(world, tmp_path):
 def test_a_correction_in_an_old_chat_supersedes_what_it_corrected(world, tmp_path):
     said = ["My editor is Vim.", "You use Vim.", "No, actually I use Helix, not Vim."]
     ingest(world, tmp_path / "export", chat(*said))
-    assert ["Helix" in text for text in texts(world, type="correction")] == [True]
-    assert "My editor is Vim" not in " ".join(texts(world))
+    assert [(fact["type"], "Helix" in fact["text"]) for fact in world.facts(status="active")] == [
+        ("correction", True)
+    ]
 
 
 def test_an_old_introduction_does_not_replace_a_newer_one(world, tmp_path):

@@ -123,7 +123,7 @@ class _Marker:
         entries = [self._sources.labelled(label, self._line) for label in labels]
         if not any(entries) and (not self._sources.lists or "0" in labels) and match[0][0] == "[":
             return match[0]  # An index or an interval.
-        return "".join(self._cite(entry and entry.url) for entry in entries)
+        return "".join(self._cite(entry.url if entry else None) for entry in entries)
 
     def _authors(self, match: re.Match[str]) -> str:
         names = [_AUTHOR_YEAR.fullmatch(name.strip()) for name in match[1].split(";")]

@@ -8,6 +8,7 @@ from engram.engine import Engine
 from engram.extract import rules
 from engram.extract.prompts.observe import observe
 from engram.learn.corrections import is_correction
+from engram.learn.corrections.signals import is_marked
 from engram.llm.types import LanguageModel
 from engram.models import Models
 from engram.steps.external import Destination
@@ -61,13 +62,15 @@ def draw_facts(
         findings = observe(model, lines, [], models.zone)
     else:
         findings = rules.extract(lines, models.embedder.english(), models.zone)
+    # "No, it is Helix" is worded by `learn-correction`; the message's other statements are facts as usual.
+    correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
     for fact in facts_from(findings, [*stretch.earlier, *stretch.new]):
         if fact.type == "correction":
             work = LearnCorrection(
                 episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
             )
             _learn(work, to, outcome)
-        else:
+        elif fact.slot or not (fact.evidence[0] in correcting and is_marked(fact.quote or "")):
             outcome.add.append(fact)
 
 

@@ -65,9 +65,9 @@ def transcript_work(conversations: Sequence[Conversation], to: Destination) -> l
     by_scope: dict[str, list[Conversation]] = defaultdict(list)
     for conversation in conversations:
         own = conversation.model_copy(deep=True)
-        for each in (own.session, *own.messages):
-            each.user = to.user if each.user == OWNER else each.user
+        own.session.user = to.user if own.session.user == OWNER else own.session.user
         for said in own.messages:
+            said.user = to.user if said.user == OWNER else said.user
             said.text = clean(said.text)
         by_scope[scope_of(own.session.user, own.session.group)].append(own)
     jobs = (

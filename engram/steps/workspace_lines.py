@@ -119,6 +119,7 @@ def _as_owners(engine: Engine, to: Destination, conversation: Conversation) -> C
     owner_is_known = any(each.startswith(f"{channel}:") for each in engine.settings.owner.ids)
     own = conversation.model_copy(update={"key": derive_id(to.record, conversation.key)}, deep=True)
     if session.id.endswith(":main") and not (session.group or owner_is_known):
-        for each in (own.session, *own.messages):
-            each.user = to.user
+        own.session.user = to.user
+        for said in own.messages:
+            said.user = to.user
     return own
