@@ -63,7 +63,7 @@ def locate_to_read(engine: Engine, claim: Session | None) -> Place:
     """On a full disk, a new session is placed all the same, and registered by a later request."""
     with unless_disk_fails(engine), engine.ledger.transaction():
         place = locate(engine, claim)
-    return place
+    return place  # noqa: RET504 - it is the commit that fails, so a return in the block would be lost.
 
 
 def place_of(engine: Engine, session: SessionRow) -> Place:
