@@ -1,5 +1,6 @@
 """Filling an empty home from an export: all of it, or nothing."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,6 +33,7 @@ def restore(engine: Engine, path: Path) -> Contents:
             with engine.ledger.transaction():
                 _refuse_used(engine, stored_too=False)  # A host may have reported a turn meanwhile.
                 events = _fill_ledger(engine, path)
+                _count_facts(engine)
                 for work in enrich_work(ids, bulk=True, vectors_only=True):
                     engine.queue(work)
                 engine.ledger.marks.delete(IMPORT_MARK)
@@ -44,6 +46,13 @@ def restore(engine: Engine, path: Path) -> Contents:
             rewrite(engine, agent)
     engine.ledger.work.changed.set()
     return contents
+
+
+def _count_facts(engine: Engine) -> None:
+    """So that the analytics agree with the store."""
+    facts = engine.memories.columns(["type", "source_kind"], where.FACTS).to_pylist()
+    for (fact_type, source), count in Counter((fact["type"], fact["source_kind"]) for fact in facts).items():
+        engine.ledger.activity.add("fact_changes", op="added", type=fact_type, source=source, facts=count)
 
 
 def undo_unfinished_import(engine: Engine) -> None:

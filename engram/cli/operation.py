@@ -34,11 +34,13 @@ def serve(port: Port = None) -> None:
 @commands.command()
 def start(port: Port = None) -> None:
     """Start the service in the background, and wait until it is ready."""
+    from engram.embed.local import download_default
     from engram.service import control
 
     home = Home.find()
     if not home.prefect.exists():
-        typer.echo("The first start sets up Prefect and downloads the embedding model (23 MB)...", err=True)
+        typer.echo("The first start sets up Prefect, which takes about half a minute.", err=True)
+        download_default()
     _show(home, control.start(home, port))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engram.embed.bert import Bert
-from engram.embed.hub import SAFETENSORS
+from engram.embed.hub import SAFETENSORS, cached_weights, download_weights
 from engram.embed.loading import Loading
 from engram.embed.types import Vector
 from engram.errors import Unavailable
@@ -85,6 +86,13 @@ def _with_numpy(folder: Path, first_token: bool) -> Callable[[str], Vector]:
 def local_model(name: str) -> Loading[LocalEncoder]:
     """One copy of each model serves the whole process."""
     return Loading(name, _WEIGHTS, LocalEncoder)
+
+
+def download_default() -> None:
+    """In the foreground, where its progress shows. A failure is left to the service, which tries again."""
+    with suppress(Exception):
+        if cached_weights(DEFAULT_EMBEDDER, _WEIGHTS) is None:
+            download_weights(DEFAULT_EMBEDDER, _WEIGHTS)
 
 
 def wait_for(model: Loading[LocalEncoder]) -> LocalEncoder:

@@ -15,6 +15,11 @@ def afresh(slot: str) -> str:
     return slot + _AFRESH if "/" in slot and not slot.endswith(_AFRESH) else slot
 
 
+def additive(slot: str) -> str:
+    """The reverse of `afresh`."""
+    return slot.removesuffix(_AFRESH)
+
+
 def covers(slot: str | None, other: str | None) -> bool:
     """Whether a fact in `slot` replaces an older one in `other`."""
     if slot is None or other is None:

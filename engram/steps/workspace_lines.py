@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from engram.context.tasks import current_tasks, task_notes
 from engram.engine import Engine
 from engram.extract.rules import classify
+from engram.extract.slots import additive
 from engram.extract.types import Findings
 from engram.ids import derive_id
 from engram.model.fields import FactType
@@ -105,7 +106,8 @@ def _type_and_slot(line: Line, about: str) -> tuple[FactType, str | None]:
 
 def _with_own_slot(fact: Record, taken: list[str]) -> Record:
     """Lines of one file hold side by side, like a name and a nickname, so no line may replace another."""
-    if slot := fact.slot:
+    if fact.slot:
+        slot = fact.slot = additive(fact.slot)
         if any(f"{other}/".startswith(f"{slot}/") or slot.startswith(f"{other}/") for other in taken):
             fact.slot = f"{slot}/{fact.id}"
         taken.append(slot)

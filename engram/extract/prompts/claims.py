@@ -14,7 +14,9 @@ from engram.extract.clauses import clauses
 from engram.extract.dates import happened_on
 from engram.extract.prompts import support
 from engram.extract.prompts.material import LINE_CHARS
+from engram.extract.slots import afresh
 from engram.extract.types import Draft, Line
+from engram.extract.wishes import style_slot
 from engram.ids import derive_id
 from engram.llm.parse import bad_reply
 from engram.model.fields import FactType, Priority
@@ -121,6 +123,9 @@ class Gate:
             is_lone = draft.slot == "ask_first" and not was_asked and not any(siblings)
             if is_lone or (is_second and draft.slot in ("style", "ask_first")):
                 draft = replace(draft, slot=f"{draft.slot}/{derive_id(support.words(draft.quote))}")
+            elif draft.slot == "style" and (facet := style_slot(draft.quote)) != "style/other":
+                # A later wish about length must replace this one, and leave one about emoji alone.
+                draft = replace(draft, slot=afresh(facet) if was_asked or any(siblings) else facet)
             narrowed.append(draft)
         return narrowed
 
