@@ -58,7 +58,11 @@ class Loans:
                 gateway.model(Endpoint(MODEL_NAME, lent.api_base, lent.api_key), hook=hook, bulk=bulk)
             )
         self._missed_at = self._missed_at or time.time()
-        return _Borrowed(None) if time.time() - self._missed_at < PATIENCE_SECONDS else None
+        if time.time() - self._missed_at < PATIENCE_SECONDS:
+            return _Borrowed(None)
+        if self._file:
+            self._file.unlink(missing_ok=True)  # Or every restart would begin the wait again.
+        return None
 
 
 @dataclass(frozen=True)

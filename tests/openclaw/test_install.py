@@ -10,23 +10,7 @@ from engram.hosts.openclaw.command import Agent, Config
 from engram.hosts.openclaw.install import install
 from engram.hosts.openclaw.proposals import propose_settings
 from engram.settings import Settings
-from tests.support.openclaw import stand_in
-
-
-class Answers:
-    """Takes the default unless a question holds one of the given phrases."""
-
-    def __init__(self, answers=None):
-        self.answers = answers or {}
-        self.said = ""
-
-    def say(self, text):
-        self.said += f"{text}\n"
-
-    def confirm(self, question, *, default):
-        return next((answer for phrase, answer in self.answers.items() if phrase in question), default)
-
-    ask = confirm
+from tests.support.openclaw import Answers, stand_in
 
 
 def agent(name):

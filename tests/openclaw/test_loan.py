@@ -63,7 +63,7 @@ def test_the_rules_take_over_from_a_gateway_that_stays_away(world, model, monkey
     monkeypatch.setattr(loan, "PATIENCE_SECONDS", 0)
     world.skip_delays()
     world.settle()
-    assert not world.status()["work"]["waiting"]
+    assert not world.status()["work"]["waiting"] and not world.home.loan.exists()
     assert any("walnuts" in fact["text"] for fact in world.facts())
 
 

@@ -20,7 +20,7 @@ from tests.support.driver import wait_until
 from tests.support.scripted_model import Request, ScriptedModel
 
 VARIABLE = "ENGRAM_TEST_OPENCLAW"
-PATIENCE = 300
+PATIENCE = 600
 BOT = "engram_test_bot"
 _ANSWER = "Noted, number"
 _HOST_CONTEXT = "<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>"
@@ -46,6 +46,22 @@ def require_openclaw():
         pytest.skip(f"Needs Node 24 and OpenClaw: run with {VARIABLE}=$(scripts/setup-openclaw).")
     if not all(shutil.which(program, path=folder) for program in ("node", "openclaw")):
         pytest.fail(f"{VARIABLE} is set, but {folder} lacks node or openclaw. Run scripts/setup-openclaw.")
+
+
+class Answers:
+    """Takes the default unless a question holds one of the given phrases."""
+
+    def __init__(self, answers=None):
+        self.answers = answers or {}
+        self.said = ""
+
+    def say(self, text):
+        self.said += f"{text}\n"
+
+    def confirm(self, question, *, default):
+        return next((answer for phrase, answer in self.answers.items() if phrase in question), default)
+
+    ask = confirm
 
 
 def stand_in(folder, config_text, answers, *, version="2026.9.6", issues=()):

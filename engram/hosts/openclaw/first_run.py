@@ -1,5 +1,6 @@
 """What follows the plugin's installation: a running service, and the agents' past."""
 
+import os
 import shlex
 import subprocess
 import time
@@ -71,7 +72,9 @@ def _offer_import(home: Home, agents: Sequence[Agent], dialog: Dialog) -> None:
         return
     if not dialog.confirm("Import the agents' past conversations? It spends no tokens.", default=False):
         dialog.say(f"To import them later: engram ingest {shlex.join(paths)}")
-    elif subprocess.run(engram_command("ingest", *paths)).returncode:
+        return
+    environment = os.environ | {"ENGRAM_HOME": str(home.path)}
+    if subprocess.run(engram_command("ingest", *paths), env=environment).returncode:
         dialog.say(f"The import did not finish. To go on with it: engram ingest {shlex.join(paths)}")
     else:
         note_install(home, imported=True)
