@@ -185,6 +185,12 @@ class Runner:
         if self._api.call("GET", f"/deployments/{self._ids[hook]}")["paused"]:
             self._paused = self._paused | {hook}
             return
+        if _by_trigger(flow_run) and not self._engine.ledger.work.count_due(hook):
+            # The late answer to a signal that was sent twice.
+            self._api.call(
+                "POST", "/flow_runs/bulk_delete", {"flow_runs": {"id": {"any_": [flow_run["id"]]}}}
+            )
+            return
         answer = self._api.set_state("flow_runs", flow_run["id"], "PENDING")
         if answer["status"] == "ACCEPT":
             pending = {**flow_run, "state": answer["state"], "state_type": "PENDING", "state_name": "Pending"}

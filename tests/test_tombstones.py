@@ -90,7 +90,7 @@ def test_lines_of_the_users_files_are_named_and_neither_learned_nor_injected(mak
 
     answer = world.post("/v1/forget", {"matching": "Quince Lane"})
 
-    own = [str(notes), str(workspace / "OBSERVATIONS.before-engram.md")]
+    own = [str(notes)]
     assert answer["files"] == own and notes.read_text() == text
     notes.write_text(text + "- Bins go out on Tuesday.\n- Taxis cannot find Quince Lane.\n")
     world.run("sync-workspace", triggered=False)

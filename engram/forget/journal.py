@@ -8,6 +8,7 @@ from engram.context.workspace_files import rewrite
 from engram.engine import Engine
 from engram.errors import Unavailable
 from engram.forget.plan import Plan
+from engram.forget.user_files import clear_backups
 from engram.ledger.changes import NewChange
 from engram.store.notes import Note
 from engram.store.record import Record
@@ -96,6 +97,7 @@ def _apply(engine: Engine, journal: Journal) -> None:
     engine.notes.scrub()
     for agent in engine.settings.agents:
         rewrite(engine, agent)
+    clear_backups(engine)
     if not ledger.db.empty_wal():
         raise Unavailable("ledger_open", f"Another program is reading {engine.home.ledger}. Close it.")
     ledger.marks.delete(JOURNAL_MARK)

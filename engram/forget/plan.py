@@ -14,7 +14,7 @@ from engram.forget.tracing import (
     trace_ids,
     trace_literal,
 )
-from engram.forget.user_files import FILE_MARK, FileHits, imported_files, search_files
+from engram.forget.user_files import FILE_MARK, FileHits, backups, imported_files, search_files
 from engram.forget.wording import words
 from engram.model.requests import ForgetRequest
 from engram.places import Place
@@ -167,3 +167,4 @@ def _plan_files(engine: Engine, plan: Plan, *, is_undo: bool) -> None:
         plan.files = search_files(engine, plan.eraser, {tuple(words(quote)) for quote in quotes} - {()})
     records = {r.record for r in losses if r.record and (is_undo or r.source_kind != "workspace")}
     plan.files.paths |= imported_files(engine, records)
+    plan.files.paths -= set(map(str, backups(engine)))

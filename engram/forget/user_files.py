@@ -7,9 +7,13 @@ from pathlib import Path
 from engram import limits
 from engram.engine import Engine
 from engram.forget.eraser import Eraser
+from engram.files import write_atomically
+from engram.forget.tombstones import Tombstones
 from engram.forget.wording import fold, words
+from engram.scope import OWNER_SCOPE
 
 FILE_MARK = "file:"
+_BACKUPS = "*.before-engram*.md"
 _GENERATED = ("OBSERVATIONS.md", "CURRENT_SESSION_MEMORY.md")
 
 
@@ -43,6 +47,21 @@ def search_files(engine: Engine, eraser: Eraser, whole_lines: set[tuple[str, ...
             hits.paths.add(str(path))
             hits.lines.update(line for line in lines if path in workspace and words(line))
     return hits
+
+
+def backups(engine: Engine) -> list[Path]:
+    """Engram made these, of files that it replaced, and so it clears them too."""
+    roots = (agent.workspace.resolve() for agent in engine.settings.agents.values() if agent.workspace)
+    return [path for root in roots for path in root.glob(_BACKUPS) if not path.is_symlink()]
+
+
+def clear_backups(engine: Engine) -> None:
+    tombstones = Tombstones(engine)
+    for path in backups(engine):
+        lines = _small_text(path).splitlines(keepends=True)
+        kept = [line for line in lines if not tombstones.blocks(OWNER_SCOPE, line)]
+        if kept != lines:
+            write_atomically(path, "".join(kept))
 
 
 def _workspace_files(engine: Engine) -> Iterator[Path]:
