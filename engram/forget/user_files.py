@@ -6,8 +6,8 @@ from pathlib import Path
 
 from engram import limits
 from engram.engine import Engine
-from engram.forget.eraser import Eraser
 from engram.files import write_atomically
+from engram.forget.eraser import Eraser
 from engram.forget.tombstones import Tombstones
 from engram.forget.wording import fold, words
 from engram.scope import OWNER_SCOPE
