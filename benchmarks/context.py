@@ -4,7 +4,6 @@ python -m benchmarks.context --locomo FILE --longmemeval FILE
 """
 
 import argparse
-from collections import defaultdict
 from collections.abc import Iterator
 
 from benchmarks import made_up, running
@@ -31,26 +30,13 @@ def recalled(service: Driver, session: dict[str, str], message: str) -> str:
     return str(service.context(session, message)["recalled"])
 
 
-def wordings(service: Driver, corpus: Corpus) -> dict[str, list[str]]:
-    """For each turn its own start, and the facts that were drawn from it."""
-    found = defaultdict(list, {turn.id: [turn.text] for turn in corpus.turns})
-    page = {"next": ""}
-    while page["next"] is not None:
-        cursor = {"cursor": page["next"]} if page["next"] else {}
-        page = service.get("/v1/facts", user=corpus.name, limit=1000, **cursor)
-        for fact in page["results"]:
-            found[fact["source"].get("message")].append(fact["text"])
-    return {key: [words_of(text)[:_START_CHARS] for text in texts] for key, texts in found.items()}
-
-
 def evidence_shares(service: Driver, corpus: Corpus) -> Iterator[float]:
-    session, texts = running.session_for(corpus), wordings(service, corpus)
+    session = running.session_for(corpus)
+    starts = {turn.id: words_of(turn.text)[:_START_CHARS] for turn in corpus.turns}
     service.context(session)  # The stable block is built now, and so not around the first question.
     for question in corpus.questions:
-        told = service.told(session, question.text)
-        yield question.share_in(
-            [key for key in question.evidence if any(text in told for text in texts[key])]
-        )
+        told = service.told(session, question.text)  # What is in `stable` is not repeated in `recalled`.
+        yield question.share_in([key for key in question.evidence if starts[key] in told])
 
 
 def measure(service: Driver, data: dict[str, list[Corpus]]) -> Iterator[Row]:

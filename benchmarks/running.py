@@ -79,11 +79,8 @@ def send(service: Driver, corpus: Corpus) -> None:
         }
         for name, turns in groupby(corpus.turns, lambda turn: turn.session)
     ]
-    # The end of a session has its facts drawn, as in real use.
-    ends = [{"id": f"{e['id']}/end", "type": "session_end", "session": e["session"]} for e in events]
-    for batch in (events, ends):
-        for start in range(0, len(batch), 100):
-            service.post("/v1/events", batch[start : start + 100])
+    for start in range(0, len(events), 100):
+        service.post("/v1/events", events[start : start + 100])
 
 
 def note(text: str) -> None:

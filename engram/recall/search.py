@@ -59,7 +59,7 @@ def search(
     The query is embedded once it is known who is asked about. Where `embed` gives None, keywords decide.
     `unasked` gives relevant hits only, and keeps text from outside from crowding out the user's own.
     """
-    rarity, zone = memories.rarity(), now.tzinfo or UTC
+    rarity, zone = memories.rarity(where), now.tzinfo or UTC
     question = read_question(query, now.date(), rarity)
     if unasked and question.is_manners:
         return []

@@ -67,8 +67,7 @@ class Candidates:
 
 
 class Rarity:
-    def __init__(self, keywords: Sequence[str], store_rows: int) -> None:
-        self.store_rows = store_rows
+    def __init__(self, keywords: Sequence[str]) -> None:
         self._rows = len(keywords) + _UNSEEN_ROWS
         self._counts = Counter(term for row in keywords for term in set(row.partition("\n")[0].split()))
 

@@ -17,6 +17,7 @@ from engram.store.where import Where, all_of, equals
 
 RECORD_COLUMNS = list(Record.model_fields)
 _SAMPLE_ROWS = 3_000
+_RARITIES_KEPT = 64
 _SMALL_FILES = 8
 
 
@@ -31,7 +32,7 @@ class Memories(Table):
         super().__init__(table)
         names = table.schema.names  # A crash in `reset_vectors` can leave no such column.
         self._dimension = table.schema.field("vector").type.list_size if "vector" in names else 0
-        self._rarity: Rarity | None = None
+        self._rarities: dict[Where, tuple[Rarity, int]] = {}
         self._written = 0
         self._settled_files: list[int] = []
 
@@ -80,12 +81,6 @@ class Memories(Table):
         self._upsert(list(rows.values()))
         self._written += len(rows)
 
-    def nearest(self, vector: Vector, where: Where, limit: int) -> list[tuple[Record, float]]:
-        """Records with their cosine to `vector`, best first."""
-        found = self.near(vector, where, limit)
-        cosines = found.cosines(vector)
-        return [(found.record(row), float(cosines[row])) for row in np.argsort(-cosines)]
-
     def near(self, vector: Vector, where: Where, limit: int) -> Candidates:
         """The rows closest in meaning. None while the stored vectors are another embedder's size."""
         with self._gate.reading():
@@ -105,15 +100,21 @@ class Memories(Table):
     def some(self, where: Where, limit: int) -> Candidates:
         return Candidates(self.columns(CANDIDATE_COLUMNS, where, limit))
 
-    def rarity(self) -> Rarity:
-        """How rare each term is, judged by an even sample that is drawn again when the store has changed."""
-        if self._rarity is None or self._written > self._rarity.store_rows // 10:
+    def rarity(self, where: Where) -> Rarity:
+        """How rare each term is in the rows that pass `where`. The sample is drawn again as they change."""
+        rarity, stale_at = self._rarities.get(where, (None, 0))
+        if rarity is None or self._written > stale_at:
+            written = self._written
             with self._gate.reading():
-                self._written, rows = 0, self._table.count_rows()
-                offsets = list(range(0, rows, rows // _SAMPLE_ROWS + 1))
-                sample = self._table.take_offsets(offsets).select(["keywords"]).to_arrow() if rows else None
-                self._rarity = Rarity(sample["keywords"].to_pylist() if sample else [], rows)
-        return self._rarity
+                query = self._table.search().where(where).select([]).with_row_id(True).limit(None)
+                rows = query.to_arrow()["_rowid"].to_numpy()
+                some = rows[:: len(rows) // _SAMPLE_ROWS + 1].tolist()
+                sample = self._table.take_row_ids(some).select(["keywords"]).to_arrow() if some else None
+            rarity = Rarity(sample["keywords"].to_pylist() if sample else [])
+            if len(self._rarities) >= _RARITIES_KEPT:
+                self._rarities.clear()
+            self._rarities[where] = rarity, written + len(rows) // 10
+        return rarity
 
     def reset_vectors(self, dimension: int) -> None:
         """Drop every vector, to make room for those of another embedder."""
