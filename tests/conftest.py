@@ -20,6 +20,13 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all tests that need Prefect, so that they share one server."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("prefect" if "service" in item.fixturenames else item.path.stem))
+
+
 @pytest.fixture
 def make_world(tmp_path):
     """Opens a home of its own, without Prefect."""
