@@ -24,7 +24,9 @@ hypothesis_settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """One worker takes all tests that need Prefect, so that they share one server."""
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("prefect" if "service" in item.fixturenames else item.path.stem))
+        item.add_marker(
+            pytest.mark.xdist_group("prefect" if "service" in item.fixturenames else item.path.stem)
+        )
 
 
 @pytest.fixture
