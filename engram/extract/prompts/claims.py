@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, tzinfo
 from typing import Annotated
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, WithJsonSchema
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field
 
 from engram.extract import rules
 from engram.extract.clauses import clauses
@@ -55,19 +55,12 @@ Remark = Annotated[str | None, BeforeValidator(_text_or_none)]
 """An optional detail: a model's odd way of leaving it out does not cost the reply."""
 
 
-def _one_of(*values: str) -> WithJsonSchema:
-    """Left free, small models make up values. Those are still read, since many servers ignore the schema."""
-    return WithJsonSchema({"type": "string", "enum": list(values)})
-
-
 class Claim(BaseModel):
     quote: str = Field(validation_alias=AliasChoices("quote", "evidence"))
     text: str = Field(validation_alias=AliasChoices("text", "fact", "statement"))
-    type: Annotated[Remark, _one_of("observation", *_TYPES, "profile")] = None
-    priority: Annotated[Remark, _one_of("high", "medium", "low")] = None
-    slot: Annotated[Remark, _one_of("none", *_SLOT_LABELS, "style/emoji", "style/format", "style/tone")] = (
-        None
-    )
+    type: Remark = None
+    priority: Remark = None
+    slot: Remark = None
     happened_on: Remark = None
     entities: Annotated[list[str], BeforeValidator(_names)] = []
     wrong: Remark = None
