@@ -1,6 +1,7 @@
 """The program that the embedded server's process runs."""
 
 import inspect
+import logging
 import os
 import sys
 import threading
@@ -36,6 +37,11 @@ def discard_half_made_database(folder: Path) -> None:
             file.unlink()
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    """A caller that gave up waiting is not worth two hundred lines."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "ClientDisconnect")
+
+
 def _die_with_parent() -> None:
     while os.read(0, 1):
         pass
@@ -56,6 +62,8 @@ def main() -> None:
         discard_half_made_database(Path())
         take_write_locks_first()
         app = create_app(final=True)
+        for name in ("prefect.server", "uvicorn.error"):
+            logging.getLogger(name).addFilter(_is_news)
         port = int(sys.argv[1])
         Server(uvicorn.Config(app, "127.0.0.1", port, log_level="warning", timeout_graceful_shutdown=1)).run()
 

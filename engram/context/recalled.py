@@ -81,7 +81,10 @@ def _relevant(asking: Asking) -> list[Record]:
     in_prompt = {
         fingerprint(text) for text in [asking.message, *(m.content for m in asking.request.recent[-20:])]
     }
-    records = [hit.record for hit in hits]
+    # A summary by the rules only lists facts and messages, which are found by themselves.
+    records = [
+        hit.record for hit in hits if (hit.record.type, hit.record.made_by) != ("session_summary", "rules")
+    ]
     episodes = [record for record in records if record.kind == "episode"]
     found = {record.id for record in records}
     spoken_for = set()

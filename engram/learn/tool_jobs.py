@@ -28,6 +28,7 @@ _READING_TOOL = re.compile(
 _TARGET_FIELD = re.compile(
     r"(?:path|file|filename|url|uri|query|sql|pattern|name|id|action|target|to|channel)$", re.I
 )
+_OTHER_BUILD = re.compile(r"[-_](?:binary|bin|headless|cpu|slim|lite)$")
 _NOT_THERE = re.compile(
     r"not found|no such|unknown|not exist|no matching|not a \w+ command|missing|404|did not match", re.I
 )
@@ -131,7 +132,7 @@ def _edited(old: _Command, new: _Command, error: str) -> bool:
 
 
 def _same_target(a: str, b: str, error: str) -> bool:
-    if _unversioned(a) == _unversioned(b):
+    if _unversioned(a) in (_unversioned(b), _OTHER_BUILD.sub("", _unversioned(b))):
         return True
     if " " in a:  # A query or a statement.
         changed = set(a.split()) - set(b.split())
