@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from engram.engine import Engine
 from engram.errors import BadReply, WorkError
+from engram.hooks import Hook
 from engram.hosts.checks import Check, from_message, passed, warning
 from engram.llm.loan import AWAY
 from engram.llm.types import LanguageModel
@@ -42,7 +43,11 @@ def _language_models(engine: Engine) -> list[Check]:
     for agent in lenders:
         if model := models.language_model("summarize-session", agent):
             in_use[f"The model that agent {agent} lends"] = model
-    for hook, name in (("summarize-session", settings.llm.model), ("observe", settings.observer.model)):
+    named: dict[Hook, str | None] = {
+        "summarize-session": settings.llm.model,
+        "observe": settings.observer.model,
+    }
+    for hook, name in named.items():
         if name and (model := models.language_model(hook, MAIN_AGENT)):
             in_use[name] = model
     checks += [_ping(name, model) for name, model in in_use.items()]

@@ -1,17 +1,9 @@
 """The service taking up what hosts spooled while it was stuck or down."""
 
-import json
-import os
-import socket
-import threading
-from contextlib import contextmanager
-
-import uvicorn
-
 from engram.hosts import spool
 from engram.hosts.backlog import take_up_spool
 from engram.hosts.openclaw.bundle import write_plugin
-from tests.support.plugin import Plugin, said
+from tests.support.plugin import Plugin, said, served
 from tests.support.scripted_model import slow
 
 AT = "2026-03-09T18:30:00Z"
@@ -20,22 +12,6 @@ AT = "2026-03-09T18:30:00Z"
 def turn(number, text):
     messages = [{"role": "user", "content": text}]
     return {"id": f"turn-{number}", "type": "turn", "at": AT, "session": {"id": "chat"}, "messages": messages}
-
-
-@contextmanager
-def served(world):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        world.home.service_file.write_text(json.dumps({"url": url, "token": "token", "pid": os.getpid()}))
-        server = uvicorn.Server(uvicorn.Config(world.app, log_config=None, lifespan="off"))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            yield
-        finally:
-            world.home.service_file.unlink()
-            server.should_exit = True
-            thread.join()
 
 
 def test_spooled_events_are_learned_once_in_order_and_with_their_own_time(world):

@@ -3,13 +3,15 @@
 import itertools
 import json
 import os
+import socket
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import uvicorn
 from pydantic import TypeAdapter
 
 from engram.hosts import spool
@@ -76,6 +78,23 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@contextmanager
+def served(world):
+    """Puts a `World` on loopback, where the plugin finds it."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        world.home.service_file.write_text(json.dumps({"url": url, "token": "token", "pid": os.getpid()}))
+        server = uvicorn.Server(uvicorn.Config(world.app, log_config=None, lifespan="off"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield
+        finally:
+            world.home.service_file.unlink()
+            server.should_exit = True
+            thread.join()
 
 
 class PluginError(Exception):
