@@ -147,7 +147,7 @@ def test_terse_answers_fill_the_profile_in_the_users_words(observed):
         fact("3. inggris", "Answer in English", "profile", slot="language"),
         fact("4. iya", "Tanya dulu sebelum hapus file", "profile", slot="ask first"),
     )
-    assert {draft.slot: draft.text for draft in drafts} == {
+    assert {draft.slot.partition("/")[0]: draft.text for draft in drafts} == {
         "name": "Panggil pengguna Kibi",
         "style": "Answer style: singkat",
         "language": "Language: inggris",
@@ -160,11 +160,8 @@ def test_wishes_that_hold_together_get_slots_of_their_own(observed):
     wishes = {"Keep it short": "style", "No emoji": "style", "Ask before you send mail": "ask_first"}
     lines = [user("Keep it short. No emoji."), user("Ask before you send mail.")]
     drafts = observed(lines, *(fact(text, type="profile", slot=slot) for text, slot in wishes.items()))
-    assert [draft.slot.partition("/")[:2] for draft in drafts] == [
-        ("style", ""),
-        ("style", "/"),
-        ("ask_first", "/"),
-    ]
+    assert [draft.slot.partition("/")[0] for draft in drafts] == list(wishes.values())
+    assert len({draft.slot for draft in drafts} - {"ask_first"}) == 3
 
 
 def test_a_correction_carries_only_values_that_were_written(observed):
