@@ -125,15 +125,18 @@ def test_bookmarks_do_not_crowd_out_the_users_own_fact(world):
     assert world.context("s", "what is 17 times 3?")["recalled"] == ""
 
 
-def test_the_reranker_reorders_and_keeps_scores_in_order(make_world):
+def test_the_reranker_widens_the_lead_of_an_answer_over_a_text_on_its_topic(make_world):
+    def lead():
+        first, second = world.recall("How many people live in Berlin?", limit=2)
+        assert "inhabitants" in first["text"]
+        return first["score"] - second["score"]
+
     world = make_world(recall={"rerank": "cross-encoder/ms-marco-MiniLM-L6-v2"})
-    answer = "Berlin has 3.7 million inhabitants."
-    store(world, [*FACTS, answer, "People in Berlin love techno."])
+    store(world, [*FACTS, "Berlin has 3.7 million inhabitants.", "People in Berlin love techno."])
     assert world.engine.models.reranker._model.get(300, wait_for_download=True)
-    found = world.recall("How many people live in Berlin?", limit=2)
-    assert found[0]["text"] == answer and found[0]["score"] > found[1]["score"]
+    reranked = lead()
     world.engine.models.reranker = None
-    assert texts(world, "How many people live in Berlin?")[0] != answer
+    assert reranked > lead() + 0.2
 
 
 def test_a_missing_reranker_shows_in_status_and_recall_goes_on(world, tmp_path):
