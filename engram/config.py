@@ -5,7 +5,7 @@ import json
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from typing import Any, get_origin
+from typing import Any, cast, get_origin
 
 import tomlkit
 from pydantic import BaseModel, ValidationError
@@ -73,7 +73,7 @@ def _section(path: Sequence[object]) -> type[BaseModel] | None:
     if path[0] == "agents":
         return AgentSettings
     field = Settings.model_fields.get(str(path[0]))
-    return field.annotation if field else None
+    return cast("type[BaseModel]", field.annotation) if field else None
 
 
 def _from_environment(path: Sequence[str], text: str) -> object:

@@ -9,7 +9,8 @@ from typing import Any
 import httpx
 from prefect import Flow, flow
 from prefect.artifacts import create_markdown_artifact
-from prefect.states import Completed, Failed, State
+from prefect.client.schemas.objects import State
+from prefect.states import Completed, Failed
 
 from engram.hooks import Hook
 from engram.tasks.stage import for_prefect

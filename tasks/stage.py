@@ -6,7 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
-from prefect.states import State
+from prefect.client.schemas.objects import State
 
 from engram.errors import Unavailable, WorkError
 from engram.work.failures import as_work_error

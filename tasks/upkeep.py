@@ -1,6 +1,7 @@
 """The stages of `maintain`."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import httpx
 from prefect.client.orchestration import get_client
@@ -17,6 +18,7 @@ RUNS_KEPT = 2_000
 RUNS_KEPT_FOR = timedelta(days=7)
 _PER_REQUEST = 50
 _REQUESTS = 100
+_BULK_DELETE: Any = "/flow_runs/bulk_delete"  # The client's own list of routes lacks it.
 _ENDED = ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]
 
 
@@ -46,7 +48,7 @@ def prune(tags: list[str], kept: int) -> None:
             before = max([datetime.now(UTC) - RUNS_KEPT_FOR, *times]).isoformat()
             old = {"flow_runs": {**ours, "expected_start_time": {"before_": before}}, "limit": _PER_REQUEST}
             for _ in range(_REQUESTS):
-                if not client.request("POST", "/flow_runs/bulk_delete", json=old).json()["deleted"]:
+                if not client.request("POST", _BULK_DELETE, json=old).json()["deleted"]:
                     break
     except httpx.HTTPError as error:
         raise Unavailable(

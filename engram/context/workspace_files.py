@@ -80,7 +80,7 @@ def _current_lines(text: str, corrections: Sequence[Record], tombstones: Tombsto
     in_play = [c for c in corrections if c.wrong and c.wrong.casefold() in text.casefold()]
 
     def is_current(line: str) -> bool:
-        as_record = {
+        as_record: dict[str, object] = {
             "id": "",
             "type": "observation",
             "text": line,

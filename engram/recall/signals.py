@@ -107,13 +107,13 @@ def _speaker(question: Question, rows: Sequence[Digest], keywords: Sequence[list
     mentions = _counts([parts[0] for parts in keywords], question.names).any(1)
     # In a message, another's name is mostly a form of address; a fact that has it is about them.
     about = mentions * np.array([1.0 if row.thread is None else 0.2 for row in rows])
-    return np.maximum([row.name in question.speakers for row in rows], about)
+    return np.asarray(np.maximum([row.name in question.speakers for row in rows], about))
 
 
 def _assistant(question: Question, rows: Sequence[Digest]) -> Scores:
     """An assistant's long answers are on the topic of everything, and hold nothing about the user."""
     doubt = {"user": 1.0, None: 0.5, "assistant": 0.0}[question.subject]
-    return np.array([row.thread is not None and row.origin == "agent" for row in rows]) * doubt
+    return np.array([doubt * (row.thread is not None and row.origin == "agent") for row in rows])
 
 
 def _entity(question: Question, rows: Sequence[Digest]) -> Scores:
@@ -134,7 +134,7 @@ def _in_period(period: Period | None, rows: Sequence[Digest], zone: tzinfo) -> S
     # Things are told some days after they happen, but "yesterday" is no question about today.
     first, last = period.first.toordinal(), period.last.toordinal()
     told = np.exp(-early / _DAYS_TOLD_BEFORE - late / _DAYS_TOLD_AFTER) * np.where(early + late > 0, 0.8, 1)
-    return np.maximum(told, [first <= (row.happened_on or 0) <= last for row in rows])
+    return np.asarray(np.maximum(told, [first <= (row.happened_on or 0) <= last for row in rows]))
 
 
 def _from_conversation(rows: Sequence[Digest], match: Scores) -> tuple[Scores, Scores, Scores]:

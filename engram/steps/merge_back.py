@@ -46,12 +46,15 @@ def read_ending(engine: Engine, work: MergeBack) -> Ending:
     # A parent that has itself ended would never pass it on.
     heir = next((s for s in ancestors if not s.is_child or s.handoff in (None, "open")), None)
     heir = heir or (ancestors[-1] if ancestors else None)
+    # The result usually repeats the last turn's answer.
+    episodes = episodes_of(engine, period.id, 0, period.last_seq)
+    distinct = {(e.role, e.text): e for e in episodes if OVERFLOW not in e.tags}
     return Ending(
         work,
         child,
         place_of(engine, heir) if heir else None,
         task_of(engine, child) or "",
-        [e for e in episodes_of(engine, period.id, 0, period.last_seq) if OVERFLOW not in e.tags],
+        list(distinct.values()),
         engine.memories.select(where.all_of(where.equals(scope=period.scope), where.FACTS, where.CURRENT)),
     )
 

@@ -79,10 +79,10 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     engine.notes.put(notes)
 
     to_enrich = [
-        record
+        written
         for key in dict.fromkeys([*(record.id for record in staging.added), *staging.reworded])
-        if (record := staging.records.get(key))
-        and (key not in vectors or (key in new and record.kind == "fact"))
+        if (written := staging.records.get(key))
+        and (key not in vectors or (key in new and written.kind == "fact"))
     ]
     with ledger.transaction():
         for job, outcome in items:
