@@ -110,3 +110,13 @@ def test_episodes_do_not_wait_for_the_model_which_is_asked_only_when_allowed(mak
     world.skip_delays()
     world.settle()
     assert texts(world, record=record) == ["Ines is allergic to walnuts"]
+
+
+def test_a_live_turn_that_still_waits_is_not_stored_again(world, tmp_path):
+    world.turn("c1", "I keep bees.", "How many hives?", at=WHEN.isoformat())
+    send_file(
+        world, tmp_path / "c.json", json.dumps([chatgpt("c1", "I keep bees.", "How many hives?", "Six.")])
+    )
+    world.settle(held=["capture"])
+    world.settle()
+    assert sorted(each.text for each in episodes(world)) == ["How many hives?", "I keep bees.", "Six."]

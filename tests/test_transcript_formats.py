@@ -226,3 +226,42 @@ def test_a_field_of_the_wrong_type_gives_a_refusal_or_conversations_that_can_be_
         found = read_transcripts(json.dumps(damaged(rows, data)), UTC)
         for conversation in found.conversations if found else ():
             assert conversation.model_validate_json(conversation.model_dump_json()) == conversation
+
+
+THREE = [("user", "One."), ("assistant", "Two."), ("user", "Three.")]
+
+
+@pytest.mark.parametrize(
+    ("format", "sound", "mangled", "place"),
+    [
+        ("claude_code", '"type": "assistant"', '"type": "asistant"', "Line 2"),
+        ("claude_code", '"type": "assistant"', '"type": null', "Line 2"),
+        ("chatgpt", '"role": "assistant"', '"role": "asistant"', "Item 1, message m1"),
+        ("chatgpt", '"text", "parts": ["Two."]', '"txet", "parts": ["Two."]', "Item 1, message m1"),
+        ("chatgpt", '["Two."]', '"Two."', "Item 1, message m1"),
+        ("chatgpt", '["Two."]', "[2]", "Item 1, message m1"),
+        ("openclaw_jsonl", '"role": "assistant"', '"role": 7', "Line 3"),
+        ("openclaw_jsonl", '"message", "id": "e1"', '"mesage", "id": "e1"', "Line 3"),
+        ("openclaw_jsonl", '"text": "Two."', '"text": null', "Line 3"),
+    ],
+)
+def test_a_mangled_role_or_type_is_reported_with_its_place(format, sound, mangled, place):
+    found = read_transcripts(WRITERS[format](THREE).replace(sound, mangled), UTC)
+    assert [each.text for each in found.conversations[0].messages] == ["One.", "Three."]
+    assert [problem.partition(" was left out")[0] for problem in found.problems] == [place]
+
+
+def test_the_reply_to_a_mangled_prompt_is_not_given_to_the_sender_before():
+    turns = [("user", "I keep bees.", "7"), ("usr", "I am ill.", "8"), ("assistant", "Get well.")]
+    found = read(openclaw_events(*turns))
+    said = {each.session.user: [said.text for said in each.messages] for each in found.conversations}
+    assert said == {"telegram:7": ["I keep bees."], "telegram:8": ["Get well."]}
+
+
+def test_a_broken_link_in_a_chatgpt_chat_is_bridged_or_reported():
+    chat = chatgpt("c", "One.", "Two.", "Three.")
+    chat["mapping"]["m1"]["parent"] = "lost"
+    assert "before message m1" in read_transcripts(json.dumps([chat]), UTC).problems[0]
+    chat["mapping"]["m0"]["children"] = ["m1"]
+    found = read_transcripts(json.dumps([chat]), UTC)
+    assert (len(found.conversations[0].messages), found.problems) == (3, [])

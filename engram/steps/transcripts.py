@@ -25,7 +25,7 @@ from engram.store.record import Record, fingerprint
 from engram.store.table import id_filters
 from engram.work.episodes import OVERFLOW, clean, link_neighbours, split_message
 from engram.work.outcome import NewWork, Outcome
-from engram.work.payloads import Payload
+from engram.work.payloads import Capture, Payload
 
 _SAME_MOMENT = timedelta(minutes=10)
 """A host may report a turn when it ends, while its transcript has the time when it began."""
@@ -168,10 +168,14 @@ def _captured(engine: Engine, new: Sequence[Record], names: dict[str | None, set
     )
     stored: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
     prints = {episode.id: fingerprint(episode.text) for episode in new}
+    # The ledger is read first, because live messages move from there to the store.
+    waiting = map(Capture.model_validate_json, engine.ledger.work.payloads_in("capture", new[0].scope))
+    others = {other.id: other for turn in waiting for other in turn.episodes}
     for some in id_filters(prints.values(), "fingerprint"):
-        for other in engine.memories.select(where.all_of(could_be, some)):
-            if not (other.imported and other.status == "superseded"):
-                stored[other.role, fingerprint(other.text)].append(other)
+        others |= {other.id: other for other in engine.memories.select(where.all_of(could_be, some))}
+    for other in others.values():
+        if not (other.imported and other.status == "superseded"):
+            stored[other.role, fingerprint(other.text)].append(other)
 
     def at_the_same_time(episode: Record, other: Record) -> bool:
         another_form = other.thread != episode.thread and other.session in names[episode.thread]

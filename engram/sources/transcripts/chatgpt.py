@@ -17,6 +17,8 @@ from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_na
 _MEMBER = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
 # Private-use characters enclose the markers that ChatGPT's page shows as citations.
 _CITATION = re.compile(" ?\ue200(?:cite|filecite|navlist|i)\ue202[^\ue200\ue201]*\ue201")
+_TEXT_TYPES = ("text", "multimodal_text")
+_UNSPOKEN_ROLES = ("system", "developer", "tool")
 
 
 def is_chatgpt(row: Fields) -> bool:
@@ -32,7 +34,7 @@ def read_chatgpt(rows: list[Row], zone: tzinfo) -> Transcripts:
             found.problems.append(f"{row.place} was left out: the conversation has no messages (`mapping`).")
         elif not row.fields.get("is_do_not_remember"):
             branch = _live_branch(mapping, row.fields.get("current_node"))
-            messages = [said for key in branch if (said := _said(key, mapping[key], row.place, clock))]
+            messages = _messages(mapping, branch, row.place, clock, found.problems)
             name = as_name(row.fields.get("conversation_id") or row.fields.get("id")) or derive_id(branch[:2])
             began = clock.read(row.fields.get("create_time"), row.place)
             found.add(name, Session(id=name, channel="chatgpt"), messages, near=began)
@@ -85,8 +87,16 @@ def _live_branch(mapping: Fields, current: object) -> list[str]:
     branch: dict[str, None] = {}
     while key is not None and key in mapping and key not in branch:
         branch[key] = None
-        key = as_name(as_fields(mapping[key]).get("parent"))
+        key = _parent(mapping, key)
     return list(reversed(branch))
+
+
+def _parent(mapping: Fields, key: str) -> str | None:
+    """Where a node is damaged, the child links may still tell."""
+    if (parent := as_name(as_fields(mapping[key]).get("parent"))) in mapping:
+        return parent
+    links = ((other, as_fields(node).get("children")) for other, node in mapping.items())
+    return next((other for other, children in links if isinstance(children, list) and key in children), None)
 
 
 def _created(node: object) -> float:
@@ -94,24 +104,49 @@ def _created(node: object) -> float:
     return time if isinstance(time, int | float) else 0
 
 
-def _said(key: str, node: object, place: str, clock: Clock) -> Said | None:
-    message = as_fields(as_fields(node).get("message"))
+def _messages(
+    mapping: Fields, branch: list[str], place: str, clock: Clock, problems: list[str]
+) -> list[Said]:
+    top = mapping[branch[0]] if branch else {}
+    if not isinstance(top, dict) or (top.get("parent") and _has_root_outside(mapping, branch)):
+        problems.append(f"{place}: what came before message {branch[0]} was left out: the link is broken.")
+    messages = []
+    for key in branch:
+        message = mapping[key].get("message") if isinstance(mapping[key], dict) else False
+        text = "" if message is None else _words(as_fields(message))
+        if text is None:
+            problems.append(
+                f"{place}, message {key} was left out: it has no known role or type, or no readable content."
+            )
+        elif text:
+            at = clock.read(as_fields(message).get("create_time"), place)
+            messages.append(Said(id=key, role=as_fields(message)["author"]["role"], text=text, at=at))
+    return messages
+
+
+def _has_root_outside(mapping: Fields, branch: list[str]) -> bool:
+    return any(as_fields(mapping[key]).get("parent") is None for key in mapping.keys() - set(branch))
+
+
+def _words(message: Fields) -> str | None:
+    """Empty for what the page does not show as somebody's words, and None for a damaged message."""
     role, content = as_fields(message.get("author")).get("role"), as_fields(message.get("content"))
-    parts = content.get("parts")
+    kind, parts = content.get("content_type", "text"), content.get("parts")
     if (
-        role not in ("user", "assistant")
+        role in _UNSPOKEN_ROLES
         or as_fields(message.get("metadata")).get("is_visually_hidden_from_conversation")
         or message.get("recipient") not in ("all", None)
-        or content.get("content_type", "text") not in ("text", "multimodal_text")
-        or not isinstance(parts, list)
+        or kind in ("thoughts", "reasoning_recap")
+        or (kind not in _TEXT_TYPES and parts is None)  # Code, browsing and custom instructions.
     ):
+        return ""
+    if role not in ("user", "assistant") or kind not in _TEXT_TYPES or not isinstance(parts, list):
         return None
     blocks = [
         {"type": part.get("content_type"), "text": part.get("text")}
         if isinstance(part, dict)
-        else {"text": part}
+        else {"text": "" if part is None else part}
         for part in parts
     ]
-    if not (text := spoken(_CITATION.sub("", text_of(blocks) or ""))):
-        return None
-    return Said(id=key, role=role, text=text, at=clock.read(message.get("create_time"), place))
+    text = text_of(blocks)
+    return text and spoken(_CITATION.sub("", text))

@@ -56,6 +56,9 @@ def _said(row: Row, clock: Clock, problems: list[str]) -> Said | None:
     elif fields.get("type") in ("user", "assistant"):
         content = message.get("content")
     else:
+        # Releases add types of their own, but none that has no name or holds somebody's message.
+        if not isinstance(fields.get("type"), str) or message.get("role") in ("user", "assistant"):
+            problems.append(f"{row.place} was left out: it has no known type.")
         return None
     if any(fields.get(flag) for flag in _NOT_SAID) or message.get("model") == "<synthetic>":
         return None

@@ -26,6 +26,10 @@ _SPAWNED = re.compile(r"childSessionKey\\?['\"]: ?\\?['\"]([^'\"\\]+)")
 # Releases up to 2026.2 stored what a memory plugin had put before the prompt.
 _PLUGIN_MEMORY = re.compile(r"\A\s*<([\w-]{0,30}memor(?:y|ies)[\w-]{0,30})>.*?</\1>", re.DOTALL)
 _HOST_MODELS = ("delivery-mirror", "gateway-injected")
+_ROLES = (
+    *("user", "assistant", "toolResult", "tool", "custom", "system", "developer"),
+    *("bashExecution", "branchSummary", "compactionSummary"),
+)
 
 
 @dataclass
@@ -123,7 +127,11 @@ class _Reader:
             role, raw = message.get("role"), text_of(message.get("content"))
             if role == "user" and spawner is None:
                 sender = self._person(events.origin, message, raw or "")
-            if sender and role not in ("user", "assistant"):
+            if role not in _ROLES or row.fields.get("type") != "message":
+                self.found.problems.append(f"{row.place} was left out: it has no known type or role.")
+                if spawner is None and as_fields(message.get("__openclaw")).get("senderId"):
+                    sender = self._person(events.origin, message, raw or "")  # The reply is to them.
+            elif sender and role not in ("user", "assistant"):
                 for child in _SPAWNED.findall(f"{raw} {message.get('details')}"):
                     self.spawned_by.setdefault(child, sender)
             elif raw is None and role in ("user", "assistant"):
@@ -142,7 +150,7 @@ class _Reader:
             message = as_fields(row.fields.get("message"))
             if not row.fields or (row.fields.get("type") == "message" and not message):
                 self.found.problems.append(f"{row.place} was left out: its event cannot be read.")
-            elif live and row.fields.get("type") == "message":
+            elif live and (row.fields.get("type") == "message" or "role" in message):
                 yield row, message
 
     def _person(self, origin: Origin, message: Fields, raw: str) -> Sender | None:

@@ -80,7 +80,8 @@ def text_of(content: object) -> str | None:
     if not isinstance(content, list) or not all(isinstance(block, dict) for block in content):
         return None
     texts = [block.get("text") for block in content if block.get("type", "text") in _TEXT_BLOCKS]
-    return "\n\n".join(text for text in texts if isinstance(text, str))
+    words = [text for text in texts if isinstance(text, str)]
+    return None if texts and not words else "\n\n".join(words)
 
 
 def spoken(text: str) -> str:
