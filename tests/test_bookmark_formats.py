@@ -269,3 +269,23 @@ def test_a_damaged_export_gives_web_addresses_or_a_clear_error(content, data):
     except BadInput:
         return
     assert found is None or all(item.url.lower().startswith("http") for item in found.items)
+
+
+@pytest.mark.parametrize(
+    "damaged",
+    [
+        '<A HREF="https://b.example/ ADD_DATE="1700000000">B</A>',
+        '<A HREF="https://b.example/>B</A>',
+        '<A HREF="https://b.example/" ADD_DA',
+    ],
+)
+def test_a_damaged_link_is_reported_and_costs_no_other(damaged):
+    links = ['<A HREF="https://a.example/">A</A>', damaged, '<A HREF="https://c.example/">C</A>']
+    found = read_bookmarks("<!DOCTYPE NETSCAPE-Bookmark-file-1>" + "".join(f"\n<DT>{a}" for a in links), UTC)
+    assert [each.title for each in found.items] == ["A", "C"]
+    assert [problem[:7] for problem in found.problems] == ["Line 3:"]
+
+
+def test_several_addresses_on_one_line_are_each_a_bookmark():
+    found = read_bookmarks("https://a.example/, https://b.example/ https://c.example/", UTC)
+    assert [each.url for each in found.items] == [f"https://{name}.example/" for name in "abc"]

@@ -207,3 +207,9 @@ def test_any_markdown_gives_clean_claims_that_cite_only_its_addresses(pieces):
     for claim in read_report(text).claims:
         assert claim.text.strip() and not set(claim.text) & set("\ue000\ue001\ue002\ue003")
         assert all(url[:18] in text for url in claim.urls)
+
+
+def test_a_raised_number_cites_unless_it_is_a_power():
+    text = "# Pumps\n\nA pump heats 90 m<sup>2</sup> of floor.<sup>1</sup>\n\n## Sources\n"
+    (claim,) = read_report(text + "1. https://a.example/\n2. https://b.example/\n").claims
+    assert claim.urls == ["https://a.example/"]

@@ -30,6 +30,10 @@ _BOUNDARY = re.compile(rf"(?:[.!?][\"'”’)]*+(?:{_RUN})?(?= |$)|[。！？][�
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|(?:[A-Za-z]\.)+[A-Za-z]|vs|al|Mrs?|Ms|Dr|Prof|St|No|Fig|approx|ca|cf|Rp|Jl|PT|hlm)|^\d+)$"
 )
+# Straight after a digit or a unit's letter, a raised number is a power.
+_RAISED = re.compile(
+    r"(?:(?<=[^\W\d]{3})|(?<=[.,;%)。]))<sup>(\d{1,3}(?: ?[-–,] ?\d{1,3}){0,30})</sup>", re.I
+)
 _HTML = re.compile(r"</?(?:br|sup|sub|b|i|em|strong|span|p|div|details|summary|a|img)\b[^<>]{0,500}>", re.I)
 
 
@@ -78,7 +82,7 @@ class _Marker:
         self._sources, self._line, self._urls = sources, line, urls
 
     def mark(self, inline: Token) -> str:
-        text = _HTML.sub(" ", self._render(inline))
+        text = _HTML.sub(" ", _RAISED.sub(self._raised, self._render(inline)))
         text = URL.sub(self._bare_address, _LINK_AS_MARKER.sub("", text))
         text = _BRACKETED.sub(self._authors, _MARKER.sub(self._numbers, text))
         text = _IN_BRACKETS.sub(lambda group: _only_citations(group[0]), " ".join(text.split()))
@@ -103,6 +107,9 @@ class _Marker:
             elif token.type.endswith("break"):
                 parts.append(" ")
         return "".join(parts)
+
+    def _raised(self, match: re.Match[str]) -> str:
+        return f"[{match[1]}]" if self._sources.lists else match[0]
 
     def _cite(self, url: str | None) -> str:
         if url is None:

@@ -14,7 +14,7 @@ FOLDER_NESTING = 100
 _TAG = re.compile(
     r"<!--.*?(?:-->|\Z)"
     r"|<(/?(?:a|dl|dt|dd|h[1-3]|p|br|hr|li|[uo]l|html|body|b|i|em|strong|span|mark|blockquote|div))"
-    r"""(?=[\s/>])((?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^<>])*+)>""",
+    r"""(?=[\s/>])((?:=\s*+"(?:[^"<]++|<(?!dt>|li>))*+"|=\s*+'[^']*+'|[^<>])*+)>""",
     re.I | re.S,
 )
 _ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s*+=\s*+(?:"([^"]*)"|'([^']*)'|(\S+))""")
@@ -24,6 +24,9 @@ _SIGNS = {
     "instapaper_html": re.compile(r"<title>\s*Instapaper", re.I),
 }
 _BARE_LIST = re.compile(r"\s*(?:<DL>\s*(?:<p>\s*)?)?<DT>\s*<A\s", re.I)
+_BROKEN_LINK = re.compile(r"<a\b", re.I)
+_SWALLOWED = re.compile(r'"|https?:.*\s[\w-]+=$', re.I)
+"""An address that lacks its closing quotation mark keeps the opening one, or takes in the next attribute."""
 _NOTE_MARKS = re.compile(r"\[/?linkding-notes\]")
 _STRUCTURE = {"dl", "/dl", "dt", "dd", "/dd", "h1", "h2", "h3", "li", "/li", "hr", "/body", "/html"}
 _LINE_BREAKS = {"br", "p", "/blockquote", "/div"}
@@ -42,6 +45,9 @@ def read_html(text: str) -> Export | None:
     walk = _Walk(headings_are_folders=found == "instapaper_html")
     for line, tag, attributes, following in _tokens(text):
         walk.step(line, tag, attributes)
+        if broken := _BROKEN_LINK.search(following) if tag in ("dt", "li") else None:
+            place = f"Line {line + following.count(chr(10), 0, broken.start())}"
+            walk.entries.append(Entry(place, "", problem="its link is cut off or damaged"))
         walk.words.append(following)
     walk.finish()
     return Export(found or "netscape", walk.entries)
@@ -117,9 +123,11 @@ class _Walk:
 
 def _entry(line: int, attributes: str, folders: list[str]) -> Entry:
     values = {m[1].lower(): m[2] or m[3] or m[4] or "" for m in _ATTRIBUTE.finditer(attributes)}
+    href = values.get("href", "")
     return Entry(
         place=f"Line {line}",
-        url=unescape(values.get("href", "")),
+        problem="a quotation mark in it is never closed" if _SWALLOWED.match(href) else None,
+        url=unescape(href),
         tags=unescape(values.get("tags", "")).split(","),
         folders=folders,
         date=values.get("add_date") or values.get("time_added", ""),

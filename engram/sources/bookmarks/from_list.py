@@ -7,6 +7,7 @@ from engram.sources.bookmarks.entries import Entry, Export
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,6}[.)])\s+(?:\[[ xX]\]\s+)?")
 _URL = r"(?:https?://|www\.)[^\s<>\"]++"
 _GAP = ' \t-–—|:,;"<>'
+_ADDRESSES = re.compile(rf"{_URL}(?:\s++{_URL})++", re.I)
 _MARKDOWN_LINK = re.compile(r"\[(?P<title>.*)\]\((?P<url>https?://\S+)\)(?P<note>\s+[-–—:].*|:.*)?")
 _URL_FIRST = re.compile(rf"[<\"]?(?P<url>{_URL})(?P<title>.*)", re.I)
 _URL_LAST = re.compile(rf"(?P<title>.{{1,200}}?)(?<=[\s<,;|])(?P<url>{_URL})>?", re.I)
@@ -25,6 +26,9 @@ def read_list(text: str) -> Export | None:
             continue
         if line.startswith("#"):
             folders = [line.lstrip("#").strip()] if line.startswith("##") else []
+        elif _ADDRESSES.fullmatch(line):
+            entries += [Entry(f"Line {number}", url.rstrip(",;"), folders=folders) for url in line.split()]
+            links += len(line.split())
         elif link := _link(line):
             url, title, note = link
             entries.append(Entry(f"Line {number}", url, title, note, folders=folders))
