@@ -171,3 +171,19 @@ def test_any_markdown_gives_only_lines_with_words(pieces, joint):
     ]
     said = [each for conversation in read_dump(text, UTC).conversations for each in conversation.messages]
     assert all(each.text.strip() for each in [*lines, *said])
+
+
+@pytest.mark.parametrize(
+    ("written", "facts"),
+    [
+        ("Servers\n=======\n\nProd\n----\n- Runs Debian", ["Servers > Prod: Runs Debian"]),
+        ("It runs Debian.\n----\n", ["It runs Debian."]),
+        (r"- Notes are in **C:\me\_old\*.md**", [r"Notes are in C:\me\_old\*.md"]),
+        ("- Keep __init__.py empty in src/**/*.py; 2*3*4", ["Keep __init__.py empty in src/**/*.py; 2*3*4"]),
+        ("- Write `<!-- x -->` or `<br>` <!-- y -->", ["Write `<!-- x -->` or `<br>`"]),
+        ("<details>\nLeft Heroku<br>in May\n</details>", ["Left Heroku in May"]),
+        ("- **Timezone:** (not sure yet)\n- **Notes:** [to be filled in]", []),
+    ],
+)
+def test_markup_goes_and_what_only_looks_like_it_stays(written, facts):
+    assert [line.text for line in read_notes(written, "notes", None, UTC)] == facts

@@ -8,6 +8,15 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("lheading")
+# Under a sentence or a bullet, people mean a row of dashes as a rule, so only a short title is underlined.
+_UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w[^\n:：|]{0,60}(?<![.!?。]))\n(={3,}|-{4,})$", re.M)
+# Paths, globs, sums and names such as `__init__.py` that were written without backticks.
+_VERBATIM = re.compile(
+    r"`[^`]*`|\]\([^)]*\)|(?P<word>(?:\b[A-Za-z]:|(?<!\S)\\)\\[^\s`]*?(?=\*\*|\s|$)|\b__\w+?__(?=\.\w|\()"
+    r"|(?<=[0-9/])\*(?=[0-9./])|(?<=/)\*\*(?=/))"
+)
+_LAYOUT = re.compile(r"`[^`]*`|(?P<tag></?(?:br|details|summary|div|p|center)(?: [^<>]{0,200})?/?>)", re.I)
+_COMMENT_START = re.compile(r"`[^`\n]*`|<!--")
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t]+\S.*\n){1,60}---\n")
 _GENERATED = re.compile(r"(openclaw:[\w:-]+):start")
 _PLACEHOLDER = re.compile(r"(?<![\w*])([_*])\([^\n]{0,300}?\)\1(?![\w*])")
@@ -33,7 +42,8 @@ def statements(markdown: str) -> Iterator[Statement]:
     outline: list[tuple[str, str]] = []
     lead_in: tuple[str, ...] = ()
     retired = False
-    blocks = SyntaxTreeNode(_PARSER.parse(_without_comments(_FRONT_MATTER.sub("", markdown)))).children
+    text = _UNDERLINED.sub(_as_heading, _without_comments(_FRONT_MATTER.sub("", markdown)))
+    blocks = SyntaxTreeNode(_PARSER.parse(text)).children
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.type == "heading":
             outline = [(tag, title) for tag, title in outline if tag < block.tag]
@@ -52,6 +62,10 @@ def statements(markdown: str) -> Iterator[Statement]:
             for part in parts[skipped:]:
                 yield from _within(part, headings, lead_in)
         lead_in, retired = (), source == _SUPERSEDED
+
+
+def _as_heading(underlined: re.Match[str]) -> str:
+    return f"{'#' if underlined[2][0] == '=' else '##'} {underlined[1]}"
 
 
 def _within(node: SyntaxTreeNode, headings: tuple[str, ...], parents: tuple[str, ...]) -> Iterator[Statement]:
@@ -76,12 +90,17 @@ def _within(node: SyntaxTreeNode, headings: tuple[str, ...], parents: tuple[str,
 def _lines(source: str) -> list[str]:
     """A paragraph's statements: a line that starts with a label is one, and other lines are wrapped text."""
     pieces: list[list[str]] = []
-    for line in _PLACEHOLDER.sub("", source).split("\n"):
+    source = _LAYOUT.sub(lambda match: " " if match["tag"] else match[0], _PLACEHOLDER.sub("", source))
+    for line in _VERBATIM.sub(_escaped, source).split("\n"):
         if not pieces or _OWN_LINE.match(line.strip()):
             pieces.append([])
         pieces[-1].append(line.strip().lstrip("•·").strip())
     texts = [_plain(SyntaxTreeNode(_PARSER.parseInline(" ".join(piece))).children[0]) for piece in pieces]
     return [_CHECKBOXES[text[:4]] + text[4:] if text[:4] in _CHECKBOXES else text for text in texts if text]
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return re.sub(r"[\\*_]", r"\\\g<0>", match[0]) if match["word"] else match[0]
 
 
 def _label(text: str) -> str:
@@ -117,7 +136,7 @@ def _without_comments(text: str) -> str:
     """Also without the blocks that OpenClaw generates between a pair of comments."""
     kept = []
     position = 0
-    while (start := text.find("<!--", position)) >= 0 and (end := text.find("-->", start)) >= 0:
+    while (start := _next_comment(text, position)) >= 0 and (end := text.find("-->", start)) >= 0:
         kept.append(text[position:start])
         comment, position = text[start + 4 : end].strip(), end + 3
         if generated := _GENERATED.fullmatch(comment):
@@ -129,3 +148,8 @@ def _without_comments(text: str) -> str:
         elif comment.startswith("observed:"):  # It ends one entry, so that the next is a list of its own.
             kept.append("\n\n***\n\n")
     return "".join([*kept, text[position:]])
+
+
+def _next_comment(text: str, position: int) -> int:
+    """One that is quoted as code is none."""
+    return next((each.start() for each in _COMMENT_START.finditer(text, position) if each[0] == "<!--"), -1)

@@ -28,7 +28,8 @@ _UPDATED_LINE = re.compile(rf"(?im)^[_*> ]{{0,4}}{_UPDATED}[:：].{{0,60}}")
 _NO_FACT = re.compile(
     rf"(?i)(?:{_UPDATED}|last reviewed|updated(?=.{{0,4}}\d{{4}}-))\s*[:：].{{0,60}}"
     r"|(?:[^:：]{1,60}[:：]\s*)?(?:tbd|todo|n/a|none yet|not set"
-    r"|\(.{0,20}(?:optional|unknown|not set).{0,20}\)|[\W_]*)"
+    r"|[(\[].{0,20}(?:optional|unknown|not set|not sure|tbd|to be \w+ed|fill (?:this )?in).{0,20}[)\]]"
+    r"|[\W_]*)"
     r"|(?:prefer|always|never) ?(?:\.\.\.|…)"
 )
 _TEMPLATE = (
