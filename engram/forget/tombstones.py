@@ -62,7 +62,7 @@ def hasher_of(engine: Engine) -> Hasher:
 def tombstones_of(hasher: Hasher, record: Record) -> list[Tombstone]:
     """Those by which a replay of this very record is known."""
     sources = [Tombstone("source", digest) for digest in _sources(hasher, record)]
-    return [Tombstone("text", _text_digest(hasher, record.text), record.sender or ANYBODY), *sources]
+    return [text_tombstone(hasher, _whole_text(record), record.sender or ANYBODY), *sources]
 
 
 def text_tombstone(hasher: Hasher, text: str, sender: str) -> Tombstone:
@@ -107,7 +107,7 @@ class Tombstones:
         def clean(text: str) -> str:
             return self.clean(scope, text, said, record.sender)
 
-        if self._is_forgotten_text(scope, record.text, said, record.sender):
+        if self._is_forgotten_text(scope, _whole_text(record), said, record.sender):
             return None
         if record.imported and record.kind == "fact":
             same_line = record.quote and self._is_forgotten_text(scope, record.quote, None, record.sender)
@@ -239,6 +239,11 @@ class Tombstones:
             phrases[digest].append((sender, at))
         finder = PhraseFinder(self._loaded.hasher or Hasher(""), {(row[0], row[1]) for row in rows})
         return _Scope(list(names), finder, phrases, max((row[3] for row in rows), default=-1))
+
+
+def _whole_text(record: Record) -> str:
+    """Two bookmarks with one title are still two."""
+    return f"{record.text} {record.url}" if record.source_kind == "bookmark" else record.text
 
 
 def _text_digest(hasher: Hasher, text: str) -> str:

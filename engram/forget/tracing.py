@@ -153,7 +153,8 @@ def _add_fact(eraser: Eraser, holdings: Holdings, fact: Record) -> None:
     statement = Statement.of(fact.text, fact.origin, fact.quote)
     statement.said_in([fact])
     eraser.statements.append(statement)
-    eraser.add_phrase(fact.text, fact.sender)
+    if fact.source_kind != "bookmark" or fact.quote:  # Many pages share a title, and posts an author.
+        eraser.add_phrase(fact.text, fact.sender)
     if fact.source_kind != "tool":  # Different failures print the same output.
         eraser.add_phrase(fact.quote or "", fact.sender)
     for source in sources:

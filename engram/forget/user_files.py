@@ -6,11 +6,13 @@ from pathlib import Path
 
 from engram import limits
 from engram.engine import Engine
+from engram.errors import BadInput
 from engram.files import write_atomically
 from engram.forget.eraser import Eraser
 from engram.forget.tombstones import Tombstones
 from engram.forget.wording import fold, words
 from engram.scope import OWNER_SCOPE
+from engram.sources.decoding import decode
 
 FILE_MARK = "file:"
 _BACKUPS = "*.before-engram*.md"
@@ -84,7 +86,6 @@ def _small_text(path: Path) -> str:
     try:
         if not path.is_file() or path.stat().st_size > limits.NOTE_BYTES:
             return ""
-        data = path.read_bytes()
-    except OSError:
+        return decode(path.read_bytes())
+    except (OSError, BadInput):
         return ""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", errors="replace")

@@ -1,0 +1,26 @@
+from tests.support.importing import ingest
+
+
+def addresses(world):
+    return sorted(fact["source"]["url"] for fact in world.facts(source="bookmark"))
+
+
+def test_forgetting_a_bookmark_spares_others_with_its_title(world, tmp_path):
+    rows = (
+        "title,url\nSign in,https://a.example/\nSign in,https://b.example/\nSign in now,https://c.example/\n"
+    )
+    ingest(world, tmp_path / "saved.csv", rows)
+    (first,) = (fact for fact in world.facts() if fact["source"]["url"] == "https://a.example/")
+    assert world.post("/v1/forget", {"ids": [first["id"]]})["facts"] == 1
+    ingest(world, tmp_path / "later.csv", rows + "Sign in,https://d.example/\nBank,https://a.example/\n")
+    assert addresses(world) == [f"https://{name}.example/" for name in "bcd"]
+
+
+def test_a_file_that_holds_the_text_is_named_in_any_encoding_that_was_read(make_world, tmp_path):
+    notes = tmp_path / "agent" / "MEMORY.md"
+    notes.parent.mkdir()
+    notes.write_bytes("- The dentist is Dr Müllerbach\n".encode("cp1252"))
+    world = make_world(agents={"main": {"workspace": str(notes.parent)}})
+    world.run("sync-workspace", triggered=False)
+    world.settle()
+    assert world.post("/v1/forget", {"matching": "Müllerbach"})["files"] == [str(notes)]
