@@ -52,6 +52,17 @@ class Contrast:
         return "denied" in self.pair.features
 
 
+@dataclass(frozen=True)
+class _Place:
+    """What is around a word. It is worked out once, since each word is in many pairs."""
+
+    before: Word | None
+    after: Word | None
+    is_subject: bool
+    near: set[str]
+    clause: set[str]
+
+
 def find_contrast(reply: str, said: str, encode: Encode | None) -> Contrast | None:
     """The likeliest pair of values, supposing that `reply` corrects `said`."""
     reply = own_words(reply)
@@ -75,11 +86,13 @@ def pairs(reply: str, said: str, encode: Encode | None) -> Iterator[Pair]:
     news = [word for word in words if word.is_value and not word.denied and word.key not in known][
         :_NEW_WORDS
     ]
-    for old, sentence in olds:
-        around = read_words(sentence or reply)
+    places = [_place(new, words) for new in news]
+    of_news = [_of_word("new", new, place) for new, place in zip(news, places, strict=True)]
+    for old, sentence in olds if news else ():
+        around = _place(old, read_words(sentence or reply))
         of_old = _of_word("old", old, around) | _echo(old, words) | {"in reply only": float(sentence is None)}
-        for new in news:
-            features = of_old | _of_word("new", new, words) | _of_both(old, around, new, words)
+        for new, of_new, place in zip(news, of_news, places, strict=True):
+            features = of_old | of_new | _of_both(old, around, new, place)
             features |= {"olds": len(olds) ** -1, "news": len(news) ** -1, "first new": float(new is news[0])}
             if encode:
                 cosine = float(_vector(encode, old.text) @ _vector(encode, new.text))
@@ -132,6 +145,12 @@ def _is_subject(word: Word, words: Sequence[Word]) -> bool:
     return any(other.text in ("is", "are", "was", "has") for other in later)
 
 
+def _place(word: Word, words: Sequence[Word]) -> _Place:
+    near = {other.key for other in words if other.is_value and 0 < abs(other.start - word.start) < 25}
+    clause = {other.key for other in words if other.clause == word.clause}
+    return _Place(*_neighbours(word, words), _is_subject(word, words), near, clause)
+
+
 def _role(word: Word | None) -> str:
     if word is None:
         return "edge"
@@ -144,9 +163,8 @@ def _role(word: Word | None) -> str:
     return "verb" if word.is_verb else "name" if word.kind == "name" else "word"
 
 
-def _of_word(side: str, word: Word, words: Sequence[Word]) -> dict[str, float]:
-    before, after = _neighbours(word, words)
-    flags = [f"is {_role(word)}", f"after {_role(before)}", f"before {_role(after)}"]
+def _of_word(side: str, word: Word, place: _Place) -> dict[str, float]:
+    flags = [f"is {_role(word)}", f"after {_role(place.before)}", f"before {_role(place.after)}"]
     flags += ["listed"] * (word.kind not in (None, "name")) + ["-ing"] * word.text.endswith("ing")
     return {f"{side} {flag}": 1.0 for flag in flags}
 
@@ -156,10 +174,9 @@ def _echo(old: Word, reply: Sequence[Word]) -> dict[str, float]:
     return {"denied" if any(word.denied for word in echoes) else "repeated" if echoes else "unsaid": 1.0}
 
 
-def _of_both(old: Word, olds: Sequence[Word], new: Word, news: Sequence[Word]) -> dict[str, float]:
-    (old_before, old_after), (new_before, new_after) = _neighbours(old, olds), _neighbours(new, news)
+def _of_both(old: Word, at_old: _Place, new: Word, at_new: _Place) -> dict[str, float]:
+    old_before, old_after, new_before, new_after = at_old.before, at_old.after, at_new.before, at_new.after
     family = _family(old) if _family(old) == _family(new) else None
-    near = {word.key for word in olds if word.is_value and abs(word.start - old.start) < 25 and word != old}
     flags = {
         "same kind": old.kind == new.kind and old.kind not in (None, "name"),
         "both numbers": family == "number",
@@ -171,12 +188,10 @@ def _of_both(old: Word, olds: Sequence[Word], new: Word, news: Sequence[Word]) -
         "same before": bool(old_before and new_before and old_before.key == new_before.key),
         "same after": bool(old_after and new_after and old_after.key == new_after.key),
         "both last": old_after is None and new_after is None,
-        "subject for object": _is_subject(old, olds)
-        and not _is_subject(new, news)
-        and new_before is not None,
+        "subject for object": at_old.is_subject and not at_new.is_subject and new_before is not None,
         "same case": old.capital == new.capital,
         "same ending": old.text.endswith("s") == new.text.endswith("s"),
-        "same subject": any(word.key in near for word in news if word.clause == new.clause),
+        "same subject": not at_old.near.isdisjoint(at_new.clause),
         "alike": old.text[:2] == new.text[:2] or old.text[-3:] == new.text[-3:],
     }
     return {name: 1.0 for name, holds in flags.items() if holds}
