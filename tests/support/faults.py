@@ -48,11 +48,11 @@ def script(count, seed):
         return f"Locker k{number}x holds crate c{number}x."
 
     def session_events(session, room):
-        for _ in range(min(room, chance.randint(4, 20)) - 1):
+        for place in range(min(room, chance.randint(4, 20)) - 1):
             if chance.random() < 0.15:
                 failure = {"tool": "shell", "input": "make deploy", "output": "error: no such target"}
                 yield {"type": "tool_result", "session": session, "ok": False, **failure}
-            elif chance.random() < 0.05:
+            elif place and chance.random() < 0.05:  # An unknown parent would inherit nothing.
                 child = {**session, "id": f"child-{seed}-{next(numbers)}", "parent": session["id"]}
                 yield {"type": "agent_end", "session": child, "result": statement()}
             else:
