@@ -289,3 +289,14 @@ def test_a_damaged_link_is_reported_and_costs_no_other(damaged):
 def test_several_addresses_on_one_line_are_each_a_bookmark():
     found = read_bookmarks("https://a.example/, https://b.example/ https://c.example/", UTC)
     assert [each.url for each in found.items] == [f"https://{name}.example/" for name in "abc"]
+
+
+def test_a_damaged_node_of_a_browsers_tree_is_reported():
+    sound = [{"type": "url", "url": URL}, {"type": "folder"}, {"type": "text/x-moz-place-separator"}]
+    damaged = [None, {"type": "ulr"}, {"type": "folder", "children": "lost"}]
+    roots = {"bar": {"name": "Bar", "children": sound + damaged}, "sync_transaction_version": "1"}
+    found = read_bookmarks(json.dumps({"roots": roots}), UTC)
+    assert [each.url for each in found.items] == [URL]
+    assert [problem.partition(":")[0] for problem in found.problems] == [
+        f"Item {number} of the folder Bar" for number in (4, 5, 6)
+    ]

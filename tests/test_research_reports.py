@@ -213,3 +213,10 @@ def test_a_raised_number_cites_unless_it_is_a_power():
     text = "# Pumps\n\nA pump heats 90 m<sup>2</sup> of floor.<sup>1</sup>\n\n## Sources\n"
     (claim,) = read_report(text + "1. https://a.example/\n2. https://b.example/\n").claims
     assert claim.urls == ["https://a.example/"]
+
+
+def test_a_report_without_a_title_is_not_named_after_its_first_section():
+    text = (
+        "# Introduction\n\n## Zephyr\n\nZephyr sells most pumps.\n\n## Boreal\n\nExports doubled last year."
+    )
+    assert list(cited(text)) == ["Zephyr: Zephyr sells most pumps.", "Boreal: Exports doubled last year."]

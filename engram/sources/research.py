@@ -68,7 +68,7 @@ def read_report(text: str, title: str | None = None) -> Report:
     """`title` is for a report that has none of its own."""
     reader = _Reader(text)
     found = list(reader.findings())
-    title = " ".join((reader.title or title or reader.first_heading).split())[:200]
+    title = " ".join((reader.title or title or reader.opening_heading).split())[:200]
     subject = _subject(title, found)
     topic = re.split(r": |：| [-–—|] ", title)
     short_title = next((part for part in topic if subject in part.lower() and len(part) > 12), title)
@@ -100,7 +100,7 @@ def looks_like_report(text: str, *, needs_sources: bool = True) -> bool:
     found = list(reader.findings())
     urls = {url for each in found for url in each.sentence.urls}
     urls |= {entry.url for each in reader.sources.lists for entry in each.entries if entry.url}
-    is_structured = bool(reader.first_heading or reader.sources.lists)
+    is_structured = reader.has_headings or bool(reader.sources.lists)
     is_essay = (
         bool(_SECTION.search(text)) and sum(each.sentence.text.endswith((".", "。")) for each in found) >= 3
     )
@@ -122,7 +122,8 @@ class _Parser(MarkdownIt):
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self.title = self.first_heading = ""
+        self.title = self.opening_heading = ""
+        self.has_headings = False
         text = unfenced(tidy(text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"))
         if front := _FRONT_MATTER.match(text):
             named = re.search(r"^title: *(.+)", front[1], re.M)
@@ -164,7 +165,9 @@ class _Reader:
         if level == 1 and not is_generic and not self._headings and self.title in ("", heading):
             self.title = heading
         if not is_generic:
-            self.first_heading = self.first_heading or heading
+            self.has_headings = True
+            if not self._headings:  # After an "Introduction", it names one section and not the report.
+                self.opening_heading = heading
         self._headings = [*(each for each in self._headings if each[0] < level), (level, heading)]
 
     def _finding(self, node: SyntaxTreeNode, sentence: Sentence, quote: str) -> _Finding:

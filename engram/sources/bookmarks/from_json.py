@@ -43,7 +43,8 @@ def read_json(text: str) -> Export | None:
         return None
     fields = with_plain_names(value)
     if isinstance(roots := fields.get("roots"), dict):
-        return Export("chrome_json", [entry for root in roots.values() for entry in _tree(root, [], 1)])
+        trees = (root for root in roots.values() if isinstance(root, dict) and root)
+        return Export("chrome_json", [entry for root in trees for entry in _tree(root, [], 1)])
     if as_text(fields.get("type")).startswith("text/x-moz-place"):
         return Export("firefox_json", list(_tree(value, [], 1)))
     if fields.get("tweets") == []:
@@ -95,6 +96,7 @@ def _row(item: JsonValue) -> dict[str, JsonValue]:
 def _tree(value: JsonValue, folders: list[str], position: int) -> Iterator[Entry]:
     node = with_plain_names(value)
     title = as_text(node.get("name") or node.get("title"))
+    place = f"Item {position} of the folder {'/'.join(folders) or 'at the top'}"
     if isinstance(children := node.get("children"), list):
         if node.get("root") == "tagsFolder":  # Old backups repeat each tagged bookmark under its tags.
             title = ""
@@ -103,7 +105,7 @@ def _tree(value: JsonValue, folders: list[str], position: int) -> Iterator[Entry
             yield from _tree(child, inside, number)
     elif "url" in node or "uri" in node or node.get("type") in ("url", "text/x-moz-place"):
         yield Entry(
-            place=f"Item {position} of the folder {'/'.join(folders) or 'at the top'}",
+            place=place,
             url=as_text(node.get("url") or node.get("uri")),
             title=title,
             text=_firefox_description(node.get("annos")),
@@ -111,6 +113,8 @@ def _tree(value: JsonValue, folders: list[str], position: int) -> Iterator[Entry
             folders=folders,
             date=as_text(node.get("dateadded")),
         )
+    elif children or not as_text(node.get("type")).endswith(("folder", "container", "separator")):
+        yield Entry(place, "", problem="it is neither a bookmark nor a folder")
 
 
 def _firefox_description(annotations: JsonValue) -> str:

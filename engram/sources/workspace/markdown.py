@@ -12,7 +12,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w[^\n:：|]{0,60}(?<![.!?。]))\n(={3,}|-{4,})$", re.M)
 # Paths, globs, sums and names such as `__init__.py` that were written without backticks.
 _VERBATIM = re.compile(
-    r"`[^`]*`|\]\([^)]*\)|(?P<word>(?:\b[A-Za-z]:|(?<!\S)\\)\\[^\s`]*?(?=\*\*|\s|$)|\b__\w+?__(?=\.\w|\()"
+    r"`[^`]*`|\]\([^()]*\)|(?P<word>(?:\b[A-Za-z]:|(?<!\S)\\)\\[^\s`]*?(?=\*\*|\s|$)|\b__\w+?__(?=\.\w|\()"
     r"|(?<=[0-9/])\*(?=[0-9./])|(?<=/)\*\*(?=/))"
 )
 _LAYOUT = re.compile(r"`[^`]*`|(?P<tag></?(?:br|details|summary|div|p|center)(?: [^<>]{0,200})?/?>)", re.I)
