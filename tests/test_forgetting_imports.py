@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 from tests.support.importing import ingest
 
 
@@ -24,3 +26,12 @@ def test_a_file_that_holds_the_text_is_named_in_any_encoding_that_was_read(make_
     world.run("sync-workspace", triggered=False)
     world.settle()
     assert world.post("/v1/forget", {"matching": "Müllerbach"})["files"] == [str(notes)]
+
+
+def test_an_import_is_told_that_forgotten_text_was_left_out(world, tmp_path):
+    ingest(world, tmp_path / "old.txt", "https://a.example/")
+    world.post("/v1/forget", {"all": True})
+    since = datetime.now(UTC).isoformat()
+    records = [ingest(world, tmp_path / "old.txt"), ingest(world, tmp_path / "new.txt", "https://b.example/")]
+    progress = world.post("/imports/progress", {"ticket": "t", "records": records, "since": since})
+    assert (progress["withheld"], list(progress["added"])) == (records[:1], records[1:])

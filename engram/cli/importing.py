@@ -29,6 +29,7 @@ _PATIENCE_SECONDS = 10
 """How long work may be put off before the command leaves it to the service."""
 _START_SECONDS = 180
 _LOG_SECONDS = 5
+_WITHHELD = "What you had Engram forget was left out of it. To have something back, use `engram remember`."
 
 
 def options_of(**given: object) -> Options:
@@ -119,6 +120,9 @@ class Importing:
 
     def report(self, *, as_json: bool) -> None:
         added = None if self._dry_run else self._progress.added
+        for entry in self._entries:
+            if not set(entry.records.values()).isdisjoint(self._progress.withheld):
+                entry.problems.insert(0, _WITHHELD)
         if as_json:
             files = [summary(entry, added) for entry in self._entries]
             say_json({"files": files, "stored": not self._dry_run, "model_tokens": self._tokens})

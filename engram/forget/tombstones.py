@@ -4,7 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -47,6 +47,8 @@ class _Loaded:
     hasher: Hasher | None
     """None until something is forgotten."""
     scopes: dict[tuple[str, ...], _Scope] = field(default_factory=dict)
+    withheld: dict[str, datetime] = field(default_factory=dict)
+    """By import's record, when forgotten text was last kept out of it."""
 
 
 _loaded: WeakKeyDictionary[Engine, _Loaded] = WeakKeyDictionary()
@@ -93,6 +95,10 @@ class Tombstones:
     def blocks(self, scope: str, text: str) -> bool:
         """Whether a line of the user's own files, or a pending message, holds forgotten text."""
         return bool(text) and (self._is_forgotten_text(scope, text) or self.clean(scope, text) != text)
+
+    def withheld(self, since: datetime) -> set[str]:
+        """The records of the imports that have brought forgotten text since then."""
+        return {record for record, at in self._loaded.withheld.copy().items() if at >= since}
 
     def clean(self, scope: str, text: str, said: datetime | None = None, sender: str | None = None) -> str:
         """`text` without the sentences that hold what was forgotten after `said`, or ever."""
@@ -144,6 +150,9 @@ class Tombstones:
         admitted = [(record, self.admit(record)) for record in records]
         dropped = {record.id for record, kept in admitted if kept is None}
         changed = {(r.thread, r.seq) for r, kept in admitted if kept is None or kept.text != r.text}
+        for record, kept in admitted:
+            if record.record and (kept is None or kept.text != record.text):
+                self._loaded.withheld[record.record] = datetime.now(UTC)
         kept_ones = [r for _, r in admitted if r and not (r.evidence and dropped.issuperset(r.evidence))]
         for record in kept_ones:
             if record.seq and changed & {(record.thread, record.seq - 1), (record.thread, record.seq + 1)}:

@@ -75,6 +75,8 @@ class Progress(Output):
     unembedded: int
     added: dict[str, Added]
     """By record."""
+    withheld: list[str] = Field(default_factory=list)
+    """The records that had forgotten text, which was left out."""
 
 
 def parts_of(found: Found, path: Path) -> Iterator[Part]:

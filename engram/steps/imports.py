@@ -5,6 +5,7 @@ from pathlib import Path
 
 from engram.engine import Engine
 from engram.errors import BadInput
+from engram.forget.tombstones import Tombstones
 from engram.hooks import Hook
 from engram.ids import derive_id
 from engram.model.session import MAIN_AGENT
@@ -87,4 +88,5 @@ def progress(engine: Engine, request: ProgressRequest) -> Progress:
         troubles=troubles,
         unembedded=unembedded if will_embed else 0,
         added={key: Added(facts=added[key, "fact"], episodes=added[key, "episode"]) for key, _ in added},
+        withheld=sorted(Tombstones(engine).withheld(request.since).intersection(request.records)),
     )
