@@ -46,6 +46,14 @@ def test_one_fact_comes_out_of_a_long_chat():
         ("I work as a nurse and I live in Leeds", ["I work as a nurse", "I live in Leeds"]),
         ("I have a dog. His name is Rex.", ["I have a dog. His name is Rex"]),
         ("what can I cook for Ines? she's vegan", ["what can I cook for Ines? she's vegan"]),
+        ("I'm Noor, a nurse in Leeds", ["I'm a nurse in Leeds"]),
+        ("Let's use MySQL for billing", ["Let's use MySQL for billing"]),
+        ("Test DB runs on port 5433", ["Test DB runs on port 5433"]),
+        (
+            "Hi Joss, lovely to hear from you! I'm so thankful for my friends, they give me such strength. "
+            "I adopted a greyhound last month. It was so special. I'm off to cook now, speak soon!",
+            ["I adopted a greyhound last month"],
+        ),
         ("I use Fedora\n```\nI live in a code block\n```", ["I use Fedora"]),
     ],
 )
@@ -65,6 +73,7 @@ def test_the_statement_is_kept_in_its_own_words(said, kept):
         "ERROR my database is on port 5432",
         "She is allergic to walnuts",
         "I live in Porto. " * 400,
+        "Lorem ipsum dolor sit amet, consectetur adipiscing elit. Donec eget mauris in urna porta.",
     ],
 )
 def test_words_that_are_not_the_users_own_claim_are_left(said):
@@ -82,6 +91,14 @@ def test_words_that_are_not_the_users_own_claim_are_left(said):
 )
 def test_a_pronoun_is_resolved_only_beyond_doubt(earlier, kept):
     assert texts(Line("user", earlier, NOW, is_new=False), "She is allergic to walnuts") == kept
+
+
+@pytest.mark.parametrize(
+    "said", ["Delegate the staging question", "Email Tom the Q3 report", "Upgrade our API to Node 22"]
+)
+def test_an_order_is_the_task_and_no_fact(said):
+    found = findings(said)
+    assert (found.facts, found.current_task) == ([], said)
 
 
 def test_only_new_lines_of_users_give_facts():

@@ -64,8 +64,9 @@ WORDINGS = {
     "name": "call me sam|I go by Kit|I'm Mark|hi, this is Dana|Sam is what people call me|panggil aku Kibi"
     "|I'd prefer to be addressed as Captain|kenalin, aku kibi|nama saya Budi Santoso|panggil Kibi aja",
     "language": "English please|Can you always answer in Dutch?|Speak Indonesian to me|bahasa Indonesia aja"
-    "|I want all replies in Spanish|balas pakai bahasa Inggris mulai sekarang",
+    "|German is my preferred language|I want all replies in Spanish|balas pakai bahasa Inggris mulai sekarang",
     "style": "be brief|Don't write long answers|Make your replies as short as possible|no emoji"
+    "|Don't be so wordy|I like it when you explain things in detail"
     "|Go into detail when you answer|jawab singkat aja|jawabannya jangan panjang-panjang|jangan bertele-tele",
     "ask_first": "Get my approval before deploying|Never send emails unless I approve|Just do it, don't ask"
     "|I want to be asked before you change files|jangan hapus apa pun tanpa izin|izin dulu kalau mau ubah",
@@ -93,6 +94,24 @@ def test_what_only_sounds_like_a_wish(said):
     assert profile(said) == []
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Just Sam is fine", ["Name: Sam"]),
+        ("I'm Oluwaseun, but Seun is fine", ["I'm Oluwaseun", "Name: Seun"]),
+        ("use my nickname, Bo", ["Name: Bo"]),
+        ("Don't call me Robert, it's Rob", ["Name: Rob"]),
+        ("Elizabeth, but Liz for short", ["Name: Liz"]),
+        ("Kibi aja manggilnya", ["Name: Kibi"]),
+        ("Call me Sam, English", ["Call me Sam", "Language: English"]),
+        ("Just Postgres is fine", []),
+        ("use my nickname, please", []),
+    ],
+)
+def test_a_roundabout_or_bare_wish_is_told_plainly(said, kept):
+    assert [fact.text for fact in profile(said)] == kept
+
+
 def test_an_introduction_takes_in_no_biography_or_request():
     said = "Call me Sam. I like long walks and I teach Spanish. Give me a short poem about rain."
     assert [fact.text for fact in profile(said)] == ["Call me Sam"]
@@ -103,6 +122,18 @@ def test_an_introduction_takes_in_no_biography_or_request():
     [
         ("Nice to meet you! What should I call you?", "Kibi", ["Name: Kibi"]),
         ("Mau pakai bahasa apa?", "indonesia", ["Language: indonesia"]),
+        ("What should I call you?", "Oh, just Sam please", ["Name: Sam"]),
+        ("What should I call you?", "Sam. Keep things brief.", ["Name: Sam", "Keep things brief"]),
+        ("How are you? What's your name?", "Good thanks, I'm tariq", ["Name: tariq"]),
+        (
+            "Mau dipanggil apa? Gaya jawabannya? Pakai bahasa apa?",
+            "1. Kibi 2. singkat 3. indonesia",
+            ["Name: Kibi", "Answer style: singkat", "Language: indonesia"],
+        ),
+        ("Where do you live? What should I call you?", "Tromsø", []),
+        ("Welcome, Theodora!", "Just Theo is fine", ["Name: Theo"]),
+        ("Redis or Postgres?", "Just Postgres is fine", []),
+        ("Shall I invite Sam and Ines?", "Just Sam is fine", []),
         ("What should I call you?", "whatever", []),
         ("Who wrote Emma?", "Austen", []),
     ],

@@ -23,16 +23,16 @@ class Clause:
 
 _OWN_SUBJECT = r"(?:i|i'm|i've|i'd|we|we've|my|our|aku|saya|gue|gw|kami)\b"
 _OPENS_QUESTION = (
-    r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:do|can|should|much|many|long) (?:i|we|should"
-    r"|do|is|can)|what (?:should|can|do|would) (?:i|we|you)|should i|any (?:ideas|tips|suggestions|recs"
+    r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:(?:do|can|should) (?:i|we)|(?:much|many|long)"
+    r" (?:should|do|is|can))|what (?:should|can|do|would) (?:i|we|you)|should i|any (?:ideas|tips|suggestions|recs"
     r"|advice|thoughts)|is (?:there|that|it) (?:a|an|any|ok|safe|normal)"
 )
 _BOUNDARY = pattern(
     r"[,;:](?=\s)|[，；：]|\s[-–]{1,2}(?=\s)|—"
     r"|\s(?=(?:but|because|bc|cos|cuz|coz|given that|seeing as|considering|tapi|soalnya|karena|jadi|terus"
-    r"|trus)\s)|(?<!\bis)(?<!\bam)(?<!\x27[sm])(?<!\bim)(?<!\bwas)(?<!\bare)\s(?=so\s(?!much|far|many|long"
-    rf"|that))|\s(?=(?:and|since|as|given|plus|also|dan|(?:bearing"
-    rf"|keeping) in mind(?: that)?) (?:also )?{_OWN_SUBJECT})"
+    r"|trus)\s)|(?<!\bis)(?<!\bam)(?<!\x27[sm])(?<!\bim)(?<!\bwas)(?<!\bare)(?<!\bbe)"
+    rf"\s(?=so\s(?!much|far|many|long|that))|\s(?=(?:and|since|as|given|plus|also|dan"
+    rf"|(?:bearing|keeping) in mind(?: that)?) (?:also )?{_OWN_SUBJECT})"
     rf"|\s(?=(?:{_OPENS_QUESTION})\b)|\s(?=\({_OWN_SUBJECT})"
 )
 _ASKS_TO_REMEMBER = (
@@ -83,14 +83,35 @@ _TASK_VERBS = (
     "translate try "
     "turn update walk work write"
 ).replace(" ", "|")
+_MAIN_VERB = r"is|are|was|has|takes|runs|happens|lives|goes|starts|ends|uses|meets|needs?|must|only"
 # Most of these verbs are nouns as well: "build takes ten minutes", "deploy target is Fly".
 _AS_NOUN = (
-    r"(?! (?:\w+ )?(?:is|are|was|has|takes|runs|happens|lives|goes|starts|ends|uses|meets|needs?|must|only)\b"
+    rf"(?! (?:\w+ )?(?:{_MAIN_VERB})\b"
     r"| (?:as|at|in|from|by|to) (?:an? |the )?\w+ (?:every|most|daily)\b)"
 )
+# These give an order only when an object follows: "email Tom the report", but "email is my weak spot".
+_VERBS_WITH_OBJECT = (
+    "adjust answer append apply approve archive arrange ask assign attach audit back benchmark block bring "
+    "bump buy call clear clone close collect combine commit compile compress configure confirm connect "
+    "contact copy crawl cut decline diagnose disable dispatch dm double-check download drop dump email "
+    "enable expand export extract fetch figure file fill filter flag follow forward gather grab grep hand "
+    "highlight import include insert inspect invite kick kill label launch lint load log measure "
+    "message mock monitor mute outline parse pass patch pause pay ping plot post print profile prune "
+    "publish purge query rank rebase rebuild redeploy redo release reload renew replace report reproduce "
+    "reschedule resend reserve reset resize resolve restore resume retry roll rotate route save scan "
+    "scrape share ship sketch spawn spin split start submit swap sync tag test text tidy trace track "
+    r"triage trigger trim tweak undo uninstall upgrade upload wipe wrap zip \w{3,}(?:ate|i[sz]e|ify)"
+).replace(" ", "|")
+_ORDER = (
+    rf"(?:{_VERBS_WITH_OBJECT}) (?:(?:the|an?|my|our|your|this|that|these|those|all|every\w*|some|it|me|us"
+    r"|him|her|them|up|off|out|back|down|over)\b|(?-i:[A-Z]))"
+    rf"(?!(?:\S* ){{0,3}}(?:{_MAIN_VERB}|were|have)\b)"
+)
+CHOOSING = r"(?:let's|we'll) (?:just |also )?(?:use|go with|stick (?:with|to)|switch to|settle on)"
+"""Worded as a request, but a decision."""
 _COMMAND = pattern(
     rf"(?:just |now |quickly )?(?:(?!work (?!out|on)|go (?:to|by) )(?:{_TASK_VERBS})\b(?!-){_AS_NOUN}"
-    rf"|let's\b|lemme\b|gimme\b)|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas"
+    rf"|{_ORDER}|(?!{CHOOSING} )let's\b|lemme\b|gimme\b)|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas"
     rf"|a hand)\b|need (?!to\b)|(?:i'm )?looking for\b"
     r"|i need an? (?:\w+ ){0,2}(?:recipe|list|plan|name|script|gift|idea)\b"
     r"|(?:tolong|bantu|bantuin|buatkan|buatin|bikinin|bikin|carikan|cariin|cari|jelaskan|jelasin|tuliskan"

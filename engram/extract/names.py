@@ -40,6 +40,14 @@ bill bob mark max will rose grace joy hope dawn jack rob pat sue ray ash sky jay
 tom ben boss chief captain doc van de der von bin ivy holly lily robin river sunny mike jo al ed mo
 """
 _WORD_NAMES = frozenset(_NAMELIKE.split())
+# Where a wording would do for a product as well, only a familiar name counts.
+_SHORT_NAMES = """
+abby alex ali amy ana andy ann anna becky bea beth bo charlie chris dave dee eddie eli ella emma eva fred
+gabe greg jake jamie jeff jen jenny jess jim joe john jon josh kat kate katie ken kim lee leo lisa liz lou
+lucy maggie maria matt meg mel mia nat nate nina pete phil ron sam sammy sara sarah steve ted tess theo
+tim tina tony vic zach zoe adi agus andi ayu budi dewi dian dika eka putri rina rio rizky sari siti tono
+"""
+_FAMILIAR = _WORD_NAMES | frozenset(_SHORT_NAMES.split())
 _FUNCTION_WORD = pattern(
     r"(?:a|an|the|at|on|in|if|when|after|before|back|later|now|today|tonight|tomorrow|not|no|yes|that|this"
     r"|it|what|why|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from"
@@ -49,7 +57,7 @@ _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
 _END = (
     r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do"
-    r"|works|aja|saja|ya+|yah|dong|deh|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+"
+    r"|works|for me|aja|saja|ya+|yah|dong|deh|bro|kak|sis|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+"
     r"|\(\w+/\w+\)))*\??$"
 )
 _TELLS_NAME = pattern(
@@ -60,9 +68,10 @@ _TELLS_NAME = pattern(
     r"(?:calls? me|sebut (?:saja|aja)(?: aku| saya)?|address me as|i(?:'ve)? changed my name to|i(?:'m"
     r"| am) known as|i(?:'d"
     r"| would)? (?:prefer|like) to be (?:addressed|known) as|refer to me as|i (?:usually |now )?go by"
-    r"|i(?:'d)? (?:prefer|like|want) (?:to be|being) called|i(?:'m| am) called"
+    r"|i(?:'d)? (?:(?:prefer|like|want) (?:to be|being)|rather be) called|i(?:'m| am) called"
     r"|my (?:first |full |preferred |real |nick)?name(?:'s| is)(?: actually| now)?|(?:the )?name's"
     r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)"
+    r"|(?<=cukup )panggil|(?<=boleh )panggil|(?<=bisa )(?:di)?panggil|dipanggil(?:nya)?"
     r"|panggilnya|panggil(?= \w+ (?:aja|saja))|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue"
     r"| gw)(?: adalah| itu)?|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
     rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
@@ -70,11 +79,28 @@ _TELLS_NAME = pattern(
 _IS_NAME = pattern(
     rf"{_NAME}(?: is|\x27s) (?:(?:my|the) name|what (?:people|everyone|friends|you can) calls? me)$"
 )
+_OTHER_NAME = r"(?:nick ?name|(?:first|middle|last|short|given|english) name|surname)"
+_ROUNDABOUT = [
+    pattern(source)
+    for source in (
+        rf"(?:(?:you can|just|please) )*(?:use|go with|call me by|i (?:go by|prefer|use)) my {_OTHER_NAME}"
+        rf"(?: instead| please)?(?:[,:]| -| which is|, which is)? {_NAME}{_END}",
+        r"(?:(?:don't|do not|never|nobody|no one) calls? me|stop calling me"
+        r"|jangan panggil(?: aku| saya| gue)?)"
+        rf" {_WORD}(?: {_WORD})?(?: anymore| lagi)?[,;.] (?:it's|it is|just|i prefer|use|say|cukup|panggil)"
+        rf"(?: just)? {_NAME}{_END}",
+        rf"(?:{_WORD}, (?:but |or )?)?(?:just )?{_NAME} for short$",
+        rf"{_NAME} (?:aja |saja )?(?:manggilnya|panggilnya|panggilannya){_END}",
+    )
+]
+_SUFFICES = pattern(
+    rf"(?P<just>just |plain |cukup )?{_NAME} (?:is (?:fine|good|ok|okay|enough)|works|will do|aja|saja){_END}"
+)
 _INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
 _ANNOUNCES = pattern(rf"(?:this is|it's|i prefer|ini|panggil) {_NAME}{_END}")
 _IS_HERE = pattern(rf"(?:just )?{_NAME} (?:here|speaking|di sini|is fine|works|will do)$")
-_GREETS = pattern(r"\b(?:hi|hey|hello|yo|halo|hai)\b")
-_PRESENTS = pattern(r"\b(?:kenalin|perkenalkan)\b")
+_GREETS = pattern(r"\b(?:hi|hey|hello|yo|halo|hai|to meet you)\b")
+_PRESENTS = pattern(r"\b(?:kenalin|perkenalkan|salam kenal)\b")
 _TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
 _CHINESE = re.compile(r"(?:我叫|叫我|我的名字是)(?![你他她])\w{1,3}(?:就好|就行|吧)?$")
 
@@ -87,7 +113,7 @@ def states_name(words: str) -> bool:
         parts = match["name"].split()
         is_written_as_name = all(part[0].isupper() and not part.isupper() for part in parts)
         return (
-            is_written_as_name
+            (is_written_as_name or match["name"] in _FAMILIAR - _WORD_NAMES)
             and _could_be_name(match["name"], is_expected=False)
             and (parts[0].lower() in _WORD_NAMES or not is_common_word(parts[0]))
             and not any(_BELONGING.match(part) for part in parts)
@@ -95,7 +121,24 @@ def states_name(words: str) -> bool:
     return bool(_CHINESE.match(words))
 
 
-def greets_with_name(before: str, words: str, other_wishes: int) -> bool:
+def roundabout_name(words: str) -> str | None:
+    """The name in "use my nickname, Bo" or "don't call me Robert, it's Rob"."""
+    match = next(filter(None, (wording.match(words) for wording in _ROUNDABOUT)), None)
+    return match["name"] if match and _could_be_name(match["name"], is_expected=False) else None
+
+
+def sufficient_name(words: str, asked: str, *, follows_name: bool) -> str | None:
+    """The name in "just Sam is fine". `asked` may have called them Samuel, or have offered Postgres."""
+    if not (match := _SUFFICES.match(words)) or not _is_only_a_name(name := match["name"]):
+        return None
+    is_familiar = name.lower() in _FAMILIAR
+    if follows_name:
+        return name if is_familiar or name.istitle() else None
+    shortens = re.search(rf"(?:[Hh]i|[Hh]ello|,) {re.escape(name.title())}[a-z]+[.!,]", asked)
+    return name if match["just"] and (shortens or (is_familiar and "?" not in asked)) else None
+
+
+def greets_with_name(around: str, words: str, other_wishes: int) -> bool:
     """Whether a clause gives a name in a way that takes a greeting, or other wishes, to be sure of."""
     match = _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)
     # A name alone, as in "Sam. English. Short answers. Ask first."
@@ -104,20 +147,28 @@ def greets_with_name(before: str, words: str, other_wishes: int) -> bool:
     if not match:
         return False
     parts = match["name"].split()
-    is_word = any(is_common_word(part) and part.lower() not in _WORD_NAMES for part in parts)
-    if is_word or any(map(_BELONGING.match, parts)) or not _could_be_name(match["name"], is_expected=False):
+    if not _is_only_a_name(match["name"]):
         return False
-    signs = other_wishes + bool(_GREETS.search(before)) + 2 * bool(_PRESENTS.search(before))
+    signs = other_wishes + bool(_GREETS.search(around)) + 2 * bool(_PRESENTS.search(around))
     if all(part.istitle() for part in parts):
         return signs > 0
     # In lower case, "aku mager" and "im hungover" look just like a name.
     return signs > 1 and len(parts) == 1 and not parts[0].endswith(("ed", "ing"))
 
 
-def is_plausible_name(answer: str) -> bool:
-    """Whether the answer to "What should I call you?" is a name."""
-    match = _TERSE.match(answer)
-    return bool(match and not answer.endswith("?") and _could_be_name(match["name"], is_expected=False))
+def answered_name(answer: str, *, is_all: bool) -> str | None:
+    """The name in an answer to "What should I call you?". `is_all`: nothing else was asked or said."""
+    if not (match := _TERSE.match(answer)) or answer.endswith("?"):
+        return None
+    name = match["name"]
+    return name if (_could_be_name(name, is_expected=False) if is_all else _is_only_a_name(name)) else None
+
+
+def _is_only_a_name(name: str) -> bool:
+    return _could_be_name(name, is_expected=False) and not any(
+        _BELONGING.match(part) or (is_common_word(part) and part.lower() not in _WORD_NAMES)
+        for part in name.split()
+    )
 
 
 def _could_be_name(name: str, *, is_expected: bool) -> bool:

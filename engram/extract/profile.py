@@ -1,14 +1,15 @@
 """The wishes in a message that belong in the profile, as against those about one request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from engram.extract import wordings
 from engram.extract.clauses import STANDING, Clause, trimmed
-from engram.extract.names import greets_with_name, is_plausible_name
+from engram.extract.names import answered_name, greets_with_name, roundabout_name, sufficient_name
 from engram.extract.sentences import Span, pattern
 from engram.extract.slots import family
+from engram.extract.small_talk import is_small_talk
 from engram.extract.wishes import Wish, by_facet, slot_in_introduction, slot_of, style_slot
 from engram.extract.wordings import ASK_FIRST, BARE_LANGUAGE, LASTING_STYLE, STYLE
 
@@ -43,29 +44,44 @@ _QUESTIONS = {
     "name": pattern(
         r"(?:what|how) (?:should|shall|do|can|may|would you like me to|do you want me to) (?:i )?"
         r"(?:call|address) you|what(?:'s| is) your name|like to be called|who am i (?:talking|speaking)"
-        r"|siapa nama(?:mu| kamu| anda)|nama(?:mu| kamu| anda) siapa|panggil(?: kamu| anda)? (?:apa|siapa)"
+        r"|siapa nama(?:mu| kamu| anda)|nama(?:mu| kamu| anda) siapa|panggil(?: kamu| anda)? (?:apa|siapa)|who are you\?"
     ),
     "language": pattern(
         r"(?:what|which) language (?:do you prefer|should (?:i|we) (?:use|speak|answer|reply|chat)"
-        r"|would you like (?:me|us) to (?:use|answer|reply))(?: in)?\W*$|(?:mau|pakai|pake) bahasa apa"
+        r"|would you like (?:me|us) to (?:use|answer|reply))(?: in)?\W*$|\bbahasa apa|preferred language"
     ),
     "style": pattern(
         rf"\b(?:like|prefer|want|mau|suka)\b.*\b{wordings.ANSWERS}"
-        r"|\bhow (?:should i|would you like me to) (?:answer|reply|respond)\?"
+        r"|\bhow (?:should i|would you like me to) (?:answer|reply|respond)\?|\bgaya (?:jawab|bahasa)"
     ),
 }
+_TERSE_CHARS = 80
+_NEXT_NUMBER = re.compile(r" \d$")
+"""In "1. Sam 2. short", each number ends the sentence before it."""
 _LABELS = {"name": "Name: ", "language": "Language: ", "style": "Answer style: "}
 
 
 def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") -> list[Wish]:
     """`text` is `message` after `hide_quotations`, and `asked` is the assistant's message before it."""
-    found = _lasting(text, clauses, [*_stated(text, clauses), *_form(text, clauses)])
-    if not found:
-        answers = _terse_answer(text, clauses, asked)
-        stated = [Wish(slot, span, _LABELS[family(slot)] + span.of(message)) for slot, span in answers]
-    else:
-        stated = [Wish(slot, span, " ".join(span.of(message).rstrip("?").split())) for slot, span in found]
-    return [part for wish in stated for part in by_facet(wish)]
+    stated = list(_roundabout_names(text, clauses))
+
+    def add(more: Iterable[Wish]) -> None:
+        stated.extend([wish for wish in more if not any(wish.span.overlaps(w.span) for w in stated)])
+
+    add(_terse_answers(text, clauses, asked))
+    found = [*((wish.slot, wish.span) for wish in stated), *_stated(text, clauses), *_form(text, clauses)]
+    add(_worded(slot, span, message) for slot, span in _lasting(text, clauses, found))
+    add(_sufficient_names(text, clauses, asked, any(wish.family == "name" for wish in stated)))
+    return [part for wish in sorted(stated, key=lambda wish: wish.span) for part in by_facet(wish)]
+
+
+def _worded(slot: str, span: Span, message: str) -> Wish:
+    """A bare "English" would tell the next session nothing, so it gets a label."""
+    words = " ".join(span.of(message).rstrip("?").split())
+    is_bare = " " not in words and words.isascii() and ":" not in words
+    if is_bare or (slot == "language" and words.lower().startswith("in ")):
+        words = _LABELS.get(family(slot), "") + words
+    return Wish(slot, span, words)
 
 
 def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[_Found]:
@@ -74,7 +90,7 @@ def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[
     if found and any(BARE_LANGUAGE.match(clause.span.of(text)) for clause in others):
         families.add("language")
     for clause in others[:2] if "name" not in families else ():
-        if greets_with_name(text[: clause.span.start], clause.span.of(text), len(families)):
+        if greets_with_name(text[: clause.sentence.end], clause.span.of(text), len(families)):
             found, families = [("name", clause.span), *found], families | {"name"}
             others.remove(clause)
             break
@@ -206,17 +222,37 @@ def _wish(text: str, span: Span) -> list[_Found]:
     return [(slot, span)] if slot else []
 
 
-def _terse_answer(text: str, clauses: Sequence[Clause], asked: str) -> Iterator[_Found]:
-    questions = [
-        part for part in re.split(r"(?<=[.!?\n])", asked[-400:].replace("’", "'")) if part.endswith("?")
-    ]
-    if len(questions) != 1 or not clauses or len(text) > 80:
+def _roundabout_names(text: str, clauses: Sequence[Clause]) -> Iterator[Wish]:
+    for index, clause in enumerate(clauses):
+        for last in reversed(clauses[index : index + 2]):
+            span = Span(clause.span.start, last.span.end)
+            if name := roundabout_name(span.of(text)):
+                yield Wish("name", span, _LABELS["name"] + name)
+                return
+
+
+def _sufficient_names(text: str, clauses: Sequence[Clause], asked: str, has_name: bool) -> Iterator[Wish]:
+    for clause in clauses:
+        if name := sufficient_name(clause.span.of(text), asked, follows_name=has_name):
+            yield Wish("name", clause.span, _LABELS["name"] + name)
+
+
+def _terse_answers(text: str, clauses: Sequence[Clause], asked: str) -> Iterator[Wish]:
+    sentences = re.split(r"(?<=[.!?\n])", asked[-600:].replace("’", "'"))
+    questions = [part for part in sentences if part.endswith("?") and not is_small_talk(part)]
+    slots = {slot for slot, rule in _QUESTIONS.items() if any(map(rule.search, questions))}
+    if not slots or len(text) > _TERSE_CHARS * len(questions):
         return
-    span = clauses[0].span
-    words = span.of(text)
-    if _QUESTIONS["name"].search(questions[0]) and is_plausible_name(words):
-        yield "name", span
-    elif _QUESTIONS["language"].search(questions[0]) and BARE_LANGUAGE.match(words):
-        yield "language", span
-    elif _QUESTIONS["style"].search(questions[0]) and STYLE.match(words):
-        yield style_slot(words), span
+    answers = [clause.span for clause in clauses if not clause.span.of(text).isdigit()]
+    if len(answers) > 1 and is_small_talk(answers[0].of(text)):
+        del answers[0]
+    for index, span in enumerate(answers[: len(questions)]):
+        words = _NEXT_NUMBER.sub("", span.of(text))
+        is_all = len(questions) == 1 and not slot_of(words)
+        asks_name = _QUESTIONS["name"].search(questions[index])
+        if "language" in slots and BARE_LANGUAGE.match(words):
+            yield Wish("language", span, _LABELS["language"] + words)
+        elif "style" in slots and STYLE.match(words):
+            yield Wish(style_slot(words), span, _LABELS["style"] + words)
+        elif asks_name and not slot_of(words) and (name := answered_name(words, is_all=is_all)):
+            yield Wish("name", span, _LABELS["name"] + name)

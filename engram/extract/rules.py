@@ -51,7 +51,10 @@ def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findi
                 facts.append(Draft(wish.text, "profile", index, wish.span.of(line.text), "high", slot))
             for span in _worth_keeping(line.text, reading.statements, encode):
                 earlier = line.text[: span.start].strip() or said_last.get(line.speaker, "")
-                if text := with_subject(" ".join(span.of(line.text).split()), earlier):
+                words = " ".join(span.of(line.text).split())
+                if _describes_the_named(words, span, reading.wishes):
+                    words = f"I'm {words}"
+                if text := with_subject(words, earlier):
                     facts.append(_draft(text, span.of(line.text), index, line, zone))
             task = reading.task or task
         said_last[line.speaker] = line.text
@@ -92,6 +95,12 @@ def _worth_keeping(message: str, candidates: Sequence[Statement], encode: Encode
     for statement, vector in zip(candidates, vectors, strict=True):
         if _classifier().accepts(statement.features, vector):
             yield statement.span
+
+
+def _describes_the_named(words: str, span: Span, wished: Sequence[Wish]) -> bool:
+    """As in "I'm Noor, a nurse in Leeds"."""
+    follows_name = any(wish.family == "name" and wish.span.end + len(", ") == span.start for wish in wished)
+    return follows_name and words.startswith(("a ", "an "))
 
 
 def _draft(text: str, quote: str, index: int, line: Line, zone: tzinfo) -> Draft:

@@ -42,6 +42,13 @@ _MACHINE_LINE = re.compile(
     r"|[\w.\[\]]+ ?[+:]?= ?[\d\[{(\"'\ufffc]|[\w.]+\(\S.*\);?$|(?:assert|return) .*[=(])"
 )
 _CODE_MARK = re.compile(r"[{}\[\];=<>|\\]|\w\(")
+_FILLER_LATIN = pattern(
+    r"\b(?:lorem|ipsum|dolore?m?|amet|consectetur|adipiscing|elit|sed|eiusmod|tempor|incididunt|ut|labore"
+    r"|magna|aliqu[aei]\w*|enim|veniam|quis|nostrud|ullamco|labor(?:is|um)|nisi|commodo|consequat|duis|aute"
+    r"|irure|voluptat\w+|velit|cillum|fugiat|nullam?|pariatur|excepteur|sint|occaecat|cupidatat|proident"
+    r"|sunt|deserunt|mollit|vestibulum|pellentesque|curabitur|donec|mauris|vivamus|nunc|eget|vitae|fusce"
+    r"|praesent|aenean|etiam|maecenas|phasellus|suspendisse|quisque|neque|nec|tincidunt|turpis|purus|risus)\b"
+)
 _LETTER_HEAD = re.compile(
     r"(?im)^(?:dear \w[\w .]{0,40},|(?:from|subject|sent|to): |-+ ?(?:forwarded|original) message)"
 )
@@ -125,7 +132,7 @@ def own_sentences(text: str) -> list[Span]:
         for line in re.finditer(r"[^\n]+", text[:end])
         if not _is_machine_text(line[0])
         for sentence in split_sentences(text, Span(*line.span()))
-        if sentence.end - sentence.start <= MAX_SENTENCE_CHARS
+        if sentence.end - sentence.start <= MAX_SENTENCE_CHARS and not _is_filler(sentence.of(text))
     ]
     if end > _MAX_TYPED_CHARS:
         # Nobody types this much. What the writer added to the paste is in its first or last paragraph.
@@ -150,3 +157,8 @@ def _is_machine_text(line: str) -> bool:
     line = line[:MAX_SENTENCE_CHARS]
     marks = len(_CODE_MARK.findall(line))
     return bool(_MACHINE_LINE.match(line)) or (marks >= 3 and marks * 25 > len(line))
+
+
+def _is_filler(sentence: str) -> bool:
+    hits = len(_FILLER_LATIN.findall(sentence))
+    return hits >= 2 and hits * 4 > sentence.count(" ")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from engram.extract.classifier import Features, ngrams, tokens
-from engram.extract.clauses import ASKS_TO_REMEMBER, STANDING, Clause
+from engram.extract.clauses import ASKS_TO_REMEMBER, CHOOSING, STANDING, Clause
 from engram.extract.pronouns import RELATION
 from engram.extract.sentences import HIDDEN, MAX_SENTENCE_CHARS, Span, pattern
 
@@ -29,7 +29,12 @@ DECIDING = (
     r"decided|decision|settled on|agreed(?! with)|chose|chosen|opted|going with|went with|go with"
     r"|sticking with|we picked|switch(?:ed|ing) (?:\w+ ){0,3}to|migrat(?:ed|ing) (?:\w+ ){0,3}(?:to|off)"
     r"|(?:we|we're|we've) dropp(?:ed|ing)|ditch(?:ed|ing)"
-    r"|standardi[sz](?:ed|ing)|for good|we'll use|memutuskan|putuskan|mutusin|sepakat|diputuskan|决定"
+    rf"|standardi[sz](?:ed|ing)|for good|{CHOOSING}|memutuskan|putuskan|mutusin|sepakat|diputuskan|决定"
+)
+_SENTIMENT = (
+    r"amazing|awesome|great|wonderful|fantastic|incredible|beautiful|gorgeous|lovely|cool|fun|nice|sweet"
+    r"|special|inspir\w+|rewarding|powerful|magical|important|meaningful|precious|grateful|thankful|blessed"
+    r"|lucky|proud|glad|happy|joy|exciting|tough|worth it|a blast|the best|means? (?:a lot|so much|the world)"
 )
 _CUES = {
     name: pattern(rf"\b(?:{source})\b")
@@ -57,6 +62,11 @@ _CUES = {
         "unsure": r"if|would|might|maybe|perhaps|wish|could|someday|probably|guess|thinking|tempted|kalau"
         r"|mungkin",
         "praise": r"thanks?|thx|cheers|awesome|great|amazing|perfect|nice|cool|wow|haha\w*|lol|sorry|makasih",
+        "sentiment": _SENTIMENT,
+        "uplift": r"journey|support\w*|motivat\w+|encourag\w+|strength|positiv\w+|moments|memories|passion\w*"
+        r"|difference|remind\w*|appreciate|life|world|peace|vibes|dreams?|together|connect\w*",
+        "passing plan": r"gonna|(?:i'm|we're) (?:off|heading|going) (?:to|out)|gotta|can't wait|i'll|we'll"
+        r"|looking forward",
         "hearsay": r"says?|said|heard|read|apparently|according|claims?|character|novel|story|game|movie"
         r"|song|katanya",
         "thing of mine": r"(?:my|our) (?:\w+ ){1,3}(?:is|are)",
@@ -77,6 +87,7 @@ _CUES = {
         "date": r"january|february|march|april|june|july|august|september|october|november|december"
         r"|\d+(?:st|nd|rd|th)"
         r"|(?:19|20)\d\d|next (?:year|month|spring|summer|autumn|fall|winter)",
+        "dated": r"yesterday|ago|last (?:week\w*|month|year|spring|summer|autumn|fall|winter|\w+day)",
         "in progress": r"(?:i'm|i am|we're|is|are) (?:\w+ )?\w+ing",
         "is a": r"(?:i'm|i am|is|are) (?:an?|my|our)",
         "past": r"was|were|had|did|got|went|\w{3,}ed",
@@ -92,6 +103,10 @@ _LEANS_BACK = pattern(
     r"\b(?:he|she|he's|she's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b"
 )
 _CONTINUES = pattern(r"(?:he|she|he's|she's|his|her|they|they're|their|it|it's|dia|namanya)\b")
+_ONLY_FEELING = pattern(
+    rf"(?:it|they)(?:'s|'re|'ve)?(?: (?:is|was|are|were|has|been|felt|feels|all|so|really|such|an?|super|just"
+    rf"|pretty|very|truly|always))* (?:{_SENTIMENT}|(?:made|makes|reminds?|reminded) me)\b"
+)
 _OPENING = pattern(
     r"(?:when|whenever|if|since|after|before|as|in|on|at|for|last|next|this|every|each|from now on|back in"
     r"|speaking of|\w+ (?:days?|weeks?|months?|years?) ago|tadi|sejak|setiap|tiap"
@@ -176,7 +191,8 @@ def _belongs_to(text: str, run: Sequence[Clause], clause: Clause) -> bool:
         return False
     if clause.sentence != last.sentence:
         gap = text[last.span.end : clause.span.start]
-        return bool(_CONTINUES.match(words)) and len(gap) < _LONGEST_GAP and "\n" not in gap
+        goes_on = _CONTINUES.match(words) and not _ONLY_FEELING.match(words)
+        return bool(goes_on) and len(gap) < _LONGEST_GAP and "\n" not in gap
     if last.span.end + len(clause.lead) != clause.span.start or ASKS_TO_REMEMBER.search(clause.lead):
         return False
     if not _NEW_SUBJECT.match(words) or len(tokens(last.span.of(text))) == 1 or _LEANS_BACK.search(words):
@@ -201,6 +217,10 @@ def _features(text: str, span: Span, mood: str, lead: str) -> Features:
         flags.append("not meant")
     if before.rstrip().endswith(":"):
         flags.append("after a colon")
+    if len(text) - len(words) > _CONTEXT_CHARS and not {"name", "number", "dated", "habit", "health"} & set(
+        cues
+    ):
+        flags.append("vague in a long message")
     context = set(tokens(f"{before} {after}"))
     return {
         **ngrams(words),
