@@ -1,11 +1,10 @@
 """Listing the open conflicts, and settling one on the user's word."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from engram.engine import Engine
 from engram.errors import AlreadyDone, NotFound
-from engram.learn.conflicts.verdict import compare, is_personal
+from engram.learn.conflicts.verdict import is_personal
 from engram.ledger.conflicts import ConflictRow
 from engram.model import Conflict
 from engram.model.session import OWNER
@@ -79,7 +78,6 @@ def keep_one(engine: Engine, winner: Record, loser: Record) -> Outcome:
             Edit(id=loser.id, status="superseded"),
             Edit(id=winner.id, importance=strengthened(winner.importance), also_supersedes=[loser.id]),
             *(Edit(id=episode.id, status="superseded") for episode in _stating_only(engine, loser)),
-            *_summaries_without(engine, loser),
         ],
         # The loser's other conflicts end with it, and their facts may be at odds with the winner too.
         follow_on=[NewWork.of("detect-conflicts", DetectConflicts(ids=[winner.id]))],
@@ -102,26 +100,3 @@ def _stating_only(engine: Engine, fact: Record) -> list[Record]:
         for episode in episodes.values()
         if episode.id not in needed and len(set(terms(episode.text)) - stated) <= _SPARE_TERMS
     ]
-
-
-def _summaries_without(engine: Engine, fact: Record) -> Iterator[Edit]:
-    summaries = where.all_of(where.equals(scope=fact.scope, type="session_summary"), where.CURRENT)
-    stated = set(terms(fact.text)) - {"user"}
-    for summary in engine.memories.select(summaries):
-        own_period = summary.thread == fact.thread or bool({fact.id, *fact.evidence} & set(summary.evidence))
-        if not own_period:
-            continue
-        lines = summary.text.splitlines()
-        kept = [line for line in lines if not _restates(line, fact, stated)]
-        if kept != lines:
-            yield (
-                Edit(id=summary.id, text="\n".join(kept))
-                if kept
-                else Edit(id=summary.id, status="superseded")
-            )
-
-
-def _restates(line: str, fact: Record, stated: set[str]) -> bool:
-    words = set(terms(line))
-    nearly = bool(stated) and stated <= words and len(words - stated) <= _SPARE_TERMS
-    return nearly or compare(fact.text, line.lstrip("-* "), None) == "duplicate"

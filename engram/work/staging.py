@@ -86,10 +86,12 @@ class Staging:
                 self._edit(Edit(id=record.id, status="active"))
 
     def _trim_summaries(self, outdated: Sequence[Record]) -> None:
-        drawn_from = where.has_any("evidence", (fact.id for fact in outdated))
+        """A summary cites the fact, or its message if the fact came later or was merged into another."""
+        sources = {fact.id: {fact.id, *fact.evidence} for fact in outdated}
+        drawn_from = where.has_any("evidence", {key for keys in sources.values() for key in keys})
         summaries = where.all_of(where.equals(type="session_summary"), where.CURRENT, drawn_from)
         for summary in self._hold(self._engine.memories.select(summaries) if outdated else ()):
-            stated = [fact.text for fact in outdated if fact.id in summary.evidence]
+            stated = [fact.text for fact in outdated if sources[fact.id].intersection(summary.evidence)]
             lines = summary.text.splitlines()
             kept = [line for line in lines if not any(_states(line, text) for text in stated)]
             if not kept:
