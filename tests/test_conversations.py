@@ -45,6 +45,29 @@ def test_messages_stand_in_until_the_summary_arrives_once(world):
     assert third["recalled"] == ""
 
 
+def test_what_a_summary_lists_is_not_told_again(world):
+    world.talk("s", f"Call me Sam. {WALNUTS}")
+    assert world.told("next", "Is Ines allergic to walnuts?").count("allergic to walnuts") == 1
+
+
+def test_small_talk_and_introductions_leave_the_last_summary_in_place(world):
+    world.talk("s", "Compare the three ferry companies for me")
+    world.talk("s", "thanks a lot, that was really helpful", "good night, talk to you tomorrow")
+    world.talk("s", "Call me Sam")
+    told = world.told("s", "thanks, good night")
+    assert "Brought up: Compare the three ferry companies" in told
+    assert "night" not in told and "who they are" not in told
+
+
+def test_a_newer_task_arrives_with_the_summary(world):
+    world.talk("s", "Compare the three ferry companies for me")
+    world.turn("s", "Draft a letter to the landlord")
+    world.end("s", reason="compact")
+    world.context("s")
+    world.settle()
+    assert "Draft a letter" in world.context("s")["recalled"].partition("## Current task")[2]
+
+
 def test_an_idle_period_is_summarised_and_an_empty_one_is_not(world):
     world.turn("s", WALNUTS)
     world.context("empty")

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 
 from engram.context.asking import Asking
-from engram.context.render import Item, Section, bullet, item_of
+from engram.context.render import Item, Section, bullet, item_of, remarks_on
+from engram.context.tasks import current_tasks
 from engram.ledger.sessions import Period
 from engram.steps.handoff import task_of
+from engram.steps.summarize import ONLY_PROFILE, listed_text
 from engram.store import where
 from engram.store.notes import Note
 from engram.store.record import Record
@@ -14,6 +16,8 @@ from engram.work.episodes import still_true, thread_tail
 
 HANDOFF = "handoff"
 """What a child awaits. Anything else that is awaited is the id of a period, for its summary."""
+_TASK_TITLES = {"current_task": "Current task", "next_step": "Suggested next step"}
+_SUMMARIES = 20
 _PERIODS = 3
 _MESSAGES = 80
 _ANSWERS = 3
@@ -40,9 +44,27 @@ def arrived(asking: Asking, awaited: str) -> list[Section] | None:
         return _handoff(asking, note) if note else None
     if "summarize-session" in engine.ledger.work.hooks_pending(awaited):
         return None
+    summaries = _summaries(asking, where.equals(thread=awaited))
+    return [*(_summary(asking, summary) for summary in summaries[:1]), *task_sections(asking)]
+
+
+def task_sections(asking: Asking) -> list[Section]:
+    engine, place = asking.engine, asking.place
+    if not engine.settings.runs("observe"):
+        return []
     return [
-        _summary(asking, s) for s in asking.newest(where.equals(type="session_summary", thread=awaited), 1)
+        Section(
+            f"{_TASK_TITLES[kind]}, as of {note.at.astimezone(engine.zone).date()}",
+            [bullet(note.text, [note.id, *note.evidence])],
+        )
+        for kind, note in current_tasks(engine, place.scope, place.agent, place.project).items()
     ]
+
+
+def _summaries(asking: Asking, condition: where.Where | None = None) -> list[Record]:
+    """Newest first. One that only points at the profile must not displace one that says something."""
+    found = asking.newest(where.all_of(where.equals(type="session_summary"), condition), _SUMMARIES)
+    return [summary for summary in found if summary.text != ONLY_PROFILE]
 
 
 def _of_session(asking: Asking) -> Continuity:
@@ -60,7 +82,7 @@ def _of_session(asking: Asking) -> Continuity:
             stand_ins.append(_stand_in(asking, "How a recent conversation ended", period, _MESSAGES))
         elif is_other and period.closed_at is None and (unobserved := period.last_seq - period.observed_seq):
             stand_ins.append(_stand_in(asking, "Just said in another conversation", period, unobserved))
-    summaries = asking.newest(where.equals(type="session_summary"), 20)
+    summaries = _summaries(asking)
     own = [summary for summary in summaries if summary.session == asking.place.session.id]
     last = {summary.id: summary for summary in [*summaries[:1], *own[:1]]}
     found.sections = [*(_summary(asking, summary) for summary in last.values()), *stand_ins]
@@ -100,11 +122,17 @@ def _handoff(asking: Asking, note: Note) -> list[Section]:
 
 
 def _summary(asking: Asking, summary: Record) -> Section:
-    day = summary.said_at.astimezone(asking.engine.zone).date()
-    return Section(
-        f"Summary of the conversation of {day}",
-        [bullet(line, [summary.id]) for line in summary.text.splitlines()],
-    )
+    """A line that repeats a fact word for word stands for it, so that the fact is not told twice."""
+    zone = asking.engine.zone
+    sources = asking.engine.memories.get(summary.evidence, where.all_of(asking.injectable, where.FACTS))
+    by_text = {fact.text: fact for fact in sources.values()}
+    items = []
+    for line in summary.text.splitlines():
+        item = bullet(line, [summary.id])
+        if fact := by_text.get(listed_text(line)):
+            item = Item(f"{item.line} {remarks_on(fact, zone)}", [fact.id, summary.id], shows=fact.id)
+        items.append(item)
+    return Section(f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}", items)
 
 
 def _stand_in(asking: Asking, title: str, period: Period, count: int) -> Section:

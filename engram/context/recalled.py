@@ -1,15 +1,18 @@
 """The block for one turn: what bears on this message and is not in the stable block."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import tzinfo
 
 from engram.context.asking import Asking
 from engram.context.blocks import Block
 from engram.context.continuity import arrived
 from engram.context.render import Item, Section, item_of, render, words_of
+from engram.extract.small_talk import is_small_talk
 from engram.ledger.conflicts import ConflictRow
 from engram.steps.recall import find
+from engram.steps.summarize import ONLY_PROFILE, listed_text
 from engram.store import where
 from engram.store.record import Record, fingerprint
 from engram.work.episodes import facts_drawn_from
@@ -21,15 +24,18 @@ _OWN, _EXTERNAL, _FAILURES = 12, 3, 3
 _EXTERNAL_SHARE = 0.35
 _ASKINGS = 2
 _COVERS = 0.7
-"""A fact stands for its message when its quote is this much of it."""
+"""Facts stand for their message when their quotes are this much of it."""
 
 
 def recalled_block(asking: Asking, block: Block, stable: str, budget: int) -> tuple[str, list[str]]:
     """`stable` is as much of `block` as this request gets."""
     engine, period = asking.engine, asking.period
 
+    def is_told(record: Record) -> bool:
+        return _is_in(record, stable, block.note.evidence, engine.zone)
+
     def unseen(records: list[Record]) -> list[Record]:
-        return [record for record in records if not _is_in(record, stable, engine.zone)]
+        return [record for record in records if not is_told(record)]
 
     is_profile = where.all_of(asking.injectable, where.equals(type="profile"))
     news = engine.memories.get(engine.ledger.changes.ids_since(block.seq, "news"), is_profile)
@@ -37,7 +43,7 @@ def recalled_block(asking: Asking, block: Block, stable: str, budget: int) -> tu
     late = {key: sections for key in awaits if (sections := arrived(asking, key)) is not None}
     conflict, question = next(_questions(asking), (None, Item("")))
     failures = where.all_of(where.equals(type="error"), where.has_any("tags", asking.request.tools))
-    relevant = unseen(_relevant(asking))
+    relevant = unseen(_relevant(asking, is_told))
     sections = [
         Section(
             "Profile changes, which replace what you were told before", asking.items(unseen([*news.values()]))
@@ -49,7 +55,7 @@ def recalled_block(asking: Asking, block: Block, stable: str, budget: int) -> tu
             asking.items(unseen(asking.newest(failures, _FAILURES))) if asking.request.tools else [],
             0.5,
         ),
-        *(section for some in late.values() for section in some),
+        *(_without_told(section, stable) for some in late.values() for section in some),
         Section(
             "From outside sources",
             asking.items([r for r in relevant if r.origin == "external"][:_EXTERNAL]),
@@ -66,15 +72,24 @@ def recalled_block(asking: Asking, block: Block, stable: str, budget: int) -> tu
     return text, ids
 
 
-def _is_in(record: Record, stable: str, zone: tzinfo) -> bool:
+def _without_told(section: Section, stable: str) -> Section:
+    return replace(section, items=[item for item in section.items if f"\n{item.line}\n" not in stable])
+
+
+def _is_in(record: Record, stable: str, ids: Sequence[str], zone: tzinfo) -> bool:
+    if record.id in ids and f": {words_of(record.text)} (" in stable:  # As a line of a summary.
+        return True
     if record.source_kind == "workspace" and record.quote and words_of(record.quote) in stable:
         return True
     if record.type == "session_summary":
-        return all(words_of(line) in stable for line in record.text.splitlines())
+        lines = record.text.splitlines()
+        return record.text == ONLY_PROFILE or all(
+            words_of(listed_text(line) or line) in stable for line in lines
+        )
     return item_of(record, zone).line.rpartition(" (")[0] + " (" in stable
 
 
-def _relevant(asking: Asking) -> list[Record]:
+def _relevant(asking: Asking, is_told: Callable[[Record], bool]) -> list[Record]:
     if not asking.message:
         return []
     hits = find(asking.engine, asking.message, asking.injectable, _CANDIDATES, unasked=True)
@@ -85,22 +100,33 @@ def _relevant(asking: Asking) -> list[Record]:
     records = [
         hit.record for hit in hits if (hit.record.type, hit.record.made_by) != ("session_summary", "rules")
     ]
-    episodes = [record for record in records if record.kind == "episode"]
-    found = {record.id for record in records}
-    spoken_for = set()
-    for fact in facts_drawn_from(asking.engine, episodes):
-        for episode in (episode for episode in episodes if episode.id in fact.evidence):
-            covers = fact.id in found and len(fact.quote or fact.text) >= _COVERS * len(episode.text)
-            if covers or fact.status == "superseded":
-                spoken_for.add(episode.id)
+    spoken_for = _spoken_for(asking, records, is_told)
     distinct: dict[str, Record] = {}
     for record in records:
         wording = fingerprint(record.text)
         if record.kind == "fact" or not (
-            record.id in spoken_for or wording in in_prompt or _only_asks(record)
+            record.id in spoken_for
+            or wording in in_prompt
+            or _only_asks(record)
+            or is_small_talk(record.text)
         ):
             distinct.setdefault(f"{record.sender} {wording}", record)
     return _without_repeats(list(distinct.values()))
+
+
+def _spoken_for(asking: Asking, records: list[Record], is_told: Callable[[Record], bool]) -> set[str]:
+    """The messages that say something replaced since, or little beyond the facts that are told anyway."""
+    found = {record.id for record in records}
+    episodes = [record for record in records if record.kind == "episode"]
+    facts = facts_drawn_from(asking.engine, episodes)
+
+    def is_spoken_for(episode: Record) -> bool:
+        its = [fact for fact in facts if episode.id in fact.evidence]
+        quotes = {fact.quote or fact.text for fact in its if fact.id in found or is_told(fact)}
+        is_covered = sum(map(len, quotes)) >= _COVERS * len(episode.text)
+        return is_covered or any(fact.status == "superseded" for fact in its)
+
+    return {episode.id for episode in episodes if is_spoken_for(episode)}
 
 
 def _without_repeats(records: list[Record]) -> list[Record]:

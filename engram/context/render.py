@@ -16,7 +16,9 @@ _ITEM_CHARS = 1_200
 class Item:
     line: str
     ids: Sequence[str] = ()
-    """The memories that it shows."""
+    """The memories that it rests on."""
+    shows: str | None = None
+    """The one that it gives in full."""
 
 
 @dataclass
@@ -41,13 +43,19 @@ def item_of(record: Record, zone: tzinfo) -> Item:
         source = words_of(record.url or record.source_kind)
         quoted = words_of(record.text).replace("«", '"').replace("»", '"')
         repeats = f", {record.count} times" if record.count > 1 else ""
-        return Item(f"- «{quoted}» ({source}, {day}{repeats})", [record.id])
+        return Item(f"- «{quoted}» ({source}, {day}{repeats})", [record.id], record.id)
+    line = f"- {_voice(record)}{words_of(record.text)} {remarks_on(record, zone)}"
+    return Item(line, [record.id], record.id)
+
+
+def remarks_on(record: Record, zone: tzinfo) -> str:
+    day = record.said_at.astimezone(zone).date()
     remarks = [f"said {day}" if record.happened_on else str(day)]
     if record.happened_on:
         remarks.append(f"happened {record.happened_on}")
     if record.status == "conflicting":
         remarks.append("in doubt")
-    return Item(f"- {_voice(record)}{words_of(record.text)} ({', '.join(remarks)})", [record.id])
+    return f"({', '.join(remarks)})"
 
 
 def _voice(record: Record) -> str:
@@ -70,11 +78,15 @@ def render(preface: str, sections: Iterable[Section], budget: int) -> tuple[str,
         earlier = set(shown)
         for item in section.items:
             size = sum(len(line) + 1 for line in [*heading, item.line])
-            if size <= allowed and not (len(item.ids) == 1 and item.ids[0] in earlier):
+            if size <= allowed and (item.shows or _only(item.ids)) not in earlier:
                 lines += [*heading, item.line]
                 shown |= dict.fromkeys(item.ids)
                 heading, allowed, room = [], allowed - size, room - size
     return ("\n".join([_OPEN, preface, *lines, _CLOSE]) if lines else ""), list(shown)
+
+
+def _only(ids: Sequence[str]) -> str | None:
+    return ids[0] if len(ids) == 1 else None
 
 
 def cut(block: str, budget: int) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from engram.context.asking import Asking
 from engram.context.blocks import Block
-from engram.context.continuity import Continuity, continuity
+from engram.context.continuity import Continuity, continuity, task_sections
 from engram.context.observation_log import within
-from engram.context.render import Item, Section, bullet, render, words_of
-from engram.context.tasks import current_tasks
+from engram.context.render import Item, Section, render, words_of
 from engram.context.workspace_files import bundle
 from engram.engine import Engine
 from engram.model.session import MAIN_AGENT
@@ -30,7 +29,6 @@ _CORRECTIONS = 20
 _FAILURES = 5
 _TOPIC_CHARS = 300
 _FILE_TITLE = "Workspace file "
-_TASK_TITLES = {"current_task": "Current task", "next_step": "Suggested next step"}
 
 
 def stable_block(asking: Asking) -> Block:
@@ -118,12 +116,7 @@ def _sections(asking: Asking, before: Continuity) -> Iterator[Section]:
         failures = asking.newest(where.equals(type="error"), _FAILURES)
         yield Section("Known tool failures", asking.items(failures), 0.1)
     if settings.runs("observe") and not place.session.is_child:
-        tasks = current_tasks(asking.engine, place.scope, place.agent, place.project)
-        for kind, note in tasks.items():
-            day = note.at.astimezone(asking.engine.zone).date()
-            yield Section(
-                f"{_TASK_TITLES[kind]}, as of {day}", [bullet(note.text, [note.id, *note.evidence])]
-            )
+        yield from task_sections(asking)
         log = asking.newest(where.equals(in_log=True, agent=place.agent), 1_000)
         yield Section("Observations, newest first", asking.items(within(log, settings.observer.max_chars)))
     if settings.runs("session-start") and place.scope == OWNER_SCOPE:

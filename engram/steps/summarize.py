@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from engram.engine import Engine
 from engram.extract.prompts.summarize import summarize
+from engram.extract.small_talk import is_small_talk
 from engram.ids import derive_id
 from engram.models import Models
 from engram.steps.facts import as_line
@@ -18,6 +19,7 @@ from engram.work.episodes import OVERFLOW, episodes_of, facts_drawn_from
 from engram.work.outcome import Outcome
 from engram.work.payloads import Summarize
 
+ONLY_PROFILE = "The user said who they are or how they want to be answered."
 _MESSAGES = 200
 _FACTS = 12
 _REQUESTS = 3
@@ -63,7 +65,7 @@ def summarize_conversation(models: Models, conversation: Conversation) -> Outcom
     else:
         text = "\n".join(_listed(current, episodes))
     if not text and any(fact.type == "profile" for fact in facts):
-        text = "The user said who they are or how they want to be answered."
+        text = ONLY_PROFILE
     if text and conversation.episodes:
         summary = _summary(text, conversation, [*current, *episodes])
         summary.made_by = f"summarize/1 {model.name}" if model else "rules"
@@ -77,9 +79,18 @@ def _listed(facts: Sequence[Record], episodes: Sequence[Record]) -> list[str]:
     weightiest = {fact.id for fact in sorted(facts, key=lambda fact: fact.importance, reverse=True)[:_FACTS]}
     lines = [_line(_LABELS.get(fact.type or "", "Said"), fact) for fact in facts if fact.id in weightiest]
     used = {key for fact in facts for key in fact.evidence}
-    others = [e for e in episodes if e.origin == "user" and e.id not in used and _SUBSTANCE.search(e.text)]
+    others = [e for e in episodes if e.origin == "user" and e.id not in used and _has_substance(e.text)]
     first_and_last = others if len(others) <= _REQUESTS else [others[0], *others[1 - _REQUESTS :]]
     return list(dict.fromkeys([*lines, *(_line("Brought up", episode) for episode in first_and_last)]))
+
+
+def _has_substance(text: str) -> bool:
+    return bool(_SUBSTANCE.search(text)) and not is_small_talk(text)
+
+
+def listed_text(line: str) -> str:
+    """What a line of `_listed` repeats."""
+    return line.partition(": ")[2]
 
 
 def _line(label: str, record: Record) -> str:
