@@ -22,7 +22,7 @@ from engram.settings import Settings
 from tests.support.driver import wait_until
 from tests.support.service import RunningService
 
-INITDB = shutil.which("initdb") or next(iter(glob.glob("/usr/lib/postgresql/*/bin/initdb")), None)
+INITDB = next(iter(glob.glob("/usr/lib/postgresql/*/bin/initdb")), None) or shutil.which("initdb")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """A changed embedder, maintenance, and work that fails."""
 
+import os
 from unittest.mock import patch
 
 from engram.steps import capture
@@ -105,3 +106,12 @@ def test_only_our_own_surplus_runs_are_deleted(service):
         prune(["engram-pruned"], kept=1)
     left = wait_until(lambda: service.ask_prefect("/flow_runs/filter", {"flows": {"id": {"any_": [flow]}}}))
     assert sorted(run["tags"][0] for run in left) == ["engram-pruned", *["somebody-else"] * 4]
+
+
+def test_stored_files_are_synced_before_the_work_is_done(world):
+    synced, fsync = set(), os.fsync
+    world.turn("s", "I keep bees.")
+    with patch("os.fsync", lambda descriptor: (synced.add(os.fstat(descriptor).st_ino), fsync(descriptor))):
+        world.run("capture")
+    files = {path.stat().st_ino for path in (world.home.store / "memories.lance").rglob("*")}
+    assert files and files <= synced

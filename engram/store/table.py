@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from engram.store.durable import FolderSync
 from engram.store.locks import ReadersGate
 from engram.store.where import Where, one_of
 
@@ -37,6 +38,7 @@ def fetch(query: Any, columns: Sequence[str], where: Where | None, limit: int | 
 class Table:
     def __init__(self, table: Any) -> None:
         self._table = table
+        self._files = FolderSync(table.uri)
         self._gate = ReadersGate()
         self._writing = threading.RLock()  # Racing merge_inserts duplicate keys.
         self.commits_since_compaction = 0
@@ -92,6 +94,7 @@ class Table:
         )
 
     def _drop_old_versions(self) -> None:
+        self._files.sync()
         with self._gate.exclusive():
             pass  # Whoever reads from here on has the latest version, and the writer's lock keeps it so.
         self._table.optimize(
@@ -101,6 +104,7 @@ class Table:
         )
 
     def _count_commit(self) -> None:
+        self._files.sync()  # Before the ledger lets go of the work.
         self.commits_since_compaction += 1
         self.written_at = time.monotonic()
 
