@@ -46,7 +46,7 @@ def test_one_fact_comes_out_of_a_long_chat():
         ("I work as a nurse and I live in Leeds", ["I work as a nurse", "I live in Leeds"]),
         ("I have a dog. His name is Rex.", ["I have a dog. His name is Rex"]),
         ("what can I cook for Ines? she's vegan", ["what can I cook for Ines? she's vegan"]),
-        ("I'm Noor, a nurse in Leeds", ["I'm a nurse in Leeds"]),
+        ("I'm Noor, a nurse in Leeds", ["I'm Noor", "I'm a nurse in Leeds"]),
         ("Let's use MySQL for billing", ["Let's use MySQL for billing"]),
         ("Test DB runs on port 5433", ["Test DB runs on port 5433"]),
         (

@@ -64,7 +64,8 @@ WORDINGS = {
     "name": "call me sam|I go by Kit|I'm Mark|hi, this is Dana|Sam is what people call me|panggil aku Kibi"
     "|I'd prefer to be addressed as Captain|kenalin, aku kibi|nama saya Budi Santoso|panggil Kibi aja",
     "language": "English please|Can you always answer in Dutch?|Speak Indonesian to me|bahasa Indonesia aja"
-    "|German is my preferred language|I want all replies in Spanish|balas pakai bahasa Inggris mulai sekarang",
+    "|German is my preferred language|I want all replies in Spanish"
+    "|balas pakai bahasa Inggris mulai sekarang",
     "style": "be brief|Don't write long answers|Make your replies as short as possible|no emoji"
     "|Don't be so wordy|I like it when you explain things in detail"
     "|Go into detail when you answer|jawab singkat aja|jawabannya jangan panjang-panjang|jangan bertele-tele",

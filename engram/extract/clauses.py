@@ -24,8 +24,8 @@ class Clause:
 _OWN_SUBJECT = r"(?:i|i'm|i've|i'd|we|we've|my|our|aku|saya|gue|gw|kami)\b"
 _OPENS_QUESTION = (
     r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:(?:do|can|should) (?:i|we)|(?:much|many|long)"
-    r" (?:should|do|is|can))|what (?:should|can|do|would) (?:i|we|you)|should i|any (?:ideas|tips|suggestions|recs"
-    r"|advice|thoughts)|is (?:there|that|it) (?:a|an|any|ok|safe|normal)"
+    r" (?:should|do|is|can))|what (?:should|can|do|would) (?:i|we|you)|should i"
+    r"|any (?:ideas|tips|suggestions|recs|advice|thoughts)|is (?:there|that|it) (?:a|an|any|ok|safe|normal)"
 )
 _BOUNDARY = pattern(
     r"[,;:](?=\s)|[，；：]|\s[-–]{1,2}(?=\s)|—"
@@ -111,8 +111,9 @@ CHOOSING = r"(?:let's|we'll) (?:just |also )?(?:use|go with|stick (?:with|to)|sw
 """Worded as a request, but a decision."""
 _COMMAND = pattern(
     rf"(?:just |now |quickly )?(?:(?!work (?!out|on)|go (?:to|by) )(?:{_TASK_VERBS})\b(?!-){_AS_NOUN}"
-    rf"|{_ORDER}|(?!{CHOOSING} )let's\b|lemme\b|gimme\b)|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas"
-    rf"|a hand)\b|need (?!to\b)|(?:i'm )?looking for\b"
+    rf"|{_ORDER}|(?!{CHOOSING} )let's\b|lemme\b|gimme\b)"
+    r"|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas|a hand)\b"
+    r"|need (?!to\b)|(?:i'm )?looking for\b"
     r"|i need an? (?:\w+ ){0,2}(?:recipe|list|plan|name|script|gift|idea)\b"
     r"|(?:tolong|bantu|bantuin|buatkan|buatin|bikinin|bikin|carikan|cariin|cari|jelaskan|jelasin|tuliskan"
     r"|tulis|kasih|coba|cek|kirim|hitung|terjemahkan|ingetin|ingatkan|rekomendasiin|schreib|erkläre?"

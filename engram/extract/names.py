@@ -57,7 +57,8 @@ _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
 _END = (
     r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do"
-    r"|works|for me|aja|saja|ya+|yah|dong|deh|bro|kak|sis|mulai sekarang|(?:not|bukan|instead of|from|dari) \w+"
+    r"|works|for me|aja|saja|ya+|yah|dong|deh|bro|kak|sis|mulai sekarang"
+    r"|(?:not|bukan|instead of|from|dari) \w+"
     r"|\(\w+/\w+\)))*\??$"
 )
 _TELLS_NAME = pattern(

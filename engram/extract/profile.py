@@ -44,7 +44,8 @@ _QUESTIONS = {
     "name": pattern(
         r"(?:what|how) (?:should|shall|do|can|may|would you like me to|do you want me to) (?:i )?"
         r"(?:call|address) you|what(?:'s| is) your name|like to be called|who am i (?:talking|speaking)"
-        r"|siapa nama(?:mu| kamu| anda)|nama(?:mu| kamu| anda) siapa|panggil(?: kamu| anda)? (?:apa|siapa)|who are you\?"
+        r"|siapa nama(?:mu| kamu| anda)|nama(?:mu| kamu| anda) siapa|panggil(?: kamu| anda)? (?:apa|siapa)"
+        r"|who are you\?"
     ),
     "language": pattern(
         r"(?:what|which) language (?:do you prefer|should (?:i|we) (?:use|speak|answer|reply|chat)"
