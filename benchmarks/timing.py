@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -91,24 +91,24 @@ def turn_to_searchable(service: RunningService) -> float:
 
 
 def empty_run(service: RunningService) -> float:
-    """`capture` with nothing to do, by Prefect's own clock: from the event to its run, and that run itself.
+    """By Prefect's own clock: the last turn's event until its run existed, plus a run with nothing to do.
 
-    The runner does not expect this run, so its wait for the next poll is left out.
+    The runner discards a triggered run that has no work, so the empty one is started as the UI would.
     """
-    before = {run["id"] for run in service.runs("capture")}
-    resource = {"prefect.resource.id": service.tag.replace("-", ".", 1)}
-    sent = datetime.now(UTC)
-    event = {"id": str(uuid.uuid4()), "occurred": sent.isoformat(), "event": trigger_of("capture")}
-    service.ask_prefect("/events", [event | {"resource": resource}])
+    wanted = {"filter": {"event": {"name": [trigger_of("capture")]}, "order": "DESC"}, "limit": 1}
+    signalled = service.ask_prefect("/events/filter", wanted)["events"][0]["occurred"]
+    triggering = _between(signalled, service.runs("capture")[0]["created"])
+    run = service.ask_prefect(f"/deployments/{service.deployments()['capture']['id']}/create_flow_run")
 
-    def ended() -> list[dict[str, str]]:
-        return [run for run in service.runs("capture") if run["id"] not in before and run["end_time"]]
+    def state() -> dict[str, str]:
+        return dict(service.prefect.get(f"/flow_runs/{run['id']}").json())
 
-    wait_for(ended, 1)
-    created, started, done = (
-        datetime.fromisoformat(ended()[0][k]) for k in ("created", "start_time", "end_time")
-    )
-    return ((created - sent) + (done - started)).total_seconds()
+    wait_for(lambda: state()["end_time"], 1)
+    return max(triggering, 0) + _between(state()["start_time"], state()["end_time"])
+
+
+def _between(start: str, end: str) -> float:
+    return (datetime.fromisoformat(end) - datetime.fromisoformat(start)).total_seconds()
 
 
 def start_to_recall(service: RunningService, query: str) -> float:
