@@ -59,6 +59,16 @@ def test_small_talk_and_introductions_leave_the_last_summary_in_place(world):
     assert "night" not in told and "who they are" not in told
 
 
+def test_answers_that_echo_a_replaced_profile_are_not_recalled(world):
+    world.turn("s", "Call me Tariq, and keep answers short", "Understood: brief replies from here on.")
+    world.turn("s", "Which ferry is first?", "The first ferry leaves at six, Tariq.")
+    world.talk("s")
+    echoes = {"When does the first ferry leave?": "Tariq.", "Brief replies from here on?": "Understood"}
+    assert all(echo in world.told("before", question) for question, echo in echoes.items())
+    world.talk("s", "Call me Ravi, and give me detailed answers")
+    assert not any(echo in world.told("after", question) for question, echo in echoes.items())
+
+
 def test_a_newer_task_arrives_with_the_summary(world):
     world.talk("s", "Compare the three ferry companies for me")
     world.turn("s", "Draft a letter to the landlord")

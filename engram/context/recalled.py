@@ -9,6 +9,7 @@ from engram.context.asking import Asking
 from engram.context.blocks import Block
 from engram.context.continuity import arrived
 from engram.context.render import Item, Section, item_of, render, words_of
+from engram.extract.classifier import tokens
 from engram.extract.small_talk import is_small_talk
 from engram.ledger.conflicts import ConflictRow
 from engram.steps.recall import find
@@ -100,7 +101,7 @@ def _relevant(asking: Asking, is_told: Callable[[Record], bool]) -> list[Record]
     records = [
         hit.record for hit in hits if (hit.record.type, hit.record.made_by) != ("session_summary", "rules")
     ]
-    spoken_for = _spoken_for(asking, records, is_told)
+    spoken_for = _spoken_for(asking, records, is_told) | _echoes_of_old_profile(asking, records)
     distinct: dict[str, Record] = {}
     for record in records:
         wording = fingerprint(record.text)
@@ -127,6 +128,20 @@ def _spoken_for(asking: Asking, records: list[Record], is_told: Callable[[Record
         return is_covered or any(fact.status == "superseded" for fact in its)
 
     return {episode.id for episode in episodes if is_spoken_for(episode)}
+
+
+def _echoes_of_old_profile(asking: Asking, records: list[Record]) -> set[str]:
+    """The answers that confirmed a wish since replaced, or that use a former name."""
+    answers = [record for record in records if record.kind == "episode" and record.role == "assistant"]
+    if not answers:
+        return set()
+    memories = asking.engine.memories
+    profile = memories.select(where.all_of(asking.place.viewer.visible(), where.equals(type="profile")))
+    old = [fact for fact in profile if fact.status == "superseded"]
+    replies = {(e.thread, e.seq + 1) for e in memories.get(k for fact in old for k in fact.evidence).values()}
+    current = {word for fact in profile if fact.status != "superseded" for word in tokens(fact.text)}
+    names = {word for f in old if f.slot == "name" for word in tokens(" ".join(f.entities))} - current
+    return {a.id for a in answers if (a.thread, a.seq) in replies or names.intersection(tokens(a.text))}
 
 
 def _without_repeats(records: list[Record]) -> list[Record]:
