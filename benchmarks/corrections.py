@@ -3,19 +3,23 @@
     python -m benchmarks.corrections [REPLIES.jsonl] [--no-encoder] [--mistakes]
 
 A line is {"assistant", "text", "correction", "wrong", "right", "lang"}. Without a file, the held-out
-examples in training/data are used.
+examples in training/data are used. Each is sent as a turn of a user of its own, and the hooks run in
+this process.
 """
 
 import argparse
 import json
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from engram.embed.local import english_encoder
-from engram.embed.types import Encode
 from engram.extract.prompts.support import language
-from engram.learn.corrections import is_correction
-from engram.learn.corrections.reading import read_correction
+from engram.learn.corrections import CORRECTION
+from engram.store import where
+from tests.support.world import World
 from training.correction_examples import HELD_OUT, Example, read_examples
 
 
@@ -23,7 +27,7 @@ from training.correction_examples import HELD_OUT, Example, read_examples
 class Judged:
     example: Example
     noticed: bool
-    """A fact would be stored."""
+    """A correction was stored."""
     statement: str
     wrong: str
 
@@ -50,12 +54,24 @@ def read(path: Path) -> list[tuple[Example, bool]]:
     ]
 
 
-def judge(example: Example, encode: Encode | None) -> Judged:
-    noticed = is_correction(example.text, example.assistant, encode)
-    found = read_correction(example.text, example.assistant, encode) if noticed else None
-    return (
-        Judged(example, True, found.statement, found.wrong or "") if found else Judged(example, False, "", "")
-    )
+def judge(examples: list[Example], *, with_encoder: bool) -> list[Judged]:
+    english_encoder()  # Waits for the download, which the product does not.
+    with TemporaryDirectory() as folder, closing(World(Path(folder))) as world:
+        for number, example in enumerate(examples):
+            said = (("assistant", example.assistant), ("user", example.text))
+            messages = [{"role": role, "content": text} for role, text in said if text]
+            world.send("turn", {"id": f"session-{number}", "user": str(number)}, messages=messages)
+        missing = patch.object(world.engine.models.embedder, "english", return_value=None)
+        with nullcontext() if with_encoder else missing:
+            world.settle()
+        stored = world.engine.memories.select(where.has_any("tags", [CORRECTION]))
+    facts = {fact.scope: fact for fact in stored}
+    return [
+        Judged(example, True, fact.text, fact.wrong or "")
+        if (fact := facts.get(f"user:{number}"))
+        else Judged(example, False, "", "")
+        for number, example in enumerate(examples)
+    ]
 
 
 def share(flags: list[bool]) -> str:
@@ -80,8 +96,9 @@ def main() -> None:
     parser.add_argument("--no-encoder", action="store_true", help="as when the embedding model is missing")
     parser.add_argument("--mistakes", action="store_true", help="also print the replies judged wrongly")
     arguments = parser.parse_args()
-    encode = None if arguments.no_encoder else english_encoder()
-    judged = [(judge(example, encode), english) for example, english in read(arguments.replies)]
+    rows = read(arguments.replies)
+    results = judge([example for example, _ in rows], with_encoder=not arguments.no_encoder)
+    judged = [(each, english) for each, (_, english) in zip(results, rows, strict=True)]
     for name, wanted in (("English", True), ("Other languages", False)):
         some = [each for each, english in judged if english == wanted]
         print(f"{name}, {len(some)} replies")

@@ -1,4 +1,4 @@
-"""Fits the classifier of reworded conflicts, on the tuning pairs that the rules let pass.
+"""Fits the classifier of reworded conflicts on the tuning pairs.
 
 python -m training.conflicts
 """
@@ -10,12 +10,14 @@ import numpy as np
 
 from engram.embed.local import english_encoder
 from engram.embed.types import Encode
-from engram.learn.conflicts import compare, reworded
+from engram.learn.conflicts import reworded
 from training.fit import fit_linear
 
 PAIRS = Path(__file__).parents[1] / "benchmarks" / "data" / "conflicts_tuning.jsonl"
 STATEMENTS = Path(__file__).with_name("statements_data") / "train" / "keep.txt"
-THRESHOLD = 0.65
+C = 3.0
+LEAST_WEIGHT = 0.1
+THRESHOLD = 0.74
 """Above one half, because a needless question costs the user more than a missed one."""
 
 
@@ -43,13 +45,14 @@ def main() -> None:
     examples = [
         (measured, pair["label"] == "conflict")
         for pair in pairs
-        if compare(pair["a"], pair["b"], encode, closely=False) == "compatible"
-        and (measured := reworded.features(pair["a"], pair["b"], encode))
+        if (measured := reworded.features(pair["a"], pair["b"], encode))
     ]
-    model = fit_linear([measured for measured, _ in examples], None, [label for _, label in examples], c=5.0)
-    weights = {name: round(weight, 3) for name, weight in model.weights.items()}
+    model = fit_linear([measured for measured, _ in examples], None, [label for _, label in examples], c=C)
+    weights = {
+        name: round(weight, 2) for name, weight in model.weights.items() if abs(weight) >= LEAST_WEIGHT
+    }
     fitted = {"weights": weights, "bias": round(model.bias, 3), "threshold": THRESHOLD}
-    reworded.WEIGHTS.write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
+    reworded.WEIGHTS.write_text(json.dumps(fitted) + "\n", encoding="utf-8")
     print(f"Fitted on {len(examples)} of {len(pairs)} pairs.")
 
 

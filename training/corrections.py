@@ -19,7 +19,7 @@ from training.fit import fit_linear, with_thresholds
 
 C = 10.0
 VECTOR_SCALE = 0.5
-PRECISION = 0.915
+PRECISION = 0.905
 """It comes before recall: the observer still learns what a missed correction states."""
 FOLDS = 8
 

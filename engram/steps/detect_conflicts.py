@@ -25,7 +25,8 @@ _CONFLICTS_PER_FACT = 3
 """A weight noted every week would otherwise conflict with every earlier week's."""
 _CLOSE_RIVALS = 4
 _DOUBTS_PER_CALL = 30
-_CLOSE_COSINE = 0.4
+CLOSE_COSINE = 0.3
+_WORTH_A_MODEL = 0.4
 
 
 @dataclass
@@ -81,7 +82,9 @@ class Detector:
                 if order := merge_order(old, new):
                     outcome.merge.append((order[0].id, order[1].id))
                     self._merged_away.add(order[1].id)
-            elif (verdict == "conflict" or cosine >= close) and self._may_raise(old, new):
+            elif (verdict == "conflict" or cosine >= max(close, _WORTH_A_MODEL)) and self._may_raise(
+                old, new
+            ):
                 (conflicts if verdict == "conflict" else doubts).append((old, new))
         if fact.id in self._merged_away:
             return []
@@ -102,7 +105,7 @@ class Detector:
 
 def _close_cosine(cosines: Sequence[float]) -> float:
     """From which a rival is among the few that get the classifier's and the model's attention."""
-    return max(_CLOSE_COSINE, min(sorted(cosines)[-_CLOSE_RIVALS:], default=0))
+    return max(CLOSE_COSINE, min(sorted(cosines)[-_CLOSE_RIVALS:], default=0))
 
 
 def _age(fact: Record) -> tuple[float, float, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engram.learn.conflicts import lexicon
 from engram.learn.conflicts.claims import Claim, Phrase, keys_of
-from engram.learn.conflicts.values import CALENDAR, Word
+from engram.learn.conflicts.values import CALENDAR, Word, is_part
 
 _SAID_WITH = [
     (attribute, lexicon.keys(verbs), tuple(prepositions.replace("-", "").split(" ")))
@@ -44,6 +44,8 @@ _ROLES = {
     **dict.fromkeys(lexicon.keys("profession occupation"), "job"),
     "age": "age",
 }
+_UNITS = lexicon.keys("team department")
+_BELONGING = lexicon.keys("be work move switch transfer")
 _WHEN = lexicon.keys("last this week month year ago today yesterday")
 
 
@@ -71,6 +73,8 @@ class Attribute:
             }
         if self.name == "car":
             return not ours & theirs
+        if is_part(self.value, other.value):
+            return False
         closer = ours <= other.mentioned or theirs <= self.mentioned
         return not (closer or _short_for(self, other) or _short_for(other, self))
 
@@ -140,6 +144,15 @@ def _stated(claim: Claim) -> Iterator[tuple[frozenset[str], str, Phrase, tuple[W
             yield owner, "job", direct, direct.words
         if place := claim.phrase("at"):
             yield owner, "employer", place, place.words
+    unit = claim.phrase("on", "in", "to")
+    if (
+        unit
+        and unit.head in _UNITS
+        and unit.determiner == "the"
+        and claim.personal
+        and claim.verb in _BELONGING
+    ):
+        yield owner, unit.head, unit, unit.words[:-1]
     if claim.verb in ("be", "turn", "age") and direct and claim.personal and (age := _age(direct)):
         yield owner, "age", direct, (age,)
     if claim.verb == "be" and claim.phrases:

@@ -16,6 +16,7 @@ SELF = Word("i", "i")
 _BREAKS = lexicon.listed(", ; : - — – and but because so though although")
 _SKIPPED = lexicon.FILLERS | lexicon.NEGATIONS | lexicon.ADDITIVE | {"formerly", "often"}
 _PAST_MARKS = lexicon.listed("formerly previously ago yesterday originally")
+_TO_WORK = r"(?:in )?to (?:work|the office)"
 _IDIOMS = [
     (re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE), plain)
     for pattern, plain in {
@@ -44,11 +45,11 @@ _IDIOMS = [
         r"mother tongue|first language": "native language",
         r"from home": "remotely",
         r"(?:in|from|at) (?:the|an) office(?: \w+ days a week| every day)?": "on-site",
-        r"(?:cycles?|bikes?) to work": "commutes by bicycle",
-        r"walks? to work": "commutes by foot",
-        r"drives? to work": "commutes by car",
-        r"(?:takes?|rides?) (?:the|a|my) (\w+) to work": r"commutes by \1",
-        r"(?:gets?|goes|go|travels?|commutes?) to work by": "commutes by",
+        rf"(?:cycles?|bikes?) {_TO_WORK}": "commutes by bicycle",
+        rf"walks? {_TO_WORK}": "commutes by foot",
+        rf"drives? {_TO_WORK}": "commutes by car",
+        rf"(?:takes?|rides?) (?:the|a|my) (\w+) {_TO_WORK}": r"commutes by \1",
+        rf"(?:gets?|goes|go|travels?|commutes?) {_TO_WORK} by": "commutes by",
         r"(?:am|is|'m) an only child": " has no siblings",
         r"(?:am|is|'m) (?:a )?(?:big |huge )?fan of": " likes",
         r"(?:am|is|'m) a non-?smoker": " does not smoke",
@@ -60,6 +61,19 @@ _IDIOMS = [
         r"g[eo]ts? rid of": "sold",
         r"(?:was|has been) rewritten": "is written",
         r"(?:has|have) been made": "is",
+        r"(?:am|is|'m) an? (?:father|mother|parent|dad|mum|mom) of (\w+)(?=\.?$)": r" has \1 children",
+        r"^(\w+) manages (?:me|the user)(?=\.?$)": r"my manager is \1",
+        r"celebrated (?:my|their|his|her) (\d+)(?:st|nd|rd|th) birthday": r"turned \1",
+        r"(?:was|got|ha(?:s|ve) been) hired (?:by|at)": "joined",
+        r"(?:got|went|ha(?:s|ve) gone) (divorced|engaged|vegan|vegetarian)": r"is now \1",
+        r"(?:am|is|'m) a student at": " studies at",
+        r"(?:rents?|bought) a place in": "lives in",
+        r"(?:was|has been) ported to": "is written in",
+        r"home (?:city|base) is": "home is in",
+        r"turned down(?= (?:the|an?|our|my) )": "rejected",
+        r"(?:pulled|dropped|backed) out of|withdrew from": "quit",
+        r"(?:am|is|are) in favou?r of|agrees? with": "supports",
+        r"(?:am|is|are) (?:against|opposed to)": "opposes",
     }.items()
 ]
 

@@ -6,6 +6,8 @@ from engram.learn.conflicts.values import CALENDAR, Word
 
 _NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "non-", "dis", "a", "de")
 _CONSUMING = lexicon.keys("have eat drink use order take")
+_HAVING = lexicon.keys("drive ride own support offer include")
+_BY_AGE = lexicon.listed("older younger elder eldest oldest youngest little big twin")
 _NOT_EATEN = {"vegetarian": "meat seafood", "vegan": "meat seafood dairy egg", "pescatarian": "meat"}
 _WHEN_IT_ENDED = lexicon.keys("last week month year ago job")
 
@@ -19,6 +21,8 @@ def denies(denial: Claim, claim: Claim) -> bool:
     denied = keys_of(denial.rest) - lexicon.keys("i anyone anything")
     if not denial.rest and denial.verb in ("do", "be", "have", "will", "can", "want", "like", "use"):
         return False  # "No, I did not" answers something that is not here.
+    if "allergi" in denied:
+        denied -= lexicon.keys("food known")
     if "anyon" in denial.keys and not claim.phrase("with"):
         return False
     if denial.changed:
@@ -33,7 +37,7 @@ def denies(denial: Claim, claim: Claim) -> bool:
     if denial.verb == "drink" and not denied:
         return claim.verb == "drink" and (not claim.rest or "alcohol" in asserted)
     consumed = denial.verb in ("eat", "drink") and claim.verb in _CONSUMING
-    owned = denial.verb == "have" and (claim.verb in ("drive", "ride", "own") or "allergi" in asserted)
+    owned = denial.verb == "have" and (claim.verb in _HAVING or "allergi" in asserted)
     left = denial.verb == "have" and denial.changed and claim.verb == "work"
     if denial.verb != claim.verb and not (denied and (consumed or owned or left)):
         return False
@@ -60,7 +64,8 @@ def rules_out(state: Claim, claim: Claim) -> bool:
     lacking = stated if state.verb == "have" and state.negated and not state.changed else frozenset()
     if state.verb == "be" and stated == {"married" if state.negated else "single"}:
         lacking = lexicon.keys("spouse")
-    owned = claim.subject.words[:1] if claim.subject.determiner == "my" else ()
+    named = [word for word in claim.subject.words if word.text not in _BY_AGE]
+    owned = named[:1] if claim.subject.determiner == "my" else []
     return len(lacking) == 1 and lacking <= _with_groups(keys_of(owned))
 
 

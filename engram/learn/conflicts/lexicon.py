@@ -45,7 +45,8 @@ _NEAR_WORD = _first_of_group(
     doctor gp physician, require need mandatory must compulsory, keep retain retention, weigh weight, tall
     height, store save, company employer firm, people person member employee staff, main primary, contact
     reach, cycle bicycle, meal food dish, hold seat capacity fit, automatic automatically, manual manually,
-    answer reply response respond, short brief concise terse, long detailed verbose lengthy thorough"""
+    smoke cigarette, answer reply response respond,
+    short brief concise terse, long detailed verbose lengthy thorough"""
 )
 
 
@@ -192,7 +193,7 @@ REGIONS = listed(
 _ALTERNATIVES = {
     "database": "postgres mysql mariadb sqlite mongodb mongo oracle dynamodb cockroachdb mssql",
     "cloud": "aws gcp azure hetzner digitalocean heroku vercel netlify linode fly.io",
-    "system": "windows macos ubuntu debian fedora nixos freebsd",
+    "system": "windows macos ubuntu debian fedora nixos freebsd manjaro centos",
     "editor": "vim neovim emacs helix vscode zed sublime intellij pycharm",
     "shell": "bash zsh powershell nushell",
     "browser": "firefox chrome safari",
@@ -223,7 +224,9 @@ _ALTERNATIVES = {
     "hours": "full-time part-time",
     "workplace": "remote remotely on-site onsite hybrid",
     "programming language": "python rust golang typescript javascript java kotlin ruby php elixir c# c++",
-    "color": "red green blue yellow black white gray silver orange purple brown pink",
+    "color": "red green blue yellow black white gray silver orange purple brown pink teal navy beige",
+    "quarter": "q1 q2 q3 q4",
+    "distance unit": "miles kilometres kilometers",
     "frequency": "hourly daily weekly fortnightly monthly quarterly yearly",
     "weekday": "monday tuesday wednesday thursday friday saturday sunday",
     "month": "january february march april may june july august september october november december",
@@ -245,11 +248,35 @@ _OPPOSITE_PAIRS = _groups(
     below, win lose, permanent temporary, older younger, newest oldest, agree oppose, agree disagree, paid
     unpaid, day night, gas electric, diesel electric, petrol electric, petrol diesel"""
 )
-OPPOSITES = frozenset(frozenset(map(key_of, pair)) for pair in _OPPOSITE_PAIRS)
+_SCALE_ENDS = _groups(
+    """good great excellent skilled talented / bad terrible awful hopeless poor useless,
+    happy satisfied pleased content / unhappy miserable dissatisfied disappointed frustrated,
+    like / avoid dread fear, easy simple straightforward / hard difficult complicated challenging,
+    calm relaxed relaxing confident comfortable / anxious nervous stressed stressful uneasy,
+    interesting exciting fun / boring dull tedious, tidy neat organised organized / messy chaotic,
+    outgoing sociable extroverted / shy reserved introverted, cheap affordable / expensive pricey,
+    pass green working healthy / fail broken, accept approve / reject decline refuse deny,
+    allow permit / forbid ban prohibit, beginner novice / expert advanced fluent experienced,
+    cautious conservative / aggressive reckless, strong / weak, rich / poor, sweet / savoury savory,
+    formal / informal casual, busy / free available, tall / short, loose / tight, wet / dry,
+    increase rise grow / decrease fall shrink, safe / dangerous risky, often / rarely seldom"""
+)
+OPPOSITES = frozenset(frozenset(map(key_of, pair)) for pair in _OPPOSITE_PAIRS) | {
+    frozenset((key_of(one), key_of(other)))
+    for ends in _SCALE_ENDS
+    for one in ends[: ends.index("/")]
+    for other in ends[ends.index("/") + 1 :]
+}
+PART_OF = _first_of_group(
+    """york brooklyn manhattan queens bronx harlem, london hackney camden brixton islington shoreditch,
+    berlin kreuzberg neukölln mitte friedrichshain, tokyo shibuya shinjuku, paris montmartre marais,
+    aws ec2 ecs eks lambda fargate rds s3, gcp gke, azure aks"""
+)
+"""To name the part is to be more exact about the whole."""
 EXAMPLES_OF = {
     key_of(group): keys(members)
     for group, members in {
-        "pet": "dog cat puppy kitten rabbit hamster parrot",
+        "pet": "dog cat puppy kitten rabbit hamster parrot labrador retriever terrier beagle poodle",
         "child": "son daughter toddler twins",
         "sibling": "brother sister",
         "spouse": "wife husband",

@@ -1,6 +1,6 @@
 """Conflicts between sentences that no rule aligns, judged by a small classifier on how the two differ.
 
-It sees measurements and never the words, so it cannot learn topics. `training.conflicts` fits it.
+Measurements weigh most. The words add which verbs hold one value. `training.conflicts` fits it.
 """
 
 import json
@@ -13,18 +13,20 @@ from pathlib import Path
 import numpy as np
 
 from engram.embed.types import Encode
-from engram.extract.classifier import Features, Linear
+from engram.extract.classifier import Features, Linear, tokens
 from engram.learn.conflicts import lexicon
 from engram.learn.conflicts.attributes import attributes
 from engram.learn.conflicts.claims import Claim, keys_of, read_claims
-from engram.learn.conflicts.slots import differing_kinds, named
+from engram.learn.conflicts.slots import differing_kinds, may_nest, named
+from engram.learn.conflicts.sorts import same_sort
 from engram.learn.conflicts.values import CALENDAR, Word
 
 WEIGHTS = Path(__file__).with_name("reworded.json")
 _ENDING = re.compile(
     r"\b(?:cancell?ed|called off|dropped|rid of|broke up|split up|finished|completed|passed|died|left"
     r"|sold|quit|stopped|closed|ended|lapsed?|g[ai]ven? up|stepped down|resigned|removed|deleted|retired"
-    r"|deprecated|abandoned|scrapped|replaced|shut down|unsubscribed|no longer|any ?more)\b",
+    r"|deprecated|abandoned|scrapped|replaced|shut down|unsubscribed|no longer|any ?more"
+    r"|graduated|divorced|laid off|paid off|shelved|(?:pulled|dropped) out|withdrew|cut out|came off)\b",
     re.IGNORECASE,
 )
 _UPDATE = re.compile(
@@ -34,8 +36,16 @@ _UPDATE = re.compile(
     re.IGNORECASE,
 )
 _DENIAL = re.compile(r"\b(?:no|not|never|without|nobody|avoids?|hates?|dislikes?|cannot)\b|n['’]t\b", re.I)
-_LEAST_COSINE = 0.4
+_LACK = re.compile(
+    r"(?i)\w-free\b|\w{4}less\b|\bnon-|\b(?:intolerant|sober|single|vegan|vegetarian|banned|complete)\b"
+)
+_LISTING = lexicon.MANY_OBJECT_VERBS - lexicon.keys("like want") | lexicon.keys(
+    "compatible friend active translate hire export"
+)
+_LEAST_COSINE = 0.3
+_WORDS = 0.35
 _LIMITS = lexicon.SETTINGS - lexicon.keys("work home open close public private free paid")
+_PERSON = lexicon.keys("i im my the user their")
 _EMPTY = lexicon.LIGHT_WORDS | {"i"}
 
 
@@ -92,44 +102,130 @@ def reworded_conflict(a: str, b: str, encode: Encode) -> bool:
 
 
 def features(a: str, b: str, encode: Encode) -> Features | None:
-    """None for a pair that is plainly no conflict, or that is not two simple statements about one subject."""
-    claims = [*read_claims(a)[:2], *read_claims(b)[:2]]
-    if len(read_claims(a)) != 1 or len(claims) != 2 or not all(claim.verb for claim in claims):
+    """None for a pair that is plainly no conflict, or that is not two short statements."""
+    olds, news = read_claims(a), read_claims(b)
+    if len(olds) != 1 or len(news) not in (1, 2):
         return None
-    old, new = claims
-    if not (old.subject.keys & new.keys or new.subject.keys & old.keys or differing_kinds(old, new)):
-        return None
+    old = olds[0]
+    new = max(news, key=lambda claim: len(old.keys & claim.keys - _EMPTY))
     one, other = _Side(a, old, new), _Side(b, new, old)
-    if _leave_room(one, other) or _cosine(one.content, other.content, encode) < _LEAST_COSINE:
+    if not (old.verb and new.verb) or _leave_room(one, other) or _agree(one, other):
         return None
-    return _differences(one, other, encode) | _cues(one, other) | _shape(one, other)
+    if _cosine(one.content, other.content, encode) < _LEAST_COSINE and not _is_replaced(one, other):
+        return None
+    measured = _differences(one, other, encode) | _cues(one, other) | _shape(one, other) | _doubts(one, other)
+    return measured | _words(a, b) | {"two claims": len(news) - 1}
+
+
+def _is_replaced(one: _Side, other: _Side) -> bool:
+    """A change to something of the same sort, whose name may be nothing like the old one's."""
+    return bool(_UPDATE.search(other.text)) and _of_one_sort(one, other)
+
+
+def _of_one_sort(one: _Side, other: _Side) -> bool:
+    return any(same_sort(x.text, y.text) for x in one.own for y in other.own)
 
 
 def _leave_room(one: _Side, other: _Side) -> bool:
+    """Whether a value is only added, or another time, place or person is meant."""
     old, new = one.claim, other.claim
-    ended, updated = bool(_ENDING.search(other.text)), bool(_UPDATE.search(other.text))
-    turned = ended or bool(_DENIAL.search(f"{one.text} {other.text}"))
-    limits = [keys_of(side.own) & _LIMITS for side in (one, other)]
-    kinds = differing_kinds(old, new)
     return (
         old.additive
         or new.additive
-        or not (turned or (one.own and other.own))
-        or not (turned or updated or kinds or keys_of(one.content) & keys_of(other.content))
-        # With no value and no cue, other words are more often a paraphrase.
-        or not (turned or updated or kinds or _alternatives(one, other) or old.verb == new.verb)
-        # Another time, place or person is meant.
-        or all(limits)
-        or bool(any(limits) and kinds and not updated)
+        or all(keys_of(side.own) & _LIMITS for side in (one, other))
         or any(keys_of(side.own_subject) & lexicon.PEOPLE for side in (one, other))
         or (old.personal and new.personal and old.about_self != new.about_self)
-        or (ended and bool(other.own_names) and other.covered < 0.5)
         # What happened once rules nothing out.
         or (old.tense == "past" and old.verb not in lexicon.ONCE_IN_A_LIFE)
-        or (new.tense == "past" != old.tense and not (turned or updated))
         # The rules have compared these, and know a nickname or a city's region for what it is.
         or bool({each.name for each in attributes(old)} & {each.name for each in attributes(new)})
+        or bool(one.own_names and other.own_names and may_nest(one.own_names, other.own_names))
+        or (not _UPDATE.search(other.text) and _about_two_things(one, other))
     )
+
+
+def _about_two_things(one: _Side, other: _Side) -> bool:
+    old, new = one.claim, other.claim
+    opposites, kinds = _opposites(one, other), differing_kinds(old, new)
+    if opposites and kinds:
+        return True  # It opens at 8 and closes at 6.
+    if kinds and (
+        any(keys_of(side.own) & _LIMITS for side in (one, other)) or _is_wish(old) != _is_wish(new)
+    ):
+        return True  # A value for tests alone, or one that is only aimed for.
+    name = old.phrase("") if old.verb == "be" and len(old.phrases) == 1 else None
+    is_elsewhere = old.subject.keys == new.subject.keys and other.own_names and not new.phrase("")
+    if name and named(name.words) and is_elsewhere:
+        return True  # Who she is, and where she works.
+    if _ENDING.search(other.text) and old.verb in new.keys and one.own and other.own:
+        return True  # Plays the piano, and stopped playing the violin.
+    if old.verb != new.verb:
+        return False
+    if _DENIAL.search(f"{one.text} {other.text}"):
+        return bool(one.own_names and other.own_names)
+    if not opposites:
+        first = old.phrases[0].head if old.phrases else ""
+        is_list = old.verb in _LISTING or (old.verb == "be" and first in _LISTING and first in new.keys)
+        if is_list and not (old.personal and kinds):
+            return True
+    # Good at chess and bad at poker: the second difference explains the first.
+    slots = [(claim.subject, *claim.phrases) for claim in (old, new)]
+    return (
+        len(slots[0]) == len(slots[1])
+        and sum(bool((x.keys ^ y.keys) - _EMPTY) for x, y in zip(*slots, strict=True)) >= 2
+    )
+
+
+def _is_wish(claim: Claim) -> bool:
+    return claim.verb == "want"
+
+
+def _agree(one: _Side, other: _Side) -> bool:
+    """Two ways of saying no: "is debt-free" and "has no debts", "is private" and "is not public"."""
+    denying = [bool(_DENIAL.search(side.text)) for side in (one, other)]
+    if _opposites(one, other) and any(denying):
+        return True
+    is_ended = [bool(_ENDING.search(side.text)) for side in (one, other)]
+    lacking = [bool(_LACK.search(side.text)) for side in (one, other)]
+    return (denying[0] or is_ended[0] or lacking[0]) and (denying[1] or is_ended[1] or lacking[1])
+
+
+def _doubts(one: _Side, other: _Side) -> dict[str, float]:
+    """Signs that the two leave room for each other, none of which settles it."""
+    old, new = one.claim, other.claim
+    ended, updated = bool(_ENDING.search(other.text)), bool(_UPDATE.search(other.text))
+    turned = ended or bool(_DENIAL.search(f"{one.text} {other.text}"))
+    kinds, shared = differing_kinds(old, new), keys_of(one.content) & keys_of(other.content)
+    is_cued = turned or updated or bool(kinds)
+    return {
+        "unrelated subjects": not (old.subject.keys & new.keys or new.subject.keys & old.keys),
+        "adds, not turned": not (turned or (one.own and other.own)),
+        "nothing shared": not shared,
+        "nothing shared, no cue": not (is_cued or shared),
+        "nothing shared, ended": ended and not shared,
+        "paraphrase": not (is_cued or _alternatives(one, other) or old.verb == new.verb),
+        "ended, another name": ended and bool(other.own_names) and other.covered < 0.5,
+        "an event": new.tense == "past" != old.tense and not (turned or updated),
+        "a plan": "future" in (old.tense, new.tense) or _is_wish(old) != _is_wish(new),
+        "two verbs, valued": old.verb != new.verb and bool(kinds) and not updated,
+        "two verbs, one subject": old.verb != new.verb
+        and old.subject.keys == new.subject.keys
+        and not is_cued,
+        "one negated": old.negated != new.negated,
+        "changed": new.changed,
+        "same verb": old.verb == new.verb,
+        "one word for another": len(one.own) == len(other.own) == 1,
+        "more exact": bool(other.own_names) and not one.own_names,
+        "shared words": min(len(shared), 3) / 2,
+        "same sort": _of_one_sort(one, other),
+        "replaced": _is_replaced(one, other),
+    }
+
+
+def _words(a: str, b: str) -> dict[str, float]:
+    old, new = ({lexicon.key_of(word) for word in tokens(text)} - _PERSON for text in (a, b))
+    places = {"both": old & new, "old": old - new, "new": new - old, "one": old ^ new}
+    return {f"{place}: {word}": _WORDS for place, words in places.items() for word in words}
 
 
 def _alternatives(one: _Side, other: _Side) -> bool:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from engram.embed.types import Encode
 from engram.learn.conflicts import lexicon
 from engram.learn.conflicts.claims import Claim, Phrase, keys_of
-from engram.learn.conflicts.values import CALENDAR, Word
+from engram.learn.conflicts.values import CALENDAR, Word, is_part
 
 _RELATED, _SAME_SORT, _ALIKE = 0.3, 0.45, 0.55
 """Cosines between words: of one field, answers to one question, points on one scale."""
 _PEOPLE_HAVE_SEVERAL = frozenset({"programming language", "color", "forge", "database", "cloud"})
+_CONVENTIONS = frozenset({"units", "scale", "distance unit", "indentation", "casing"})
 _PLACING = frozenset({"", "in", "at", "on", "to", "with", "near"})
 _UNIQUE = lexicon.UNIQUE_MARKS | lexicon.UNIQUE_ROLES
 _LIKE_VERBS = [
@@ -74,6 +75,8 @@ def _within(some: list[Word], others: list[Word]) -> bool:
 def _one_value(kinds: set[str], old: Claim, new: Claim) -> bool:
     verbs = {old.verb, new.verb}
     counted = all(word.amount is not None for kind in kinds for word in old.values[kind])
+    if verbs == {"want"} and kinds <= _CONVENTIONS:
+        return True
     if verbs & lexicon.MANY_OBJECT_VERBS and not (counted and (old.personal or "up" in old.keys)):
         return False
     if verbs == {"have"} and old.personal and old.phrases[0].determiner == "a":
@@ -147,18 +150,18 @@ def other_object(old: Claim, new: Claim, encode: Encode | None) -> bool:
     one, other = ours[0], theirs[0]
     a = [word for word in one.words if word.key not in new.keys]
     b = [word for word in other.words if word.key not in old.keys]
-    if any(word.kind in CALENDAR or word.amount is not None for word in a + b) or _may_nest(a, b):
+    if any(word.kind in CALENDAR or word.amount is not None for word in a + b) or may_nest(a, b):
         return False
     prepositions = {one.preposition, other.preposition}
     alike = len(prepositions) == 1 or prepositions <= {"in", "at", "on", "by", "near"}
     return alike and _holds_one(old, one, a, b, encode)
 
 
-def _may_nest(a: Sequence[Word], b: Sequence[Word]) -> bool:
+def may_nest(a: Sequence[Word], b: Sequence[Word]) -> bool:
     """A city may be in the region, and a MacBook is a Mac."""
     shorter, longer = sorted((a[0].text, b[0].text), key=len)
     in_region = (a[-1].text in lexicon.REGIONS) != (b[-1].text in lexicon.REGIONS)
-    return in_region or (longer.startswith(shorter) and shorter.isalpha())
+    return in_region or is_part(a, b) or (longer.startswith(shorter) and shorter.isalpha())
 
 
 def _own_phrases(claim: Claim, other: Claim) -> list[Phrase]:
@@ -172,8 +175,10 @@ def other_name(old: Claim, new: Claim, encode: Encode | None) -> bool:
     if (same_subject and old.verb == new.verb) or {old.verb, new.verb} & lexicon.MANY_OBJECT_VERBS:
         return False
     a, b = _own_names(old, new), _own_names(new, old)
-    if not a or not b or _may_nest(a, b) or not (_has_one_slot(old) or _has_one_slot(new)):
+    if not a or not b or may_nest(a, b) or not (_has_one_slot(old) or _has_one_slot(new)):
         return False
+    if "write" in (old.verb, new.verb) and (old.phrase("with") or new.phrase("with")) and not new.changed:
+        return False  # Written in a language, and built with a framework.
     holds = [a[0] in old.subject.words, b[0] in new.subject.words]
     if all(holds) or (any(holds) and "be" not in (old.verb, new.verb)):
         return False  # Who leads payments has no bearing on what they go through.

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engram.learn.conflicts import lexicon
@@ -92,7 +93,7 @@ def _number(text: str, before: str, after: str) -> tuple[Word, bool]:
     suffixed = after in ("st", "nd", "rd", "th")
     if suffixed or (text.isdigit() and len(text) <= 2 and (_is_month(before) or _is_month(after))):
         return Word(text, text, kind="ordinal"), suffixed
-    dated = before in ("in", "since", "of", ",", "years") or _is_month(before)
+    dated = before in ("in", "since", "of", ",", "years", "ends", "until") or _is_month(before)
     if dated and re.fullmatch(r"(19|20)\d\d", text):
         return Word(text, text, kind="year"), False
     if not _NUMBER.fullmatch(text):
@@ -119,3 +120,10 @@ def _word(token: Token, before: str, after: str) -> Word:
     if text == "may" and not (beside_number or before in lexicon.PREPOSITIONS):
         kind = None
     return Word(text, text if kind else lexicon.key_of(text), token.written[:1].isupper(), kind)
+
+
+def is_part(a: Sequence[Word], b: Sequence[Word]) -> bool:
+    """Whether either names a part of what the other names, as Brooklyn is of New York."""
+    return any(
+        lexicon.PART_OF.get(x.text) == y.text or lexicon.PART_OF.get(y.text) == x.text for x in a for y in b
+    )

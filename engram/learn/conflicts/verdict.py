@@ -66,8 +66,12 @@ def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return False
     if old.negated or new.negated:
         return old.negated != new.negated and (denies(old, new) if old.negated else denies(new, old))
-    if old.additive or new.additive or (old.changed and "year" in old.values):
+    if old.additive or new.additive:
         return False
+    if old.changed and "year" in old.values:  # History, which only another year for the same event disputes.
+        return {word.kind for word in old.lacking_in(new) + new.lacking_in(old)} == {
+            "year"
+        } and "year" in new.values
     stated = [(one, other) for one in attributes(old) for other in attributes(new) if one.name == other.name]
     if any(one.excludes(other) for one, other in stated):
         return True

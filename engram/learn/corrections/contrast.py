@@ -9,8 +9,10 @@ from engram.embed.types import Encode, Vector
 from engram.extract.classifier import Classifier, Features
 from engram.extract.sentences import Span, split_sentences
 from engram.learn.conflicts import lexicon
+from engram.learn.conflicts.sorts import same_sort, sorts_of
 from engram.learn.corrections.wording import own_words
 from engram.learn.corrections.words import NUMERIC, Word, read_words
+from engram.text.words import is_common_word
 
 WEIGHTS = Path(__file__).with_name("contrast.npz")
 _LIKELY = 0.2
@@ -83,9 +85,8 @@ def pairs(reply: str, said: str, encode: Encode | None) -> Iterator[Pair]:
     olds: list[tuple[Word, str | None]] = [*_old_values(words, said)]
     known = {word.key for word in read_words(said[:_SAID_CHARS])}
     olds += [(word, None) for word in words if word.denied and word.key not in known][:4]
-    news = [word for word in words if word.is_value and not word.denied and word.key not in known][
-        :_NEW_WORDS
-    ]
+    news = [word for word in words if word.is_value and not word.denied and word.key not in known]
+    news = [word for word in news if not _is_pronoun(word, words)][:_NEW_WORDS]
     places = [_place(new, words) for new in news]
     of_news = [_of_word("new", new, place) for new, place in zip(news, places, strict=True)]
     for old, sentence in olds if news else ():
@@ -130,6 +131,12 @@ def _old_values(reply: Sequence[Word], said: str) -> list[tuple[Word, str]]:
     ][:_OLD_WORDS]
 
 
+def _is_pronoun(word: Word, words: Sequence[Word]) -> bool:
+    """The "one" of "the full one" is no number."""
+    before = [other.text for other in words if other.clause == word.clause and other.start < word.start]
+    return word.text == "one" and bool({"the", "this", "that"} & set(before[-2:])) and before[-1] != "is"
+
+
 def _family(word: Word) -> str | None:
     return "number" if word.kind in NUMERIC else word.kind
 
@@ -166,6 +173,7 @@ def _role(word: Word | None) -> str:
 def _of_word(side: str, word: Word, place: _Place) -> dict[str, float]:
     flags = [f"is {_role(word)}", f"after {_role(place.before)}", f"before {_role(place.after)}"]
     flags += ["listed"] * (word.kind not in (None, "name")) + ["-ing"] * word.text.endswith("ing")
+    flags += ["of a sort"] * bool(sorts_of(word.text))
     return {f"{side} {flag}": 1.0 for flag in flags}
 
 
@@ -179,6 +187,7 @@ def _of_both(old: Word, at_old: _Place, new: Word, at_new: _Place) -> dict[str, 
     family = _family(old) if _family(old) == _family(new) else None
     flags = {
         "same kind": old.kind == new.kind and old.kind not in (None, "name"),
+        "same sort": same_sort(old.text, new.text),
         "both numbers": family == "number",
         "same length": family == "number" and len(old.key) == len(new.key),
         "both names": family == "name",
@@ -197,6 +206,10 @@ def _of_both(old: Word, at_old: _Place, new: Word, at_new: _Place) -> dict[str, 
     return {name: 1.0 for name, holds in flags.items() if holds}
 
 
+def _is_no_unit(word: Word) -> bool:
+    return len(word.text) > 3 or (len(word.text) == 3 and is_common_word(word.text))
+
+
 def _whole_value(word: Word, words: Sequence[Word], other_side: Sequence[Word], *, greedy: bool) -> Span:
     """From "York" to "New York", and from "Alder" to "12 Alder Road". `greedy` takes "flat white" too."""
     shared = {other.key for other in other_side if not other.denied}
@@ -207,7 +220,7 @@ def _whole_value(word: Word, words: Sequence[Word], other_side: Sequence[Word], 
             return False
         if added.key in shared and not added.denied:
             return False
-        if right.capital and (left.capital or (left.kind == "number" and len(right.text) > 3)):
+        if right.capital and (left.capital or (left.kind == "number" and _is_no_unit(right))):
             return right.kind == "name" and left.kind not in ("month", "weekday")
         is_plain = not (left.capital or right.capital or added.is_verb or added.text.endswith(("nya", "ku")))
         is_modified = (greedy or (added is left and word.kind is None)) and _neighbours(right, words)[

@@ -8,10 +8,11 @@ from engram.embed.types import Encode, Vector
 from engram.extract.classifier import Classifier, Features, ngrams
 from engram.extract.clauses import clauses
 from engram.extract.sentences import hide_quotations, is_taken_back, own_sentences, pattern
+from engram.learn.conflicts.sorts import same_sort
 from engram.learn.corrections.contrast import find_contrast
 from engram.learn.corrections.subjects import kinship
 from engram.learn.corrections.wording import is_action, own_words
-from engram.learn.corrections.words import read_words
+from engram.learn.corrections.words import NUMERIC, read_words
 
 WEIGHTS = Path(__file__).with_name("signals.npz")
 _OPENING_SENTENCES = 3
@@ -20,6 +21,7 @@ _HOPELESS = 0.04
 """Most messages score under this on their words alone, and are spared the encoder."""
 _LONG_CHARS = 160
 _FLAG = 0.4
+_RIVAL = 0.5
 _WORDS = 0.6
 
 _SAYS_WRONG = (
@@ -66,11 +68,13 @@ _CUES = {
     r"|at all|even|only|just|to|\w+ing)\b)(?:\S+ ?){1,3}(?:[.!,]|$)"
     r"|\b(?:not|isn't|bukan) (?!only|just|bad|sure|yet)(?:\S+ ){0,2}\S+(?:[,;]| but) |不是",
     "reminds": r"\bi (?:already |just )?(?:said|told you|asked (?:for|you)|wrote)\b|\bas i (?:mentioned"
-    r"|said)|\bremember\?|\bi never (?:said|told)|\b(?:udah|sudah) bilang",
+    r"|said)|\bremember\?|\bi never (?:said|told)|\bi've (?:told you|said)|\bi mentioned (?:that|this)"
+    r"|\b(?:udah|sudah) bilang",
     "should be": r"\b(?:should(?:'ve| have)? (?:be|been|say|read)|supposed to|make that|meant to be"
     r"|(?:se)?harusnya)\b",
     "changed": r"\b(?:any ?more|no longer|these days|now(?=\W*$|,)|since|moved|switched|changed|renamed"
     r"|migrated|left|sold|quit|dropped"
+    r"|retired|traded|extended|slipped|bumped|handed|rebooked|ended up|already on|down to"
     r"|stopped|upgraded|rescheduled|pushed|used to|ago|old|pindah|ganti|sekarang)\b",
     "sorry": r"^\W*(?:sorry(?!,? (?:i(?! mean|'m \d)|for|to|about)\b)|oops|whoops|my bad|wait|hang on"
     r"|hold on|um+|uh+|er+m?|hm+|maaf|eh)\b",
@@ -85,7 +89,9 @@ _CUES = {
     "self": r"\b(?:i|i'm|we|we're|my|our)\b",
     "plans": r"\b(?:i'll|we'll|let's|i think i|going to|want to|i might|maybe)\b",
     "own fault": r"\b(?:i was wrong|my (?:mistake|fault)|you're right|you were right|i thought|i assumed"
-    r"|didn't know|stand corrected)\b",
+    r"|didn't know|stand corrected|i guessed|i (?:always|never) (?:get|thought))\b",
+    "not until": r"(?:not|n't) (?:until|till|since)\b",
+    "only": r"\b(?:i'm|we're|it's|she's|he's|there's|there are) (?:only|just)\b",
     "hearsay": r"\b(?:he|she|they|\w+) (?:said|says|told me|thinks|thought|claims|replied"
     r"|keeps)\b(?<!\bi said)",
 }
@@ -102,6 +108,7 @@ _MARKS = (
     "sorry",
 )
 
+_PERSONAL = pattern(r"\b(?:you|your|i|we|our|here|kamu|aku|saya)\b")
 _CHECKS = pattern(r"(?:right|correct|yes|no|ya|kan)\?|\bstill\b|\b(?:is that|did i get)\b")
 _OFFERS = pattern(
     r"\b(?:(?:should|shall|can|may) i|want me|would you like|do you (?:want|need|mind)|want|anything else"
@@ -162,6 +169,10 @@ def features(reply: str, assistant: str | None, encode: Encode | None) -> tuple[
         found["plain+story"] = 2.0 * ("many new words" in flags)
         # A plain statement about something else only adds to what is known.
         found[f"plain+{kin}"] = found[f"plain+{kin}+{'after a deed' in flags}"] = 1.0
+        # "I live in Porto" disputes "you live in Lisbon", but not "Lisbon is lovely".
+        found["plain+self+impersonal"] = float("self" in cues and not _PERSONAL.search(said))
+    for rivalry in _rivalries(reply, said):
+        found |= {f"{rivalry}+{setting}": _RIVAL for setting in ("any", tone, kin, stance)}
     found[f"contrast+{kin}+{tone == 'marked'}"] = found[f"contrast+{kin}"] = strength
     return found, encode([reply])[0] if encode else None
 
@@ -185,6 +196,23 @@ def _stance(said: str) -> str:
     return "claims"
 
 
+def _rivalries(reply: str, said: str) -> list[str]:
+    """Whether the reply has a value of the same sort as one that it passes over, however it is worded."""
+    words, earlier = read_words(reply), read_words(said[:_LONG_CHARS])
+    kept, known = {word.key for word in words if not word.denied}, {word.key for word in earlier}
+    news = [word for word in words if word.is_value and not word.denied and word.key not in known]
+    found = set()
+    for old in (word for word in earlier if word.is_value and word.key not in kept):
+        for new in news:
+            if old.kind in NUMERIC and new.kind in NUMERIC:
+                found.add("rival number")
+            elif same_sort(old.text, new.text) or (old.kind == new.kind and old.kind not in (None, "name")):
+                found.add("rival sort")
+            elif old.kind == new.kind == "name":
+                found.add("rival name")
+    return sorted(found) or ["no rival"]
+
+
 def _relations(reply: str, said: str, encode: Encode | None) -> tuple[list[str], float, str]:
     """How the reply's values bear on the assistant's, and how strongly one of them replaces another."""
     earlier = {word.key: word for word in read_words(said[:4_000]) if word.is_value}
@@ -202,6 +230,7 @@ def _relations(reply: str, said: str, encode: Encode | None) -> tuple[list[str],
         return [*found, "no pair"], 0.0, "unknown"
     shown = (
         "same kind",
+        "same sort",
         "both numbers",
         "both names",
         "same before",
