@@ -1,15 +1,14 @@
 """The `engram` command."""
 
+import io
 import sys
 
 from engram.errors import EngramError
 
 
 def main() -> None:
-    if sys.argv[1:] == [
-        "hook",
-        "claude-code",
-    ]:  # It runs at every prompt, so it skips the command line's imports.
+    # The hook runs at every prompt, so it skips the command line's imports.
+    if sys.argv[1:] == ["hook", "claude-code"]:
         from engram.hosts.claude_code.hook import main as hook
 
         hook()
@@ -17,16 +16,15 @@ def main() -> None:
     from engram.cli.app import app
     from engram.text.escape import printable
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A memory may be in a script that the locale lacks.
     try:
         app(prog_name="engram")
     except EngramError as error:
         sys.exit(printable(str(error)))
     except OSError as error:
-        sys.exit(
-            printable(
-                f"{error.filename or 'A file'} could not be used: {error.strerror}. Check it and try again."
-            )
-        )
+        name, cause = error.filename or "A file or the output", error.strerror or error
+        sys.exit(printable(f"{name} could not be used: {cause}. Check it and try again."))
 
 
 if __name__ == "__main__":

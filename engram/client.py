@@ -111,9 +111,7 @@ class Client:
     def resolve_conflict(
         self, id: str, keep: Literal["old", "new", "both"], *, session: Session | _Fields | None = None
     ) -> Conflict:
-        return Conflict(
-            **self._post(f"/v1/conflicts/{quote(id, safe='')}/resolve", keep=keep, session=session)
-        )
+        return Conflict(**self._post(f"/v1/conflicts/{_segment(id)}/resolve", keep=keep, session=session))
 
     def forget(
         self,
@@ -130,9 +128,7 @@ class Client:
     def session(
         self, id: str, *, user: str | None = None, group: str | None = None, agent: str | None = None
     ) -> SessionInfo:
-        return SessionInfo(
-            **self._get(f"/v1/sessions/{quote(id, safe='')}", user=user, group=group, agent=agent)
-        )
+        return SessionInfo(**self._get(f"/v1/sessions/{_segment(id)}", user=user, group=group, agent=agent))
 
     def changes(self, since: int = 0) -> Changes:
         return Changes(**self._get("/v1/changes", since=since))
@@ -160,6 +156,10 @@ class Client:
         return self._connection.call(
             "POST", path, content=content, headers={"Content-Type": "application/json"}
         )
+
+
+def _segment(id: str) -> str:
+    return quote(id, safe="", errors="replace")
 
 
 def _given(fields: Mapping[str, object]) -> dict[str, object]:

@@ -41,6 +41,8 @@ class Connection:
             raise ServiceDown(f"Engram at {url} did not answer in time. Run `engram status`.") from None
         except httpx.TransportError:
             raise ServiceDown(f"Engram does not answer at {url}. Run `engram start`.") from None
+        except UnicodeEncodeError:
+            raise BadInput("An argument is not valid Unicode. Convert it to UTF-8 and try again.") from None
 
     def close(self) -> None:
         self._http.close()

@@ -2,10 +2,12 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from engram.errors import EngramError
+from engram.errors import BadInput, EngramError
+from engram.processes import is_running
 
 
 class ServiceDown(EngramError):
@@ -18,9 +20,13 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        if chosen := os.environ.get("ENGRAM_HOME"):
-            return cls(Path(chosen).expanduser().absolute())
-        return cls.default()
+        if not (chosen := os.environ.get("ENGRAM_HOME")):
+            return cls.default()
+        with suppress(RuntimeError):  # The ~ of a user who does not exist.
+            path = Path(chosen).expanduser().absolute()
+            if path.is_dir() or not path.exists():
+                return cls(path)
+        raise BadInput(f"ENGRAM_HOME is {chosen}, which cannot be a folder. Set it to a folder's path.")
 
     @classmethod
     def default(cls) -> "Home":
@@ -35,11 +41,12 @@ class Home:
             (self.drop / kind).mkdir(parents=True, exist_ok=True)
 
     def service(self) -> dict[str, str]:
-        """The contents of `service.json`. A killed service leaves a stale one behind."""
-        try:
-            return dict(json.loads(self.service_file.read_text()))
-        except FileNotFoundError:
-            raise ServiceDown(f"Engram is not running in {self.path}. Run `engram start`.") from None
+        """What `service.json` says, while its process lives: a dead one's port may be anybody's."""
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            service = dict(json.loads(self.service_file.read_text()))
+            if service["url"] and service["token"] and is_running(int(service["pid"])):
+                return service
+        raise ServiceDown(f"Engram is not running in {self.path}. Run `engram start`.")
 
     @property
     def config(self) -> Path:

@@ -50,12 +50,16 @@ def _commands(command: Any, path: str) -> Iterator[str]:
     yield f"## `{path}`"
     yield " ".join(command.help.split())
     rows = [
-        f"| `{_spelling(parameter)}` | {(parameter.help or '').replace('|', chr(92) + '|')} |"
+        f"| `{_spelling(parameter)}` | {_meaning(parameter)} |"
         for parameter in command.params
         if not parameter.hidden
     ]
     if rows:
-        yield "\n".join(["| | |", "|---|---|", *rows])
+        yield "\n".join(["| Option | Meaning |", "|---|---|", *rows])
+
+
+def _meaning(parameter: Any) -> str:
+    return str(parameter.help or "").replace("|", "\\|")
 
 
 def _spelling(parameter: Any) -> str:

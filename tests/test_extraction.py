@@ -48,6 +48,7 @@ def test_one_fact_comes_out_of_a_long_chat():
         ("what can I cook for Ines? she's vegan", ["what can I cook for Ines? she's vegan"]),
         ("I'm Noor, a nurse in Leeds", ["I'm Noor", "I'm a nurse in Leeds"]),
         ("Let's use MySQL for billing", ["Let's use MySQL for billing"]),
+        ("And one more thing: releases are on Tuesdays", ["releases are on Tuesdays"]),
         ("Test DB runs on port 5433", ["Test DB runs on port 5433"]),
         (
             "Hi Joss, lovely to hear from you! I'm so thankful for my friends, they give me such strength. "

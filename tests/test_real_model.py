@@ -1,4 +1,4 @@
-"""The prompts against a real model. Set ENGRAMTEST_MODEL and ENGRAMTEST_API_BASE to run these."""
+"""The prompts against a real model. Set ENGRAM_TEST_MODEL and ENGRAM_TEST_API_BASE to run these."""
 
 import os
 from datetime import UTC
@@ -13,10 +13,10 @@ from engram.llm.gateway import Endpoint, Gateway
 from engram.settings import LlmSettings
 from tests.support.asking import ListMeter, assistant, user
 
-NAME, API_BASE, API_KEY = (os.environ.get(f"ENGRAMTEST_{key}") for key in ("MODEL", "API_BASE", "API_KEY"))
+NAME, API_BASE, API_KEY = (os.environ.get(f"ENGRAM_TEST_{key}") for key in ("MODEL", "API_BASE", "API_KEY"))
 
 pytestmark = pytest.mark.skipif(
-    not (NAME and API_BASE), reason="set ENGRAMTEST_MODEL and ENGRAMTEST_API_BASE to try a real model"
+    not (NAME and API_BASE), reason="set ENGRAM_TEST_MODEL and ENGRAM_TEST_API_BASE to try a real model"
 )
 
 TALK = [

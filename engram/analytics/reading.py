@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,16 @@ class Rows:
     values: list[tuple[Any, ...]]
 
     def as_dicts(self) -> list[dict[str, Any]]:
-        return [dict(zip(self.columns, row, strict=True)) for row in self.values]
+        """For JSON, where a repeated name would lose a column and a decimal would become a string."""
+        if len(set(self.columns)) < len(self.columns):
+            raise BadInput("Two columns have the same name. Rename one with AS.")
+        return [
+            {
+                name: float(value) if isinstance(value, Decimal) else value
+                for name, value in zip(self.columns, row, strict=True)
+            }
+            for row in self.values
+        ]
 
 
 @contextmanager
@@ -62,6 +72,7 @@ def use_zone(database: duckdb.DuckDBPyConnection, zone: str) -> None:
 
 
 def query(database: duckdb.DuckDBPyConnection, sql: str) -> Rows:
+    sql = sql.encode(errors="replace").decode()  # A command's argument may hold any bytes.
     try:
         kinds = [statement.type for statement in database.extract_statements(sql)]
         if kinds not in ([duckdb.StatementType.SELECT], [duckdb.StatementType.EXPLAIN]):
@@ -69,9 +80,9 @@ def query(database: duckdb.DuckDBPyConnection, sql: str) -> Rows:
         result = database.execute(sql)
         return Rows([column[0] for column in result.description], result.fetchall())
     except duckdb.Error as error:
-        cause = str(error).partition("\n")[0]
+        cause = str(error).partition("\n")[0].rstrip(".!:")
         raise BadInput(
-            f'{cause} Correct the query; `engram sql "SHOW TABLES"` lists what there is.'
+            f'{cause}. Correct the query; `engram sql "SHOW TABLES"` lists what there is.'
         ) from None
 
 

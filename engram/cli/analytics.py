@@ -30,7 +30,7 @@ _ROWS_SHOWN = 20
 
 @commands.command()
 def stats(as_json: AsJson = False) -> None:
-    """Show runs, tokens, facts, skips, recalls, corrections and failing tools."""
+    """Show the analytics. They cover runs, tokens, facts, skips, recalls, corrections and failing tools."""
     from engram.analytics.reading import VIEWS, read_views
 
     with _analytics() as database:
@@ -48,7 +48,7 @@ def sql(
     as_json: AsJson = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
-    """Run a read-only query on the analytics, also while the service runs."""
+    """Run a read-only query on the analytics. It works while the service runs, too."""
     from engram.analytics import reading
 
     if as_json and as_csv:
@@ -62,6 +62,7 @@ def sql(
             [one_line(value) if isinstance(value, str) else value for value in row] for row in rows.values
         )
         csv.writer(sys.stdout, lineterminator="\n").writerows([rows.columns, *cells])
+        sys.stdout.flush()  # At exit, a closed pipe would be reported as an exception.
     else:
         say(_table(rows))
 
@@ -87,7 +88,7 @@ def _table(rows: "Rows") -> str:
 
 @commands.command()
 def ui(as_json: AsJson = False) -> None:
-    """Open the memory page, signed in, and show the way to Prefect's UI."""
+    """Open the memory page, signed in. Also shows the way to Prefect's UI."""
     home = Home.find()
     link, service = Connection(home).call("POST", "/sign-in-links")["url"], home.service()
     prefect = service["prefect_url"].removesuffix("/api")

@@ -33,6 +33,7 @@ def export(
     """Write everything that is remembered as JSON Lines."""
     if path == _STANDARD:
         _export_to(sys.stdout.buffer)
+        sys.stdout.flush()  # At exit, a closed pipe would be reported as an exception.
         return
     with _whole_file(path) as file:
         contents = _export_to(file)

@@ -17,7 +17,7 @@ Group = Annotated[str | None, typer.Option(help="A group's memory instead.")]
 Agent = Annotated[str | None, typer.Option(help="As this agent. Default: main.")]
 Project = Annotated[str | None, typer.Option(help="Within this project.")]
 
-_TEXT_CHARS = 600
+TEXT_CHARS = 600
 
 
 def session_of(
@@ -25,6 +25,11 @@ def session_of(
 ) -> dict[str, str]:
     fields = {"id": id, "user": user, "group": group, "agent": agent, "project": project}
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def pass_options_on(context: typer.Context) -> None:
+    """Options before a subcommand mean what they would after it."""
+    context.default_map = {str(context.invoked_subcommand): context.params}
 
 
 def say(text: str) -> None:
@@ -47,6 +52,6 @@ def say_memories(memories: Sequence[Memory], if_none: str) -> None:
             memory.source.url,
             memory.id,
         ]
-        say(f"{clip(one_line(memory.text), _TEXT_CHARS)}\n    {one_line(' · '.join(filter(None, details)))}")
+        say(f"{clip(one_line(memory.text), TEXT_CHARS)}\n    {one_line(' · '.join(filter(None, details)))}")
     if not memories:
         say(if_none)

@@ -4,15 +4,23 @@ from typing import Annotated, Literal
 
 import typer
 
-from engram.cli.common import Agent, AsJson, Group, User, say, say_json, session_of
+from engram.cli.common import (
+    TEXT_CHARS,
+    Agent,
+    AsJson,
+    Group,
+    User,
+    pass_options_on,
+    say,
+    say_json,
+    session_of,
+)
 from engram.client import Client
 from engram.model import Memory
 from engram.text.chunks import clip
 from engram.text.escape import one_line
 
 conflicts = typer.Typer(help="List and resolve facts that cannot both be true.")
-
-_TEXT_CHARS = 600
 
 
 @conflicts.callback(invoke_without_command=True)
@@ -21,9 +29,8 @@ def _list_by_default(
 ) -> None:
     if context.invoked_subcommand is None:
         list_conflicts(user, group, as_json)
-    else:  # Options before the subcommand mean what they would after it.
-        given = {"user": user, "group": group, "as_json": as_json}
-        context.default_map = {context.invoked_subcommand: given}
+    else:
+        pass_options_on(context)
 
 
 @conflicts.command("list")
@@ -62,4 +69,4 @@ def resolve(
 
 def _dated(fact: Memory) -> str:
     speaker = f"{fact.speaker}, " if fact.speaker and fact.scope.startswith("group:") else ""
-    return one_line(f"{clip(fact.text, _TEXT_CHARS)} ({speaker}{fact.said_at.astimezone().date()})")
+    return one_line(f"{clip(fact.text, TEXT_CHARS)} ({speaker}{fact.said_at.astimezone().date()})")

@@ -18,6 +18,7 @@ from engram.cli.common import say
 from engram.client import Client
 from engram.errors import EngramError
 from engram.home import Home, ServiceDown
+from engram.hosts.launch import engram_command
 from engram.ids import random_id
 
 commands = typer.Typer()
@@ -29,7 +30,7 @@ _PATIENCE_SECONDS = 600
 def demo(
     keep: Annotated[bool, typer.Option("--keep", help="Stay up for a look at the UIs.")] = False,
 ) -> None:
-    """Play a short story in a temporary home, and show what the next session is told."""
+    """Play a short story and show what the next session is told. It uses a temporary home."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     say("Starting Engram and Prefect in a temporary home. No language model and no API key are used.")
     with _temporary_service() as (home, client):
@@ -48,7 +49,7 @@ def _temporary_service() -> Iterator[tuple[Home, Client]]:
     with tempfile.TemporaryDirectory(prefix="engram-demo-", ignore_cleanup_errors=True) as folder:
         home = Home(Path(folder))
         own = {name: value for name, value in os.environ.items() if not name.startswith("ENGRAM_")}
-        command = [sys.executable, "-m", "engram", "serve", "--port", "0"]
+        command = engram_command("serve", "--port", "0")
         with subprocess.Popen(command, env=own | {"ENGRAM_HOME": folder}, stdout=subprocess.DEVNULL) as child:
             try:
                 _wait(lambda: home.service_file.exists() or child.poll() is not None)

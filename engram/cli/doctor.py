@@ -12,7 +12,7 @@ commands = typer.Typer()
 
 @commands.command()
 def doctor(as_json: AsJson = False) -> None:
-    """Check the whole chain from the host to the stores, and give the fix for each failure."""
+    """Check the whole chain from the host to the stores. Each failure comes with its fix."""
     from engram.hosts.doctor import check_everything
 
     checks = []

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from engram.cli.common import AsJson, say, say_json
+from engram.cli.common import AsJson, pass_options_on, say, say_json
 from engram.connection import Connection
 from engram.errors import BadInput
 from engram.home import Home, ServiceDown
 from engram.hooks import HOOKS
 
-commands = typer.Typer(help="List, enable and disable the hooks, each of which is a Prefect deployment.")
+commands = typer.Typer(help="List, enable and disable the hooks. Each is a Prefect deployment.")
 
 Name = Annotated[str, typer.Argument(help="As `engram hooks list` shows it.")]
 
@@ -21,6 +21,8 @@ Name = Annotated[str, typer.Argument(help="As `engram hooks list` shows it.")]
 def _list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand is None:
         list_hooks(as_json)
+    else:
+        pass_options_on(context)
 
 
 @commands.command("list")

@@ -34,7 +34,7 @@ def mcp(
     ] = None,
     agent: Annotated[str, typer.Option(help="The agent that it speaks for.")] = MAIN_AGENT,
 ) -> None:
-    """Offer the five memory tools to an MCP client, over standard input and output."""
+    """Offer the five memory tools to an MCP client. It uses standard input and output."""
     for option, name in (("--user", user), ("--project", project), ("--agent", agent)):
         if name is not None and not 0 < len(name) <= limits.NAME_CHARS:
             raise BadInput(f"{option} is empty or too long. Give it 1 to {limits.NAME_CHARS} characters.")

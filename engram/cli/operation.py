@@ -33,12 +33,14 @@ def serve(port: Port = None) -> None:
 
 @commands.command()
 def start(port: Port = None) -> None:
-    """Start the service in the background, and wait until it is ready."""
+    """Start the service in the background. Returns when it is ready."""
+    from engram.config import load_settings
     from engram.embed.local import download_default
     from engram.service import control
 
     home = Home.find()
     if not home.prefect.exists():
+        load_settings(home)  # A wrong setting should not wait for the download.
         typer.echo("The first start sets up Prefect, which takes about half a minute.", err=True)
         download_default()
     _show(home, control.start(home, port))

@@ -10,7 +10,7 @@ from engram.embed.local import LOAD_SECONDS, local_model, wait_for
 from engram.embed.remote import RemoteEncoder, is_remote
 from engram.embed.types import Encode, QueryVector
 from engram.settings import DEFAULT_EMBEDDER, Settings
-from engram.text.terms import head_and_tail
+from engram.text.chunks import clip_middle
 
 _QUERY_SECONDS = 1.5
 _QUERY_CHARS = 500
@@ -55,7 +55,7 @@ class Embedder:
 
     def embed_query(self, text: str) -> QueryVector | None:
         """Never waits behind bulk work, a download or a slow server. None means keywords only."""
-        text = head_and_tail(text, _QUERY_CHARS)
+        text = clip_middle(text, _QUERY_CHARS)
         texts = [text, *PROBES] if self._floor is None else [text]
         if isinstance(self._model, RemoteEncoder):
             vectors = self._model.query(texts, _QUERY_SECONDS)

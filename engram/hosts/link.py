@@ -7,7 +7,6 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-from engram import processes
 from engram.errors import EngramError
 from engram.home import Home, ServiceDown
 from engram.hosts.spool import spool_event, waiting
@@ -48,9 +47,8 @@ def is_running(home: Home) -> bool:
 
 
 def _address(home: Home) -> tuple[str, str]:
-    """The port of a service that crashed may be anybody's by now, so its process must still be there."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
+    with suppress(OSError, TypeError):
         service = home.service()
-        if processes.is_running(int(service["pid"])) and _LOOPBACK.fullmatch(service["url"]):
+        if _LOOPBACK.fullmatch(service["url"]):
             return service["url"].removeprefix("http://").rstrip("/"), service["token"]
     raise ServiceDown(f"Engram is not running in {home.path}. Run `engram start`.")

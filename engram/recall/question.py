@@ -8,7 +8,8 @@ from typing import Literal
 
 from engram.recall.periods import Period, named_period
 from engram.store.candidates import Rarity
-from engram.text.terms import head_and_tail, terms
+from engram.text.chunks import clip_middle
+from engram.text.terms import terms
 from engram.text.words import is_common_word
 
 Subject = Literal["user", "assistant"]
@@ -75,7 +76,7 @@ class Question:
 
 
 def read_question(query: str, today: date, rarity: Rarity) -> Question:
-    text = head_and_tail(query, _CHARS)
+    text = clip_middle(query, _CHARS)
     period = named_period(text, today)
     every = list(dict.fromkeys(terms(text)))
     meant = [term for term in every if term not in _MANNERS]

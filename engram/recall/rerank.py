@@ -9,7 +9,7 @@ from engram.embed.loading import Loading
 from engram.recall.search import Hit
 from engram.store.digest import speaker_name
 from engram.store.record import Record
-from engram.text.terms import head_and_tail
+from engram.text.chunks import clip_middle
 
 RERANKED = 20
 _WEIGHT = 0.03
@@ -37,7 +37,7 @@ class Reranker:
         if model is None or len(hits) < 2:
             return hits
         best = hits[:RERANKED]
-        logits = [model.classify(head_and_tail(query, _QUERY_CHARS), _passage(hit.record)) for hit in best]
+        logits = [model.classify(clip_middle(query, _QUERY_CHARS), _passage(hit.record)) for hit in best]
         # Scores only rise, so the hits that were not read stay below.
         best = [
             replace(hit, score=round(hit.score + _WEIGHT * (logit - min(logits)), 4))

@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from engram.errors import AlreadyDone, BadInput, NotFound
@@ -48,7 +49,12 @@ def create_app(service: Service, token: str) -> FastAPI:
         redoc_url=None,
         telemetry=NO_TELEMETRY,
         middleware=[Middleware(Guard, token=token)],
-        exception_handlers={RequestValidationError: _invalid, BadInput: _refused},
+        exception_handlers={
+            RequestValidationError: _invalid,
+            BadInput: _refused,
+            404: _unrouted,
+            405: _unrouted,
+        },
     )
     app.state.service, app.state.visitors = service, Visitors()
     app.mount("/ui", create_page(service, app.state.visitors))
@@ -62,10 +68,15 @@ async def _refused(_: Request, error: BadInput) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, status)
 
 
+async def _unrouted(_: Request, error: HTTPException) -> JSONResponse:
+    detail = "There is no such route or id, or not with this method. Look it up in /openapi.json."
+    return JSONResponse({"detail": detail}, error.status_code, error.headers)
+
+
 async def _invalid(_: Request, error: RequestValidationError) -> JSONResponse:
     """Names each field, and quotes none of the input."""
     problems = "; ".join(map(_problem, error.errors()[:_PROBLEMS_SHOWN]))
-    detail = f"{problems}. Nothing was stored; correct that and send it again."
+    detail = f"{problems}. Nothing was changed; correct that and try again."
     return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)
 
 
@@ -81,6 +92,8 @@ def _problem(problem: Mapping[str, Any]) -> str:
         path.append("type")
         expected = problem["ctx"].get("expected_tags")
         message = f"must be one of {expected}" if expected else "Field required"
+    elif problem["type"] in ("too_short", "string_too_short") and problem["ctx"]["min_length"] == 1:
+        message = "must not be empty"
     elif problem["type"] == "extra_forbidden":
         message = "there is no such field"
     return f"{'.'.join(str(part)[:80] for part in path) or 'body'}: {message}"

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from engram.config import load_settings
 from engram.connection import Connection
 from engram.errors import EngramError
 from engram.home import Home, ServiceDown
+from engram.hosts.launch import engram_command
 from engram.model import Status
 from engram.service.instance import is_locked
 from engram.versions import refuse_newer
@@ -49,7 +49,7 @@ def start(home: Home, port: int | None = None) -> Status:
 def _spawn(home: Home, port: int | None) -> "subprocess.Popen[bytes]":
     with open(os.open(home.log, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as log:
         return subprocess.Popen(
-            [sys.executable, "-m", "engram", "serve", *([] if port is None else ["--port", str(port)])],
+            engram_command("serve", *([] if port is None else ["--port", str(port)])),
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

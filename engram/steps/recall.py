@@ -1,5 +1,6 @@
 """Searching on behalf of a session."""
 
+import string
 import time
 from collections.abc import Sequence
 from datetime import datetime
@@ -18,6 +19,8 @@ from engram.text.redact import redact
 def find(
     engine: Engine, query: str, condition: where.Where, limit: int, *, unasked: bool = False
 ) -> list[Hit]:
+    if not query.strip(string.whitespace + string.punctuation):
+        return []  # Its vector would be near whatever is short.
     embedder = engine.models.embedder
 
     def embed(text: str) -> QueryVector | None:

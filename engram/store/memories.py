@@ -15,7 +15,6 @@ from engram.store.schema import vector_field
 from engram.store.table import ROWS_PER_FILE, Table, fetch, id_filters
 from engram.store.where import Where, all_of, equals
 
-RECORD_COLUMNS = list(Record.model_fields)
 _SAMPLE_ROWS = 3_000
 _RARITIES_KEPT = 64
 _SMALL_FILES = 8

@@ -75,8 +75,3 @@ def _stem(word: str) -> str:
     if possessed := _POSSESSED.fullmatch(word):
         word = possessed[1]
     return str(_stemmer.stem_word(_BASE_FORMS.get(word, word)))
-
-
-def head_and_tail(text: str, chars: int) -> str:
-    """A long message says what it wants at its start or its end; the middle is pasted material."""
-    return text if len(text) <= chars else f"{text[: chars // 2]} {text[-(chars // 2) :]}"

@@ -22,12 +22,12 @@ def as_session(session):
     return {"id": session} if isinstance(session, str) else session
 
 
-def files_holding(folder, text):
+def files_holding(folder, text, *, any_case=False):
     """Every file under `folder` that has these bytes."""
-    found = []
+    fold, found = bytes.lower if any_case else bytes, []
     for path in Path(folder).rglob("*"):
         try:
-            if path.is_file() and text.encode() in path.read_bytes():
+            if path.is_file() and fold(text.encode()) in fold(path.read_bytes()):
                 found.append(path)
         except FileNotFoundError:
             pass  # A running service has just replaced it.

@@ -2,16 +2,14 @@
 
 import lancedb
 
+from tests.support.driver import files_holding
+
 
 def traces(word, home, *folders):
     """Where `word` still is, in any case. LanceDB compresses, so its versions are also read through it."""
     word, found = word.lower(), []
-    for path in (path for folder in (home.path, *folders) for path in folder.rglob("*")):
-        try:
-            if path.is_file() and word.encode() in path.read_bytes().lower():
-                found.append(str(path))
-        except FileNotFoundError:
-            pass  # A running service has just replaced it.
+    for folder in (home.path, *folders):
+        found += map(str, files_holding(folder, word, any_case=True))
     database = lancedb.connect(home.store)
     for name in ("memories", "notes"):
         table = database.open_table(name)

@@ -16,8 +16,10 @@ class Visit(NamedTuple):
 def article(title, *paragraphs):
     body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
     return (
-        f"<html><head><title>{title}</title></head><body><nav><a href='/'>Home and all our other pages.</a></nav>"
-        f"<article><h1>{title}</h1>{body}</article><footer>All rights reserved by the publisher.</footer></body></html>"
+        f"<html><head><title>{title}</title></head><body>"
+        "<nav><a href='/'>Home and all our other pages.</a></nav>"
+        f"<article><h1>{title}</h1>{body}</article>"
+        "<footer>All rights reserved by the publisher.</footer></body></html>"
     )
 
 

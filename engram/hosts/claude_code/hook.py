@@ -25,7 +25,7 @@ _WARN_AFTER_SECONDS = 3_600
 def main() -> None:
     """Never exits 2, which would reject the user's prompt or keep the agent from finishing."""
     try:
-        call = Call(Home.find(), sys.stdin.buffer.read())
+        call = Call(Home.find(), sys.stdin.buffer.read() if sys.stdin else b"")
         if (handle := HANDLERS.get(call.name)) and (answer := handle(call)):
             print(json.dumps(answer))
     except EngramError as error:
