@@ -46,7 +46,7 @@ ASKS_TO_REMEMBER = pattern(rf"\b(?:{_ASKS_TO_REMEMBER})\b")
 _LEAD = pattern(
     rf"(?:[\s,;:，；：—–(!.-]+|(?:{_ASKS_TO_REMEMBER}"
     r"|(?:just )?so (?:you|u) know|(?:just )?(?:fyi|a heads up)|heads[- ]up|by the way|btw|for context|ps"
-    r"|(?:one (?:more|last|other)|another) thing(?=[,:])"
+    r"|(?:one (?:more|last|other)|another) thing(?=[,:]|$)"
     r"|fun fact|and|but|so|also|plus|then|because(?! of)|bc|cos|cuz|coz|given(?: that)?|seeing as|considering"
     rf"|(?:since|as)(?= {_OWN_SUBJECT})|oh+|ah+|um+|hm+|ugh|ok|okay|well|yeah|yep|yes|actually|anyway"
     rf"|honestly|tbh|lol|(?:hi|hey|hello|yo)(?: there)?|quick (?:q|question)"
