@@ -10,7 +10,11 @@ from typing import Any
 
 from filelock import FileLock
 
+from engram.importing import lasting_imports
+
 _FIRST_START = "first-start"
+_NICENESS = 5
+"""Somebody is waiting for a recall, and nobody for this server."""
 
 
 def take_write_locks_first() -> bool:
@@ -49,10 +53,13 @@ def _die_with_parent() -> None:
 
 
 def main() -> None:
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with FileLock("server.lock"):  # A killed service's server may need a moment more to go.
-        import uvicorn
-        from prefect.server.api.server import create_app
+        with lasting_imports():
+            import uvicorn
+            from prefect.server.api.server import create_app
 
         class Server(uvicorn.Server):
             async def main_loop(self) -> None:

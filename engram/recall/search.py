@@ -1,6 +1,7 @@
 """Hybrid search over facts and episodes."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -34,6 +35,7 @@ WEIGHTS = {
 _IMPORTANCE = 0.02
 _BY_WORDS, _BY_MEANING, _BY_TIME, _OWN = 80, 40, 30, 20
 _NOISE_COSINE = 0.2
+_beside = ThreadPoolExecutor(thread_name_prefix="keywords")
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,29 @@ def search(
 ) -> list[Hit]:
     """The best records that pass `where`. `now` carries the user's time zone.
 
-    The query is embedded once it is known who is asked about. Where `embed` gives None, keywords decide.
+    Where `embed` gives None, keywords decide.
     `unasked` gives relevant hits only, and keeps text from outside from crowding out the user's own.
     """
-    rarity, zone = memories.rarity(where), now.tzinfo or UTC
-    question = read_question(query, now.date(), rarity)
+    sample, zone = memories.sample(where), now.tzinfo or UTC
+    question = read_question(query, now.date(), sample.rarity)
     if unasked and question.is_manners:
         return []
-    found = memories.matching(question.terms, where, max(_BY_WORDS, limit))
-    question = question.among({row.name for row in found.digests if row.name})
-    if vector := embed(question.in_first_person()):
-        found |= memories.near(vector.vector, where, max(_BY_MEANING, limit))
+
+    def by_meaning(text: str) -> tuple[QueryVector | None, Candidates]:
+        vector = embed(text)
+        return vector, memories.near(
+            vector.vector, where, max(_BY_MEANING, limit)
+        ) if vector else Candidates.none()
+
+    by_words = _beside.submit(memories.matching, question.terms, where, max(_BY_WORDS, limit))
+    # Who is asked about shows only in the keywords' hits. The sample's speakers nearly always foretell it.
+    foreseen = question.among(sample.speakers).in_first_person()
+    vector, near = by_meaning(foreseen)
+    found = by_words.result()
+    question = question.among(sample.speakers | {row.name for row in found.digests if row.name})
+    if question.in_first_person() != foreseen:
+        vector, near = by_meaning(question.in_first_person())
+    found |= near
     if unasked and len(found) >= _BY_MEANING:
         own = all_of(where, OWN_FACTS)
         found |= (
@@ -79,7 +93,7 @@ def search(
         found |= memories.near(vector.vector, then, _BY_TIME) if vector else memories.some(then, _BY_TIME)
     if not found:
         return []
-    return _best(question, found, weigh(question, found, vector, rarity, zone), limit, unasked)
+    return _best(question, found, weigh(question, found, vector, sample.rarity, zone), limit, unasked)
 
 
 def _best(question: Question, found: Candidates, evidence: Evidence, limit: int, unasked: bool) -> list[Hit]:

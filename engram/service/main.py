@@ -1,6 +1,5 @@
 """Starting the service. It is the only module that imports `engram.deployments`."""
 
-import gc
 import json
 import os
 import signal
@@ -14,14 +13,19 @@ from engram.deployments.address import Address, configure_prefect
 from engram.deployments.embedded import EmbeddedServer
 from engram.files import write_atomically
 from engram.home import Home
+from engram.importing import lasting_imports
 from engram.offline import silence_dependencies
 from engram.service.instance import Keys, free_port, listen, only_instance
 from engram.service.logs import keep_log
 from engram.settings import Settings
 from engram.versions import refuse_newer
 
+_SWITCH_SECONDS = 0.0005
+"""A request gives up the GIL dozens of times, and beside a busy flow waits this long for it each time."""
+
 
 def serve(home: Home, port: int | None) -> None:
+    sys.setswitchinterval(_SWITCH_SECONDS)
     silence_dependencies()
     refuse_newer(home)
     settings = load_settings(home)
@@ -51,12 +55,13 @@ def _prefect_address(settings: Settings, keys: Keys, port: int | None, listener:
 
 def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, address: Address) -> None:
     # Imported only now, so that the Prefect server starts meanwhile.
-    import uvicorn
+    with lasting_imports():
+        import uvicorn
 
-    from engram.engine import Engine
-    from engram.service.app import create_app
-    from engram.service.chores import Chores, recover
-    from engram.service.status import Service
+        from engram.engine import Engine
+        from engram.service.app import create_app
+        from engram.service.chores import Chores, recover
+        from engram.service.status import Service
 
     engine = Engine(home, settings)
     engine.models.embedder.start_loading()
@@ -67,10 +72,10 @@ def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, ad
     service, stopping = Service(engine, address.api_url), threading.Event()
 
     def run_flows() -> None:
-        from engram.deployments.runner import Runner  # Recall need not wait for Prefect's import.
+        with lasting_imports():
+            from engram.deployments.runner import Runner  # Recall need not wait for Prefect's import.
 
         service.runner = runner = Runner(engine, address)
-        gc.freeze()  # Or every full collection walks through all that the imports made.
         runner.run_until(stopping)
 
     threads = [

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,10 @@ from engram.store.record import Record
 CANDIDATE_COLUMNS = ["digest", "keywords", "packed", "vector"]
 _UNSEEN_ROWS = 200
 """Added to the count of rows: in a store of three facts, a word that is in two is not yet common."""
+
+
+def _digests(rows: Any) -> list[Digest]:
+    return [Digest(*row) for row in json.loads(f"[{','.join(rows['digest'].to_pylist())}]")]
 
 
 class Candidates:
@@ -44,7 +48,7 @@ class Candidates:
 
     @cached_property
     def digests(self) -> list[Digest]:
-        return [Digest(*row) for row in json.loads(f"[{','.join(self._rows['digest'].to_pylist())}]")]
+        return _digests(self._rows)
 
     def keywords(self) -> list[list[str]]:
         """For each row the terms of its text, context and speaker, with a space on both sides of each."""
@@ -64,6 +68,18 @@ class Candidates:
 
     def record(self, row: int) -> Record:
         return Record.model_validate_json(self._rows["packed"][int(row)].as_py())
+
+
+class Sample(NamedTuple):
+    """What a few thousand of the rows tell about all of them."""
+
+    rarity: "Rarity"
+    speakers: frozenset[str]
+
+    @classmethod
+    def of(cls, rows: Any) -> Self:
+        names = (row.name for row in _digests(rows))
+        return cls(Rarity(rows["keywords"].to_pylist()), frozenset(filter(None, names)))
 
 
 class Rarity:

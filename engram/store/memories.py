@@ -7,7 +7,7 @@ import numpy as np
 from lancedb.query import MatchQuery
 
 from engram.embed.types import Vector
-from engram.store.candidates import CANDIDATE_COLUMNS, Candidates, Rarity
+from engram.store.candidates import CANDIDATE_COLUMNS, Candidates, Rarity, Sample
 from engram.store.digest import digest, keywords
 from engram.store.indexes import index_sizes, rebuild_word_indexes, tend_indexes
 from engram.store.record import Record, fingerprint
@@ -16,7 +16,7 @@ from engram.store.table import ROWS_PER_FILE, Table, fetch, id_filters
 from engram.store.where import Where, all_of, equals
 
 _SAMPLE_ROWS = 3_000
-_RARITIES_KEPT = 64
+_SAMPLES_KEPT = 64
 _SMALL_FILES = 8
 
 
@@ -31,7 +31,7 @@ class Memories(Table):
         super().__init__(table)
         names = table.schema.names  # A crash in `reset_vectors` can leave no such column.
         self._dimension = table.schema.field("vector").type.list_size if "vector" in names else 0
-        self._rarities: dict[Where, tuple[Rarity, int]] = {}
+        self._samples: dict[Where, tuple[Sample, int]] = {}
         self._written = 0
         self._settled_files: list[int] = []
 
@@ -99,21 +99,23 @@ class Memories(Table):
     def some(self, where: Where, limit: int) -> Candidates:
         return Candidates(self.columns(CANDIDATE_COLUMNS, where, limit))
 
-    def rarity(self, where: Where) -> Rarity:
-        """How rare each term is in the rows that pass `where`. The sample is drawn again as they change."""
-        rarity, stale_at = self._rarities.get(where, (None, 0))
-        if rarity is None or self._written > stale_at:
+    def sample(self, where: Where) -> Sample:
+        """Of the rows that pass `where`. It is drawn again as they change."""
+        sample, stale_at = self._samples.get(where, (None, 0))
+        if sample is None or self._written > stale_at:
             written = self._written
             with self._gate.reading():
                 query = self._table.search().where(where).select([]).with_row_id(True).limit(None)
                 rows = query.to_arrow()["_rowid"].to_numpy()
                 some = rows[:: len(rows) // _SAMPLE_ROWS + 1].tolist()
-                sample = self._table.take_row_ids(some).select(["keywords"]).to_arrow() if some else None
-            rarity = Rarity(sample["keywords"].to_pylist() if sample else [])
-            if len(self._rarities) >= _RARITIES_KEPT:
-                self._rarities.clear()
-            self._rarities[where] = rarity, written + len(rows) // 10
-        return rarity
+                drawn = (
+                    self._table.take_row_ids(some).select(["keywords", "digest"]).to_arrow() if some else None
+                )
+            sample = Sample.of(drawn) if drawn else Sample(Rarity([]), frozenset())
+            if len(self._samples) >= _SAMPLES_KEPT:
+                self._samples.clear()
+            self._samples[where] = sample, written + len(rows) // 10
+        return sample
 
     def reset_vectors(self, dimension: int) -> None:
         """Drop every vector, to make room for those of another embedder."""
