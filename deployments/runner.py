@@ -22,6 +22,8 @@ from engram.work.failures import as_work_error
 _QUICK_POLL, _SLOW_POLL, _CHECK_IN = 0.04, 2.0, 25.0
 _FIRST_PATIENCE, _USUAL_PATIENCE, _LONGEST_PATIENCE = 4.0, 32.0, 60.0
 _REST_AFTER_TROUBLE = 3.0
+_ANSWER_FIRST = 0.005
+"""The request that brought the work is answered before the runner competes with it for the GIL."""
 _UNFINISHED = ("PENDING", "RUNNING", "CANCELLING")
 
 
@@ -62,7 +64,8 @@ class Runner:
                 self.problem = str(error if isinstance(error, PrefectDown) else as_work_error(error))
                 stopping.wait(0.3)
                 continue
-            self._wake.wait(self._pause())
+            if self._wake.wait(self._pause()):
+                stopping.wait(_ANSWER_FIRST)
         self._wind_down()
 
     def paused(self) -> set[Hook]:
