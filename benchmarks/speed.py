@@ -135,11 +135,17 @@ def turn(bench: Bench) -> Iterator[Row]:
 
 
 def acknowledge(bench: Bench) -> Iterator[Row]:
-    times = []
-    for said in bench.corpus.turns[: bench.sizes.queries]:
-        times.append(timing.acknowledgement(bench.small, said.text))
-        time.sleep(0.05)
-    yield Row("Acknowledging an event, p50", _ms(median(times)), "", "about 5 ms", median(times) <= 0.006)
+    for what, between, count in (
+        ("one turn at a time", lambda: running.finish_work(bench.small), 3 * bench.sizes.turns),
+        ("20 turns a second", lambda: time.sleep(0.05), bench.sizes.queries),
+    ):
+        times, floor = [], []
+        for said in bench.corpus.turns[:count]:
+            between()
+            floor.append(timing.timed(lambda: bench.small.get("/health")))
+            times.append(timing.acknowledgement(bench.small, said.text))
+        ours, beside = median(times), f"GET /health: {_ms(median(floor))}"
+        yield Row(f"Acknowledging an event, p50, {what}", _ms(ours), beside, "about 5 ms", ours <= 0.006)
 
 
 def scale(bench: Bench) -> Iterator[Row]:

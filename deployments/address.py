@@ -3,7 +3,11 @@
 import base64
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import certifi
+
+from engram.files import write_atomically
 from engram.home import Home
 
 
@@ -54,8 +58,18 @@ def configure_prefect(home: Home, address: Address) -> None:
         PREFECT_LOGGING_LEVEL="WARNING",
         PREFECT_LOGGING_COLORS="false",
     )
+    if address.embedded:
+        os.environ["PREFECT_API_SSL_CERT_FILE"] = str(_one_certificate(home))
     if address.auth:
         os.environ["PREFECT_API_KEY" if address.is_key else "PREFECT_API_AUTH_STRING"] = address.auth
     for name in ("NO_PROXY", "no_proxy"):
         if os.environ.get(name) != "*":
             os.environ[name] = ",".join(filter(None, [os.environ.get(name), "127.0.0.1", "localhost"]))
+
+
+def _one_certificate(home: Home) -> Path:
+    """Each flow run parses its trusted certificates twice, even for plain HTTP, and an empty list is refused."""
+    path = home.prefect / "unused.pem"
+    if not path.exists():
+        write_atomically(path, "".join(certifi.contents().partition("-----END CERTIFICATE-----")[:2]))
+    return path

@@ -10,6 +10,7 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.flow_engine import run_flow
 
 from engram.deployments.api import Json
+from engram.processes import give_way
 from engram.work.batch import Run, current_run
 
 logger = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Execution(threading.Thread):
         self._on_end = on_end
 
     def run(self) -> None:
+        give_way()
         current_run.set(self.work)
         try:
             state = run_flow(self._flow, flow_run=self._flow_run, parameters={}, return_type="state")

@@ -11,10 +11,9 @@ from typing import Any
 from filelock import FileLock
 
 from engram.importing import lasting_imports
+from engram.processes import give_way
 
 _FIRST_START = "first-start"
-_NICENESS = 5
-"""Somebody is waiting for a recall, and nobody for this server."""
 
 
 def take_write_locks_first() -> bool:
@@ -53,8 +52,7 @@ def _die_with_parent() -> None:
 
 
 def main() -> None:
-    if sys.platform != "win32":
-        os.nice(_NICENESS)
+    give_way()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with FileLock("server.lock"):  # A killed service's server may need a moment more to go.
         with lasting_imports():

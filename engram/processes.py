@@ -1,6 +1,10 @@
-"""Asking after a process that is known only by its id."""
+"""Processes and threads, as the operating system sees them."""
 
 import os
+import sys
+from contextlib import suppress
+
+_NICENESS = 5
 
 
 def is_running(pid: int) -> bool:
@@ -10,3 +14,10 @@ def is_running(pid: int) -> bool:
     except (OSError, OverflowError):
         return False
     return True
+
+
+def give_way() -> None:
+    """Lower the priority of this thread and those it starts: somebody is waiting for a recall, not for them."""
+    if sys.platform == "linux":  # Elsewhere it would lower the whole process.
+        with suppress(OSError):
+            os.nice(_NICENESS)

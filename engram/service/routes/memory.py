@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Discriminator, Field, Tag
 
 from engram import limits
@@ -26,24 +27,28 @@ _OneOrMany = Annotated[
 ]
 
 
+# These three are async because FastAPI sends a plain function's answer through a second thread to check it.
 @router.post("/events", status_code=202)
-def send_events(engine: TheEngine, events: Annotated[_OneOrMany, Body()]) -> Accepted:
+async def send_events(engine: TheEngine, events: Annotated[_OneOrMany, Body()]) -> Accepted:
     """One event or a list. All are on disk when this answers, or none."""
-    return accept(engine, events if isinstance(events, list) else [events])
+    return await run_in_threadpool(accept, engine, events if isinstance(events, list) else [events])
 
 
 @router.post("/context")
-def get_context(engine: TheEngine, request: ContextRequest) -> Context:
+async def get_context(engine: TheEngine, request: ContextRequest) -> Context:
     """The blocks to put into the system prompt and into this turn."""
-    return build_context(engine, request)
+    return await run_in_threadpool(build_context, engine, request)
 
 
 @router.post("/recall")
-def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[Memory]:
+async def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[Memory]:
     """Facts and messages, best first."""
-    place = locate_to_read(engine, request.session)
-    found = recall(engine, place, request.query, request.limit, request.kinds, history=request.history)
-    return Results[Memory](results=found)
+
+    def find() -> list[Memory]:
+        place = locate_to_read(engine, request.session)
+        return recall(engine, place, request.query, request.limit, request.kinds, history=request.history)
+
+    return Results[Memory](results=await run_in_threadpool(find))
 
 
 @router.post("/facts")
