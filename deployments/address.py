@@ -68,7 +68,7 @@ def configure_prefect(home: Home, address: Address) -> None:
 
 
 def _one_certificate(home: Home) -> Path:
-    """Each flow run parses its trusted certificates twice, even for plain HTTP, and an empty list is refused."""
+    """Each flow run parses the trusted certificates twice, even for plain HTTP. None at all is refused."""
     path = home.prefect / "unused.pem"
     if not path.exists():
         write_atomically(path, "".join(certifi.contents().partition("-----END CERTIFICATE-----")[:2]))

@@ -17,7 +17,7 @@ def is_running(pid: int) -> bool:
 
 
 def give_way() -> None:
-    """Lower the priority of this thread and those it starts: somebody is waiting for a recall, not for them."""
+    """Lower the priority of this thread and those it starts, in favour of recall."""
     if sys.platform == "linux":  # Elsewhere it would lower the whole process.
         with suppress(OSError):
             os.nice(_NICENESS)
