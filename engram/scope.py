@@ -37,9 +37,11 @@ class Viewer:
     def visible(self) -> Where:
         """What an explicit recall may find."""
         agent = self.reads_as or self.agent
-        shared = equals(type="profile")
-        if agent not in self.isolated_agents:
-            shared = any_of(shared, negate(one_of("agent", sorted(self.isolated_agents))))
+        shared = None  # Each condition costs LanceDB time, even one that is always true.
+        if self.isolated_agents:
+            shared = equals(type="profile")
+            if agent not in self.isolated_agents:
+                shared = any_of(shared, negate(one_of("agent", sorted(self.isolated_agents))))
         tasks = [scope for scope in self.scopes if is_task_scope(scope)]
         allowed = any_of(equals(agent=agent), all_of(equals(agent_only=False), shared))
         if tasks:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import tzinfo
+from itertools import product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +99,8 @@ def weigh(
 
 def _counts(texts: Sequence[str], terms: Sequence[str]) -> Scores:
     spaced = [f" {term} " for term in terms]
-    return np.array([[text.count(term) for term in spaced] for text in texts], dtype=float)
+    counts = np.fromiter(starmap(str.count, product(texts, spaced)), float, len(texts) * len(terms))
+    return counts.reshape(len(texts), len(terms))
 
 
 def _speaker(question: Question, rows: Sequence[Digest], keywords: Sequence[list[str]]) -> Scores:
