@@ -12,6 +12,7 @@ from engram.engine import Engine
 from engram.errors import Unavailable
 from engram.forget.journal import resume_forgetting
 from engram.hosts.backlog import take_up_spool
+from engram.service.allocator import return_free_memory
 from engram.service.logs import trim_log
 from engram.steps.maintain import ask_for_maintenance
 from engram.steps.owner import move_to_owner
@@ -61,6 +62,10 @@ def check_disk(engine: Engine) -> None:
         engine.problems.pop("disk", None)
 
 
+def free_memory(_: Engine) -> None:
+    return_free_memory()
+
+
 CHORES: list[tuple[float, Callable[[Engine], None]]] = [
     (0.5, close_idle_periods),
     (0.5, take_up_spool),
@@ -71,6 +76,7 @@ CHORES: list[tuple[float, Callable[[Engine], None]]] = [
     (30, resume_forgetting),
     (600, lambda engine: trim_log(engine.home)),
     (0.5, compact_stores),
+    (10, free_memory),
 ]
 """Each with the seconds between its turns."""
 

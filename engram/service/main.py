@@ -15,6 +15,7 @@ from engram.files import write_atomically
 from engram.home import Home
 from engram.importing import lasting_imports
 from engram.offline import silence_dependencies
+from engram.service.allocator import share_heaps
 from engram.service.instance import Keys, free_port, listen, only_instance
 from engram.service.logs import keep_log
 from engram.settings import Settings
@@ -25,6 +26,7 @@ _SWITCH_SECONDS = 0.0005
 
 
 def serve(home: Home, port: int | None) -> None:
+    share_heaps()
     sys.setswitchinterval(_SWITCH_SECONDS)
     silence_dependencies()
     refuse_newer(home)
