@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engram.recall.search import search
-from engram.store import indexes, where
+from engram.store import indexes, table, where
 from engram.store.database import open_store
 from engram.store.record import Record
 from tests.support.driver import files_holding
@@ -84,3 +84,14 @@ def test_new_rows_and_a_small_scope_are_found_before_and_after_merging(memories)
         assert sorted(row.id for row in hers.digests) == list(map(str, range(300, 305)))
         assert memories.near(VECTORS[7], where.CURRENT, 1).digests[0].id == "7"
         memories.compact()
+
+
+def test_the_indexes_of_past_versions_do_not_pile_up_in_memory(memories, monkeypatch):
+    monkeypatch.setattr(table, "_STALE_BYTES", 0)
+    cached = []
+    for number in range(300, 320):
+        put(memories, [number])
+        memories.compact()
+        assert by_keyword(memories, f"k{number}x")[0] == str(number)
+        cached.append(memories._caches.size_bytes)
+    assert cached != sorted(cached) and memories.count() == 320

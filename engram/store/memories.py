@@ -1,7 +1,7 @@
 """The table of facts and episodes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 from lancedb.query import MatchQuery
@@ -27,10 +27,10 @@ class Memories(Table):
     columns are for filters and scans.
     """
 
-    def __init__(self, table: Any) -> None:
-        super().__init__(table)
-        names = table.schema.names  # A crash in `reset_vectors` can leave no such column.
-        self._dimension = table.schema.field("vector").type.list_size if "vector" in names else 0
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, "memories")
+        schema = self._table.schema  # A crash in `reset_vectors` can leave it without vectors.
+        self._dimension = schema.field("vector").type.list_size if "vector" in schema.names else 0
         self._samples: dict[Where, tuple[Sample, int]] = {}
         self._written = 0
         self._settled_files: list[int] = []

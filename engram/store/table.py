@@ -6,8 +6,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
+import lancedb
 import pyarrow as pa
 
 from engram.store.durable import FolderSync
@@ -16,6 +18,7 @@ from engram.store.where import Where, one_of
 
 _IDS_PER_FILTER = 2_000
 _ROWS_PER_BATCH = 1_000
+_STALE_BYTES = 16 << 20
 ROWS_PER_FILE = 8_000
 """Forgetting one row rewrites its whole file."""
 
@@ -36,9 +39,10 @@ def fetch(query: Any, columns: Sequence[str], where: Where | None, limit: int | 
 
 
 class Table:
-    def __init__(self, table: Any) -> None:
-        self._table = table
-        self._files = FolderSync(table.uri)
+    def __init__(self, folder: Path, name: str) -> None:
+        self._folder, self._name = folder, name
+        self._open()
+        self._files = FolderSync(self._table.uri)
         self._gate = ReadersGate()
         self._writing = threading.RLock()  # Racing merge_inserts duplicate keys.
         self.commits_since_compaction = 0
@@ -102,6 +106,19 @@ class Table:
             delete_unverified=True,
             compaction_options={"target_rows_per_fragment": 1, "materialize_deletions": False},
         )
+        self._drop_stale_caches()
+
+    def _open(self) -> None:
+        caches = lancedb.Session(index_cache_size_bytes=128 << 20, metadata_cache_size_bytes=16 << 20)
+        self._table: Any = lancedb.connect(self._folder, session=caches).open_table(self._name)
+        self._caches, self._bytes_in_use = caches, 0
+
+    def _drop_stale_caches(self) -> None:
+        """LanceDB keeps the indexes of past versions until its cache is full, and cannot empty it."""
+        self._bytes_in_use = self._bytes_in_use or self._caches.size_bytes
+        if self._caches.size_bytes > 1.5 * self._bytes_in_use + _STALE_BYTES:
+            with self._gate.exclusive():
+                self._open()
 
     def _count_commit(self) -> None:
         self._files.sync()  # Before the ledger lets go of the work.
