@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from engram.context.observation_log import log_size, log_size_of, reflection_due
 from engram.context.tasks import task_notes
 from engram.engine import Engine
 from engram.extract import rules
@@ -19,7 +18,7 @@ from engram.store import where
 from engram.store.record import Record
 from engram.work.episodes import OVERFLOW, episodes_of
 from engram.work.outcome import NewWork, Outcome
-from engram.work.payloads import LearnCorrection, Observe, Reflect
+from engram.work.payloads import LearnCorrection, Observe
 
 _NEW_CHARS = 16_000
 """More than this is observed in several calls."""
@@ -36,8 +35,6 @@ class Stretch:
     through: int
     """Where it ends, which is before `work.through` when that is too much for one call."""
     known: list[Record]
-    log_chars: int
-    reflect_above: int
 
     @property
     def has_new(self) -> bool:
@@ -55,15 +52,7 @@ def read_stretch(engine: Engine, work: Observe) -> Stretch:
             through = episode.seq - 1
             break
     episodes = [episode for episode in episodes if episode.seq <= through]
-    return Stretch(
-        period,
-        work,
-        episodes,
-        through,
-        _known(engine, period, episodes),
-        log_size(engine, period.scope, period.agent),
-        reflection_due(engine, period.scope, period.agent),
-    )
+    return Stretch(period, work, episodes, through, _known(engine, period, episodes))
 
 
 def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Record]:
@@ -87,7 +76,6 @@ def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Recor
 
 def observe_stretch(models: Models, stretch: Stretch, hook: Hook = "observe") -> Outcome:
     """Whatever is left over goes to more work for `hook`."""
-    period = stretch.period
     outcome = Outcome(skipped=None if stretch.has_new else "nothing_new")
     if stretch.has_new:
         findings = _findings(models, stretch, hook)
@@ -97,9 +85,6 @@ def observe_stretch(models: Models, stretch: Stretch, hook: Hook = "observe") ->
         outcome.notes = task_notes(findings, new)
     if stretch.through < stretch.work.through:
         outcome.follow_on.append(rest_of(stretch, hook))
-    if outcome.add and stretch.log_chars + log_size_of(outcome.add) > stretch.reflect_above:
-        work = Reflect(scope=period.scope, agent=period.agent)
-        outcome.follow_on.append(NewWork.of("reflect", work, key=work.model_dump_json()))
     return outcome
 
 

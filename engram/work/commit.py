@@ -1,9 +1,9 @@
 """The one place where outcomes are written: first to LanceDB by key, then marked done in the ledger."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from engram.context.observation_log import after_change
+from engram.context.observation_log import after_change, log_size, reflection_due
 from engram.context.tasks import without_overtaken
 from engram.engine import Engine
 from engram.errors import Unavailable
@@ -13,7 +13,8 @@ from engram.ledger.work import Job
 from engram.store.record import Record
 from engram.work.batch import Batch, Run
 from engram.work.failures import as_work_error
-from engram.work.outcome import Outcome
+from engram.work.outcome import NewWork, Outcome
+from engram.work.payloads import Reflect
 from engram.work.staging import Staging
 from engram.work.vectors import adopt_embedder, enrich_work
 
@@ -84,10 +85,16 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
         if (written := staging.records.get(key))
         and (key not in vectors or (key in new and written.kind == "fact"))
     ]
+    # Measured here, since each of a run's jobs knows only what it adds itself.
+    grown_logs = {
+        (r.scope, r.agent) for _, outcome in items for r in outcome.add if r.in_log and not r.imported
+    }
+    log_sizes = {log: log_size(engine, *log) for log in grown_logs}
     with ledger.transaction():
         for job, outcome in items:
             _finish(engine, job, outcome)
         _queue_enrich(engine, to_enrich)
+        _queue_reflections(engine, log_sizes)
         _record_changes(engine, staging, run_id)
     # Forgotten text that was replayed or imported again has been through the ledger.
     is_import = any(job and job.hook.startswith("ingest-") for job, _ in items)
@@ -121,6 +128,13 @@ def _queue_enrich(engine: Engine, records: Sequence[Record]) -> None:
         ids = [record.id for record in records if record.imported == bulk]
         for work in enrich_work(ids, bulk=bulk):
             engine.queue(work)
+
+
+def _queue_reflections(engine: Engine, log_sizes: Mapping[tuple[str, str], int]) -> None:
+    for (scope, agent), size in log_sizes.items():
+        if size > reflection_due(engine, scope, agent):
+            work = Reflect(scope=scope, agent=agent)
+            engine.queue(NewWork.of("reflect", work, key=work.model_dump_json()))
 
 
 def _record_changes(engine: Engine, staging: Staging, run_id: str | None) -> None:
