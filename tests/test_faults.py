@@ -23,16 +23,19 @@ def victim(service, tmp_path_factory):
             running.stop()
 
 
+@pytest.mark.slow
 def test_kills_lose_and_double_nothing_and_leave_no_run_running(victim):
     result = faults.survive_kills(victim, events=96, kills=3, seed=1)
     assert result["events"] == 96 and result["repeats"] > 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it limits the file size of a running process")
 def test_a_full_disk_refuses_events_answers_reads_and_is_got_over(victim):
     assert faults.survive_full_disk(victim, events=32, seed=2)["events"] == 32
 
 
+@pytest.mark.slow
 def test_analytics_held_open_stops_no_work_and_loses_no_row(victim):
     assert faults.survive_held_analytics(victim, events=16, seed=3)["stored once"]["fact"] > 0
 

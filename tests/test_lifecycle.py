@@ -33,6 +33,7 @@ def family_of(home):
     return [process, *process.children(recursive=True)]
 
 
+@pytest.mark.slow
 def test_case_12_there_is_never_a_second_instance_and_no_child_is_left(tmp_path, service):
     home = Home(tmp_path)
     service.copy_prefect_database(home)

@@ -36,6 +36,7 @@ def test_uninstall_takes_out_the_login_entry_only_if_this_install_made_it(home, 
     assert autostart.is_installed(home) == was_set
 
 
+@pytest.mark.slow
 def test_a_running_service_restarts_at_its_address_and_the_past_is_imported(make_service, programs):
     service = make_service()
     home, dialog = service.home, Answers({"past conversations": True})
