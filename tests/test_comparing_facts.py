@@ -35,6 +35,10 @@ from engram.learn.conflicts.verdict import is_personal
         ("I live in Berlin", "I might move to Lisbon", "compatible"),
         ("My sister lives in Lyon", "My brother lives in Nice", "compatible"),
         ("The staging database is on port 5433", "The production database is on port 5432", "compatible"),
+        ("Server db1 runs on port 5432", "Server db1 now runs on port 6543", "conflict"),
+        ("Server db1 runs on port 5432", "Server db2 now runs on port 6543", "compatible"),
+        ("Invoice 1001 is due in May", "Invoice 1002 is now due in June", "compatible"),
+        ("web01 runs Ubuntu", "web02 now runs Debian", "compatible"),
         ("I live in Berlin", "The user is based in Berlin.", "duplicate"),
         ("I'm allergic to peanuts", "The user has a peanut allergy.", "duplicate"),
         ("Mara is my manager", "I report to Mara", "duplicate"),
@@ -45,8 +49,14 @@ def test_verdicts(old, new, verdict, with_encoder):
     assert compare(old, new, english_encoder() if with_encoder else None) == verdict
 
 
-def test_a_closer_look_finds_a_reworded_conflict():
-    pair = ("The user subscribes to Netflix.", "The user cancelled their Netflix subscription.")
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("The user subscribes to Netflix.", "The user cancelled their Netflix subscription."),
+        ("db1 is the primary database", "db2 is now the primary database"),
+    ],
+)
+def test_a_closer_look_finds_a_reworded_conflict(pair):
     assert compare(*pair, english_encoder(), closely=False) == "compatible"
     assert compare(*pair, english_encoder()) == "conflict"
 

@@ -35,6 +35,15 @@ def named(words: Sequence[Word]) -> bool:
     return any(word.capital or not word.text.replace("-", "").isalpha() for word in words)
 
 
+def two_numbered_things(old: Claim, new: Claim) -> bool:
+    """Each has its own number and its own value: "db1 is on port 80", "db2 is now on port 81"."""
+    return all(
+        any(char.isdigit() for word in one.subject.words if word.key not in other.keys for char in word.text)
+        and bool(keys_of(one.rest) - other.keys - lexicon.LIGHT_WORDS)
+        for one, other in ((old, new), (new, old))
+    )
+
+
 def differing_kinds(old: Claim, new: Claim) -> set[str]:
     """The kinds of value on which the two claims disagree."""
     ours, theirs = old.values, new.values

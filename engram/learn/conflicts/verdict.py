@@ -5,6 +5,7 @@ So the sentences are aligned, to ask whether the place where they differ holds o
 """
 
 import re
+from itertools import product
 from typing import Literal
 
 from engram.embed.types import Encode
@@ -14,7 +15,14 @@ from engram.learn.conflicts.claims import Claim, read_claims
 from engram.learn.conflicts.denials import abandons, denies, opposed, rules_out
 from engram.learn.conflicts.duplicates import plain_form
 from engram.learn.conflicts.reworded import reworded_conflict
-from engram.learn.conflicts.slots import of_one_matter, other_holder, other_name, other_object, other_value
+from engram.learn.conflicts.slots import (
+    of_one_matter,
+    other_holder,
+    other_name,
+    other_object,
+    other_value,
+    two_numbered_things,
+)
 from engram.learn.conflicts.values import CALENDAR
 
 Verdict = Literal["conflict", "duplicate", "compatible"]
@@ -33,7 +41,10 @@ def compare(a: str, b: str, encode: Encode | None, *, closely: bool = True) -> V
         return "duplicate"
     if max(len(a), len(b)) > LONGEST_CHARS:
         return "compatible"
-    if any(_clash(old, new, encode) for old in read_claims(a) for new in read_claims(b)):
+    pairs = [pair for pair in product(read_claims(a), read_claims(b)) if not two_numbered_things(*pair)]
+    if not pairs:
+        return "compatible"
+    if any(_clash(old, new, encode) for old, new in pairs):
         return "conflict"
     return "conflict" if closely and encode and reworded_conflict(a, b, encode) else "compatible"
 
