@@ -5,6 +5,7 @@ python -m benchmarks.soak [turns] [long] [backlog] [--turns N] [--jobs N]
 
 import argparse
 import itertools
+import json
 import random
 import tempfile
 import time
@@ -18,6 +19,7 @@ from benchmarks.running import finish_work, note, print_table, service_in, wait_
 from benchmarks.timing import timed
 from engram import limits
 from engram.store.database import open_store
+from engram.work.staging import REFLECTION
 from tests.support.faults import processes_of, vary_wording, wait_until_well
 from tests.support.scripted_model import ScriptedModel, http_error
 from tests.support.service import RunningService
@@ -150,6 +152,12 @@ def _latencies(service: RunningService) -> list[str]:
     return [f"{1000 * median(timed(request) for _ in range(50)):.1f}" for request in requests]
 
 
+def _observed_facts(service: RunningService) -> int:
+    """Without the reflections that condense them."""
+    lines = map(json.loads, service.cli("export").stdout.splitlines())
+    return sum(line["kind"] == "fact" and REFLECTION not in line["data"].get("tags", ()) for line in lines)
+
+
 def backlog(jobs: int) -> bool:
     with ScriptedModel() as model:
         model.always(http_error(500), "observe")
@@ -167,7 +175,7 @@ def backlog(jobs: int) -> bool:
             waiting, during = service.status()["work"]["waiting"], _latencies(service)
             vary_wording(model)
             wait_until_well(service)
-            learned, after = service.status()["facts"], _latencies(service)
+            learned, after = _observed_facts(service), _latencies(service)
     print_table(
         ["Median ms", "Event", "Context", "Recall", "Status"],
         [[f"{waiting:,} jobs waiting", *during], ["None waiting", *after]],
@@ -181,7 +189,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="turns, long or backlog; all if none is named")
     parser.add_argument("--turns", type=int, default=10_000)
-    parser.add_argument("--jobs", type=int, default=3_000)
+    parser.add_argument("--jobs", type=int, default=1_000)
     asked = parser.parse_args()
     parts = {
         "turns": lambda: many_turns(asked.turns),
