@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -126,9 +127,10 @@ def turn(bench: Bench) -> Iterator[Row]:
     turns, runs = [], []
     for _ in range(bench.sizes.turns):
         running.finish_work(bench.small)
+        sent = datetime.now(UTC)
         turns.append(timing.turn_to_searchable(bench.small))
         running.finish_work(bench.small)
-        runs.append(timing.empty_run(bench.small))
+        runs.append(timing.empty_run(bench.small, sent))
     ours, empty = median(turns), median(runs)
     beside = f"empty triggered run: {_ms(empty)}"
     yield Row("Turn to searchable, p50", _ms(ours), beside, "at most 3 times", ours <= 3 * empty)

@@ -90,21 +90,26 @@ def turn_to_searchable(service: RunningService) -> float:
     return time.perf_counter() - start
 
 
-def empty_run(service: RunningService) -> float:
+def empty_run(service: RunningService, turn_sent: datetime) -> float:
     """By Prefect's own clock: the last turn's event until its run existed, plus a run with nothing to do.
 
     The runner discards a triggered run that has no work, so the empty one is started as the UI would.
     """
-    wanted = {"filter": {"event": {"name": [trigger_of("capture")]}, "order": "DESC"}, "limit": 1}
-    signalled = service.ask_prefect("/events/filter", wanted)["events"][0]["occurred"]
-    triggering = _between(signalled, service.runs("capture")[0]["created"])
+    wanted = {"event": {"name": [trigger_of("capture")]}, "occurred": {"since": turn_sent.isoformat()}}
+
+    def signals() -> list[str]:
+        found = service.ask_prefect("/events/filter", {"filter": wanted})["events"]
+        return sorted(event["occurred"] for event in found)
+
+    wait_for(signals, 0.5)  # Prefect saves events in batches, seconds after it has acted on them.
+    triggering = _between(signals()[0], service.runs("capture")[0]["created"])
     run = service.ask_prefect(f"/deployments/{service.deployments()['capture']['id']}/create_flow_run")
 
     def state() -> dict[str, str]:
         return dict(service.prefect.get(f"/flow_runs/{run['id']}").json())
 
     wait_for(lambda: state()["end_time"], 1)
-    return max(triggering, 0) + _between(state()["start_time"], state()["end_time"])
+    return triggering + _between(state()["start_time"], state()["end_time"])
 
 
 def _between(start: str, end: str) -> float:
