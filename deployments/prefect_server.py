@@ -63,6 +63,8 @@ def main() -> None:
             async def main_loop(self) -> None:
                 Path(_FIRST_START).unlink(missing_ok=True)
                 await super().main_loop()
+                # Stopping cancels Prefect's services, and each that is busy would print a long traceback.
+                logging.disable(logging.CRITICAL)
 
         discard_half_made_database(Path())
         take_write_locks_first()
