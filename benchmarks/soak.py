@@ -5,7 +5,6 @@ python -m benchmarks.soak [turns] [long] [backlog] [--turns N] [--jobs N]
 
 import argparse
 import itertools
-import json
 import random
 import tempfile
 import time
@@ -20,7 +19,7 @@ from benchmarks.timing import timed
 from engram import limits
 from engram.store.database import open_store
 from engram.work.staging import REFLECTION
-from tests.support.faults import processes_of, vary_wording, wait_until_well
+from tests.support.faults import exported_lines, processes_of, vary_wording, wait_until_well
 from tests.support.scripted_model import ScriptedModel, http_error
 from tests.support.service import RunningService
 
@@ -154,7 +153,7 @@ def _latencies(service: RunningService) -> list[str]:
 
 def _observed_facts(service: RunningService) -> int:
     """Without the reflections that condense them."""
-    lines = map(json.loads, service.cli("export").stdout.splitlines())
+    lines = exported_lines(service)
     return sum(line["kind"] == "fact" and REFLECTION not in line["data"].get("tags", ()) for line in lines)
 
 

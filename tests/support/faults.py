@@ -222,14 +222,18 @@ def wait_until_well(service):
     wait_until(nothing_runs, 180, lambda: "the end of every flow run and task run")
 
 
+def exported_lines(service):
+    exported = service.cli("export")
+    assert exported.returncode == 0, exported.stderr
+    return map(json.loads, exported.stdout.splitlines())
+
+
 def audit(service, events):
     """What the events should have left, and what an export shows of their users: two equal counters."""
     users = {f"user:{event['session']['user']}" for event in events}
     children = {f"task:{event['session']['id']}" for event in events if event["type"] == "agent_end"}
-    exported = service.cli("export")
-    assert exported.returncode == 0, exported.stderr
     stored = Counter()
-    for line in map(json.loads, exported.stdout.splitlines()):
+    for line in exported_lines(service):
         record = line["data"]
         if line["kind"] == "episode" and record["scope"] in users | children:
             stored["message", record["text"]] += 1
