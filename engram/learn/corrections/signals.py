@@ -129,6 +129,14 @@ def correction_probability(text: str, assistant: str | None, encode: Encode | No
     return classifier.probability(*features(reply, assistant, encode)), classifier.with_vector.threshold
 
 
+def correcting_clauses(text: str, assistant: str | None) -> list[str]:
+    """The parts of `text` that do the correcting, in order and exactly as written."""
+    hidden = hide_quotations(text)
+    if is_taken_back(hidden):
+        return []
+    return [sentence.of(text) for sentence in own_sentences(hidden)[:_OPENING_SENTENCES]]
+
+
 def opening(text: str) -> str:
     """The writer's first sentences, where a correction stands, without quotations, pastes and jokes."""
     hidden = hide_quotations(text)
