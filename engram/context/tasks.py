@@ -15,7 +15,7 @@ TASK_KINDS: tuple[NoteKind, ...] = ("current_task", "next_step")
 
 
 def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
-    """A new task also ends the old one's next step."""
+    """A new or finished task also ends the old one's next step."""
     last = episodes[-1]
     key = json.dumps([last.scope, last.agent, last.project])
     texts = {"current_task": findings.current_task, "next_step": findings.next_step}
@@ -29,7 +29,7 @@ def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
             at=last.said_at,
         )
         for kind in TASK_KINDS
-        if texts[kind] or findings.current_task
+        if texts[kind] or findings.current_task is not None
     ]
 
 

@@ -17,7 +17,7 @@ from engram.extract.profile import wishes
 from engram.extract.pronouns import with_subject
 from engram.extract.sentences import Span, hide_quotations, is_taken_back
 from engram.extract.statements import Statement, statements
-from engram.extract.task import requested_task
+from engram.extract.task import current_task
 from engram.extract.types import Draft, Findings, Line
 from engram.extract.wishes import Wish
 from engram.model.fields import FactType
@@ -31,13 +31,11 @@ class Reading:
 
     wishes: list[Wish] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
-    task: str | None = None
 
 
 def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findings:
     """The facts in the users' new lines, and their latest request. `encode` makes it more accurate."""
     facts: list[Draft] = []
-    task = None
     introductions: dict[str | None, Introduction] = defaultdict(Introduction)
     said_last: dict[str | None, str] = {}
     for index, line in enumerate(lines):
@@ -56,9 +54,8 @@ def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findi
                     words = f"I'm {words}"
                 if text := with_subject(words, earlier):
                     facts.append(_draft(text, span.of(line.text), index, line, zone))
-            task = reading.task or task
         said_last[line.speaker] = line.text
-    return Findings("rules", facts, task)
+    return Findings("rules", facts, current_task(lines))
 
 
 def classify(text: str) -> tuple[FactType, str | None]:
@@ -81,7 +78,7 @@ def read(message: str, asked: str = "") -> Reading:
     parts = clauses(text)
     wished = wishes(message, text, parts, asked)
     rest = [part for part in parts if not any(part.span.overlaps(wish.span) for wish in wished)]
-    return Reading(wished, statements(text, rest), requested_task(message, parts, wished))
+    return Reading(wished, statements(text, rest))
 
 
 @cache

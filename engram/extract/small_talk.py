@@ -1,6 +1,6 @@
 """Telling a message that is all greeting, thanks or assent."""
 
-from engram.extract.classifier import tokens
+import re
 
 _WORDS = """
 a about afternoon again agree agreed ah all alright am amazing and any anything anyway appreciate are awesome
@@ -16,8 +16,9 @@ aja aku apa bagus baik banget banyak besok boleh dadah deh dicatat dong dulu hai
 kabar kak kamu kasih kenalan keren makasih malam mantap nanti oke pagi sama sampai saya selamat siang siap sih
 sip sore sudah terima udah wkwk wkwkwk ya yah
 """
-_SMALL_TALK = frozenset([*_WORDS.split(), "?", "!", ":"])
+_SMALL_TALK = frozenset(_WORDS.split())
+_APOSTROPHE = re.compile("['’]")
 
 
 def is_small_talk(text: str) -> bool:
-    return _SMALL_TALK.issuperset(tokens(text))
+    return _SMALL_TALK.issuperset(re.findall(r"\w+", _APOSTROPHE.sub("", text.lower())))

@@ -1,48 +1,114 @@
-"""The request in a message that is worth calling the current task."""
+"""The current task: the latest request for work that is neither finished nor answered."""
 
-import textwrap
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from engram.extract.classifier import tokens
-from engram.extract.clauses import ASKS_TO_REMEMBER, STANDING, Clause
-from engram.extract.sentences import Span, pattern
-from engram.extract.wishes import Wish
+from engram.extract.exchanges import Exchange, exchanges, is_question, sentences_of
+from engram.extract.types import Line
+from engram.text.chunks import clip
 
 _MAX_CHARS = 200
-_MIN_WORDS = 4
-_WORK = pattern(
-    r"(?:can|could|would|will) (?:you|u|we)\b|how (?:do|can|should|would) (?:i|we)\b"
-    r"|what(?:'s the best way| should (?:i|we))|why (?:is|does|do|are|did|won't|isn't|doesn't) (?:my|our"
-    r"|the|this)\b|(?:bisa|boleh) (?:tolong|bantu)|(?:gimana|bagaimana) cara"
+_MIN_WORDS = 3
+_SENTENCES_READ = 4
+"""At each end of a message. What lies between is pasted."""
+_ACTIONS = (
+    r"add|automate|back ?up|book|build|cancel|change|clean|commit|configure|debug|delegate|delete|deploy|email"
+    r"|finish|fix|implement|install|integrate|investigate|merge|migrate|move|order|organi[sz]e|plan|port|push"
+    r"|refactor|release|remove|rename|replace|restore|run|schedule|send|set ?up|ship|split|switch|test|update"
+    r"|upgrade|work on"
 )
-_UNDER_WAY = pattern(
-    r"(?:i'm|i am|we're|we are) (?:currently |now |still )?(?:working on|trying to|debugging)"
-    r"|(?:i|we) need to\b"
+_WRITINGS = (
+    r"analy[sz]e|check|compare|convert|create|design|draft|edit|figure out|find|generate|get|improve"
+    r"|look (?:at|into|for|up)|make|optimi[sz]e|prepare|research|review|rewrite|summari[sz]e|translate|verify"
+    r"|write"
 )
-_IDLE = pattern(
-    r"\b(?:joke|try (?:it |that )?again|go (?:on|ahead)|never ?mind|say that again|repeat that|you there"
-    r"|hear me|about yourself|let's (?:see|go|do it|call it)|(?:make|do) (?:it|that)\b)"
+_TOGETHER = r"help (?:me|us)(?: to)?|let'?s|(?:i|we) (?:still )?(?:need|have|want) to"
+_REQUEST = re.compile(
+    rf"(?i)(?:(?:please|pls|just|go ahead and|(?:can|could|would|will) (?:you|u|we)|i(?:'d like| need| want)"
+    rf" you to|{_TOGETHER}),? )*(?:{_ACTIONS}|{_WRITINGS}) (?!(?:it|that|is|was|of)\b)"
+    r"|(?:(?:please|can you|could you) )*help (?:me|us) with "
+    r"|(?:bisa |boleh )?(?:tolong|bantu|buatkan|bikinin|carikan|perbaiki)\b|ayúdame a |请?帮我"
+)
+_UNDER_WAY = re.compile(
+    r"(?i)(?:i'?m|i am|we're|we are) (?:currently |now |still )?(?:working on|debugging|in the middle of)\b"
+)
+_UNDERTAKING = re.compile(rf"(?i)(?:please |can you |could you )?(?:{_TOGETHER}) (?:{_ACTIONS})\b")
+_SHARED = re.compile(r"(?i)\b(?:we|our|us)\b")
+_STANDING = re.compile(
+    r"(?i)\b(?:always|never|from now on|going forward|whenever|every time|by default|selalu|jangan pernah"
+    r"|(?:your|all) (?:answers|replies|responses))\b"
+)
+# A name that is later replaced must not live on in the task.
+_INTRODUCTION = re.compile(r"(?i)\W*\b(?:and )?(?:call me|my name is|panggil (?:aku|saya))\b.*")
+_CLOSES = re.compile(
+    r"(?i)(?:(?:that|it|this) (?:worked|works now|fixed it|did it)|works now|never ?mind|forget (?:about )?it"
+    r"|(?:i|we)(?:'ve| have)? (?:just |already )?(?:finished|fixed|solved|completed)\b"
+    r"|(?:all |that's |it's |.{1,50} (?:is|are) (?:now |all )?)(?:done|finished|fixed|solved)\b(?! by\b)"
+    r"|(?:sudah|udah) (?:selesai|beres))[^?]*$"
 )
 
 
-def requested_task(message: str, clauses: Sequence[Clause], wishes: Sequence[Wish]) -> str | None:
-    """The first request for work, to the end of its sentence. Chat, trivia and standing rules are none."""
-    for clause in clauses:
-        words = clause.span.of(message).replace("’", "'")
-        if not (clause.mood == "command" or _WORK.match(words) or _UNDER_WAY.match(words)):
-            continue
-        if (
-            STANDING.search(clause.lead + words)
-            or _IDLE.search(words)
-            or ASKS_TO_REMEMBER.search(clause.lead)
-        ):
-            continue
-        span = Span(clause.span.start, clause.sentence.end)
-        # A name that is later replaced must not live on in the task.
-        if any(span.overlaps(wish.span) for wish in wishes):
-            span = clause.span
-        if len(tokens(span.of(message))) >= _MIN_WORDS and not any(
-            span.overlaps(wish.span) for wish in wishes
-        ):
-            return textwrap.shorten(span.of(message).rstrip(".:"), _MAX_CHARS, placeholder="…")
+@dataclass(frozen=True)
+class OpenRequest:
+    text: str
+    line: Line
+
+
+def current_task(lines: Sequence[Line]) -> str | None:
+    """The task that the new lines leave open. Empty if they end one, and None if they change nothing."""
+    request, changed = _follow(lines)
+    return (request.text if request else "") if changed else None
+
+
+def open_request(lines: Sequence[Line]) -> OpenRequest | None:
+    return _follow(lines)[0]
+
+
+def asks_for_work(sentence: str) -> bool:
+    return bool(_REQUEST.match(sentence) or _UNDER_WAY.match(sentence))
+
+
+def _follow(lines: Sequence[Line]) -> tuple[OpenRequest | None, bool]:
+    """The request that is open at the end, and whether a new line opened or closed one."""
+    task: OpenRequest | None = None
+    changed = awaits_user = False
+    for exchange in exchanges(lines):
+        request = _request_in(exchange)
+        if request and _stays_open(request, exchange):
+            task, changed = request, exchange.is_new
+        elif _ends_task(exchange, continues=awaits_user or (task is not None and _only_prompts(exchange))):
+            task, changed = None, exchange.is_new
+        awaits_user = task is not None and exchange.progress == "needs_input"
+    return task, changed
+
+
+def _request_in(exchange: Exchange) -> OpenRequest | None:
+    for line in reversed(exchange.said):
+        sentences = sentences_of(line.text)
+        for sentence in dict.fromkeys([*sentences[:_SENTENCES_READ], *sentences[-_SENTENCES_READ:]]):
+            text = " ".join(_INTRODUCTION.sub("", sentence).split()).rstrip(".:")
+            is_deferred = exchange.progress == "pending" and is_question(text) and _SHARED.search(text)
+            is_long_enough = len(text.split()) >= _MIN_WORDS or not text.isascii()
+            if (asks_for_work(text) or is_deferred) and is_long_enough and not _STANDING.search(text):
+                return OpenRequest(clip(text, _MAX_CHARS), line)
     return None
+
+
+def _stays_open(request: OpenRequest, exchange: Exchange) -> bool:
+    if exchange.progress != "answered":
+        return exchange.progress != "done"
+    # Advice does not finish a migration, but code may.
+    is_undertaking = _UNDERTAKING.match(request.text) and "```" not in exchange.reply
+    return bool(is_undertaking or _UNDER_WAY.match(request.text))
+
+
+def _only_prompts(exchange: Exchange) -> bool:
+    """As in "go on" or "yes please"."""
+    return all(len(line.text.split()) < _MIN_WORDS and not is_question(line.text) for line in exchange.said)
+
+
+def _ends_task(exchange: Exchange, *, continues: bool) -> bool:
+    if exchange.progress == "done" or (continues and exchange.progress == "answered"):
+        return True
+    return any(_CLOSES.match(sentence) for line in exchange.said for sentence in sentences_of(line.text)[:2])

@@ -45,4 +45,5 @@ class Findings:
     """`rules`, or the prompt and the model."""
     facts: list[Draft] = field(default_factory=list)
     current_task: str | None = None
+    """Empty when the task has ended, and None when the lines say nothing of it."""
     next_step: str | None = None
