@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 Result = Literal["ok", "warning", "failed"]
+LANGUAGE_ADVICE = "Many recent messages are not in English"
+"""How the entry of status begins that doctor shows as a check of its own."""
 
 
 @dataclass(frozen=True)

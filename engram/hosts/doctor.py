@@ -8,7 +8,7 @@ from engram.connection import Connection
 from engram.errors import EngramError
 from engram.home import Home
 from engram.hosts import link, spool
-from engram.hosts.checks import Check, failed, from_message, passed
+from engram.hosts.checks import LANGUAGE_ADVICE, Check, failed, from_message, passed
 from engram.hosts.claude_code.install import check_claude_code
 from engram.hosts.openclaw.doctor import check_openclaw
 from engram.model import Status
@@ -44,12 +44,13 @@ def _service(home: Home, settings: Settings) -> Iterator[Check]:
         )
         return
     yield passed("Service", f"At {home.service()['url']}, with {status.facts:,} facts.")
-    yield from _work(status)
+    advice = [problem for problem in status.problems if problem.startswith(LANGUAGE_ADVICE)]
+    yield from _work(status, [problem for problem in status.problems if problem not in advice])
+    yield from (from_message("Language", text, "warning") for text in advice)
     yield from _models(home, settings)
 
 
-def _work(status: Status) -> Iterator[Check]:
-    problems = list(status.problems)
+def _work(status: Status, problems: list[str]) -> Iterator[Check]:
     if status.ready:
         yield passed("Prefect", "Up, and the runner is taking runs.")
     else:

@@ -1,6 +1,6 @@
 """The running service as the routes see it, and its status."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Protocol
 
 from fastapi import Depends, Request
@@ -9,6 +9,7 @@ from engram.engine import Engine
 from engram.hooks import Hook
 from engram.ledger.work import Trouble
 from engram.model import Status, WorkCounts
+from engram.service.language import LanguageAdvice
 from engram.store import where
 
 
@@ -27,12 +28,14 @@ class Service:
     prefect_url: str
     runner: Runner | None = None
     """None until Prefect is imported."""
+    _language: LanguageAdvice = field(default_factory=LanguageAdvice, init=False)
 
     def status(self) -> Status:
         engine, runner, work = self.engine, self.runner, self.engine.ledger.work
         paused = runner.paused() if runner else set()
         busy = runner.is_busy(paused) if runner else bool(work.due_hooks())
         waiting = work.waiting_by_hook()
+        episodes = engine.memories.count(where.EPISODES)
         problems = [
             runner.problem if runner else "Engram is starting. Ask again in a moment.",
             *(
@@ -43,12 +46,13 @@ class Service:
             engine.models.embedder.problem or self._embedder_change(),
             engine.models.reranker.problem if engine.models.reranker else None,
             *list(engine.problems.values()),
+            self._language.text(engine, episodes),
         ]
         return Status(
             ready=bool(runner and runner.ready),
             busy=busy,
             facts=engine.memories.count(where.FACTS),
-            episodes=engine.memories.count(where.EPISODES),
+            episodes=episodes,
             work=WorkCounts(
                 waiting=sum(waiting.values()),
                 done=engine.ledger.marks.count("done"),
