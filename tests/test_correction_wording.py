@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from engram.embed.local import english_encoder
 from engram.learn.corrections import is_correction, outdates
-from engram.learn.corrections.reading import read_correction
+from engram.learn.corrections.reading import Earlier, read_corrections
+from engram.learn.corrections.signals import correcting_clauses
+from engram.learn.corrections.wording import unquoted
 from engram.store.record import Record
 from training.correction_examples import HELD_OUT, read_examples
 
@@ -65,30 +67,85 @@ def test_other_replies_are_not(encode, said, reply):
     assert not is_correction(reply, said, encode)
 
 
+def read(reply, said="", last="", clauses=None):
+    return read_corrections(reply, [reply] if clauses is None else clauses, Earlier(said, last))
+
+
 @pytest.mark.parametrize(
-    ("said", "reply", "statement"),
+    ("said", "reply", "text", "wrong"),
     [
-        ("Staging DB is on port 5432.", "nope, 6543", "Staging DB is on port 6543, not 5432"),
-        ("Staging DB is on port 5432.", "no, the port is 6543", "Staging DB is on port 6543, not 5432"),
-        ("Since you live in Turin, it's CET.", "No, Genoa.", "I live in Genoa, not Turin"),
-        ("Your exam is on Monday at 9.", "it's Friday", "My exam is on Friday (not Monday) at 9"),
-        ("I ran it with npm.", "No, this repo uses yarn. Can you redo it?", "This repo uses yarn, not npm"),
-        ("You live in New York.", "No, San Diego", "I live in San Diego, not New York"),
-        ("You work at Acme.", "that's wrong", "It is not true that I work at Acme"),
-        ("Kamu tinggal di Solo.", "bukan Solo, di Malang", "Aku tinggal di Malang, bukan Solo"),
+        ("I ran it with npm.", "No, this repo uses yarn. Can you redo it?", "This repo uses yarn", "npm"),
+        ("You drive a Toyota.", "nope, I drive a Mazda lol", "I drive a Mazda", "Toyota"),
+        (
+            "Okay.",
+            "sorry, the retro is on Friday, not Monday",
+            "The retro is on Friday, not Monday",
+            "Monday",
+        ),
+        ("Okay.", "no webpack in this repo", "No webpack in this repo", None),
+        ("Okay.", "can you always use pnpm, not npm?", "Can you always use pnpm, not npm?", "npm"),
     ],
 )
-def test_the_statement_stands_alone(encode, said, reply, statement):
-    assert read_correction(reply, said, encode).statement == statement
+def test_words_that_stand_alone_are_kept_as_said(said, reply, text, wrong):
+    [found] = read(reply, said)
+    assert (found.text, found.wrong) == (text, wrong)
 
 
-def test_values_that_do_not_match_are_quoted_and_never_swapped(encode):
-    found = read_correction("no, it depends on the weather", "The market opens in the square.", encode)
-    assert found.statement == 'It depends on the weather (correcting "The market opens in the square")'
+@pytest.mark.parametrize(
+    ("said", "reply", "words", "wrong"),
+    [
+        ("Staging DB is on port 5432", "nope, 6543", "6543", "5432"),
+        ("Staging DB is on port 5432", "no, the port is 6543", "the port is 6543", "5432"),
+        ("Your exam is on Monday at 9", "it's Friday", "it's Friday", "Monday"),
+        ("You live in New York", "No, San Diego", "San Diego", "New York"),
+        ("You work at Acme", "that's wrong", "that's wrong", "Acme"),
+        ("Kamu tinggal di Solo", "bukan Solo, di Malang", "bukan Solo, di Malang", "Solo"),
+        (
+            "The market opens in the square",
+            "no, it depends on the weather",
+            "it depends on the weather",
+            None,
+        ),
+    ],
+)
+def test_other_words_are_given_beside_what_they_answered(said, reply, words, wrong):
+    [found] = read(reply, f"{said}. Anything else?")
+    assert (found.text, found.wrong) == (f'Correcting "{said}": {words}', wrong)
 
 
-def test_a_bare_value_with_nothing_to_correct_is_not_kept(encode):
-    assert read_correction("nope, 6543", None, encode) is None
+def test_a_rule_is_not_paired_by_chance_with_a_name_in_a_long_answer():
+    said = "I will add the exporter. " * 15 + "First I check the `Exporter` class in Billing."
+    [found] = read("Use uv pip", said)
+    assert (found.text, found.wrong) == ("Use uv pip", None)
+
+
+def test_a_pronoun_gets_its_person():
+    [found] = read("sorry, she lives in Calgary", last="My sister lives in Toronto")
+    assert (found.text, found.wrong) == ("My sister lives in Calgary", "Toronto")
+
+
+def test_only_the_correcting_clauses_are_kept_with_what_joined_them():
+    reply = "great trip! the flat is in Leith, not Portobello, so plan a walk from there"
+    [found] = read(reply, clauses=["the flat is in Leith", "not Portobello"])
+    assert found.text == "The flat is in Leith, not Portobello"
+
+
+def test_a_bare_value_with_nothing_to_correct_is_not_kept():
+    assert read("nope, 6543") == []
+
+
+def is_said(text, reply, *earlier):
+    """Whether each of its sentences was typed by the user, and what it quotes was said before."""
+    words, answered = unquoted(text)
+    is_quoted = any(answered.removesuffix("…").strip() in each for each in earlier)
+    return is_quoted and all(sentence.casefold() in reply.casefold() for sentence in words.split(". "))
+
+
+def test_no_correction_has_words_that_nobody_said():
+    examples = [each for each in read_examples(HELD_OUT) if each.correction]
+    found = [(each, read(each.text, each.assistant)) for each in examples]
+    assert [c.text for e, some in found for c in some if not is_said(c.text, e.text, e.assistant)] == []
+    assert sum(bool(some) for _, some in found) / len(found) > 0.95
 
 
 @pytest.mark.parametrize(
@@ -135,6 +192,27 @@ def test_a_bare_value_with_nothing_to_correct_is_not_kept(encode):
             ["My wife's birthday is on June 12th"],
             ["My birthday is June 12", "My son is 12"],
         ),
+        (
+            "I wrote the installer in Go, not Rust",
+            "Rust",
+            "Go",
+            ["I wrote the installer in Rust"],
+            ["I wrote the parser in Rust", "I am learning Rust"],
+        ),
+        (
+            'Correcting "Your exam is on Monday": it\'s Friday',
+            "Monday",
+            "Friday",
+            ["My exam is on Monday"],
+            ["My interview is on Monday", 'Correcting "Your exam is on Monday": Sunday'],
+        ),
+        (
+            'It is Friday (correcting "Your exam is on Monday")',
+            "Monday",
+            "Friday",
+            ["My exam is on Monday"],
+            ["My interview is on Monday"],
+        ),
     ],
 )
 def test_only_the_same_thing_is_outdated(statement, wrong, right, outdated, untouched):
@@ -163,8 +241,8 @@ _texts = st.lists(st.sampled_from(_PIECES.split(" ")) | st.text(max_size=4), max
 @given(_texts, _texts, _texts)
 def test_any_text_can_be_read(reply, said, last):
     is_correction(reply, said, None)
-    if found := read_correction(reply, said, None, [said], last):
-        assert found.statement.strip()
-        correction = fact(found.statement, type="correction", wrong=found.wrong, right=found.right)
+    for found in read_corrections(reply, correcting_clauses(reply, said), Earlier(said, last, [said])):
+        assert found.text.strip()
+        correction = fact(found.text, type="correction", wrong=found.wrong, right=found.right)
         assert not outdates(correction, correction)
         outdates(correction, fact(last))

@@ -2,10 +2,13 @@
 
 import pytest
 
+from engram.ids import derive_id
+from engram.store import where
 from tests.support.driver import unique
 from tests.support.scripted_model import fact, http_error
 
 STAGING = "The staging DB is on port 5432"
+CORRECTED = f'Correcting "{STAGING}": 6543'
 PRODUCTION = "The production DB is on port 5432"
 
 
@@ -41,7 +44,7 @@ def test_a_correction_retires_exactly_the_corrected_fact_through_prefect(service
 
     [correction] = corrections(service, user=user)
     [old] = superseded(service, user=user)
-    assert correction["text"] == "The staging DB is on port 6543, not 5432"
+    assert correction["text"] == CORRECTED
     assert (old["text"], correction["supersedes"]) == (STAGING, [old["id"]])
     assert correction["text"] in service.context(third)["stable"]
     left = stating(offered(service, "Which port is the staging DB on?", third), "5432", "6543")
@@ -63,6 +66,98 @@ def test_case_9_a_change_of_mind_keeps_the_old_choice_as_linked_history(world):
     assert world.get("/v1/conflicts")["results"] == []
 
 
+@pytest.fixture
+def judged(monkeypatch):
+    """Sets how likely every message is to be a correction, against a threshold of one half."""
+
+    def judge(probability):
+        for module in ("engram.learn.corrections", "engram.steps.corrections"):
+            monkeypatch.setattr(f"{module}.correction_probability", lambda *_: (probability, 0.5))
+
+    return judge
+
+
+def reply(world, said, text):
+    messages = [{"role": "assistant", "content": said}, {"role": "user", "content": text}]
+    world.send("turn", "later", messages=messages)
+    world.settle()
+
+
+@pytest.mark.parametrize("probability", [0.3, 0.9])
+def test_a_move_retires_the_old_home_and_nothing_else_about_the_town(world, judged, probability):
+    home = "my sister maya lives in bandung with her cat mochi"
+    for text in (home, "I was born in Bandung", "Maya's cat is called Mochi"):
+        world.remember(text)
+    judged(probability)
+    reply(world, "Say hi to Mochi!", "actually maya moved to cimahi last month, not bandung anymore")
+
+    assert texts(corrections(world)) == ["Maya moved to cimahi last month, not bandung anymore"]
+    assert texts(superseded(world)) == [home]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("I wrote the parser in Rust", "I wrote the installer in Go"),
+        ("I wrote my thesis in German", "No, I wrote my first novel in French"),
+        ("We deploy the API on Fridays", "Actually we deploy the website on Mondays"),
+        ("I use Python for scripts", "Actually I use Go for the backend"),
+        ("I like tea", "Actually I like coffee"),
+    ],
+)
+def test_a_like_statement_about_another_thing_retires_nothing(world, judged, first, second):
+    world.remember(first)
+    judged(0.3)
+    reply(world, "Okay.", second)
+    assert corrections(world) == []
+
+    judged(0.9)
+    reply(world, "Okay.", f"{second}.")
+    assert superseded(world) == [] and world.get("/v1/conflicts")["results"] == []
+
+
+def test_a_doubtful_no_to_the_answer_at_hand_is_no_correction(world, judged):
+    judged(0.3)
+    world.turn("game", "Place an O in a3", "I placed an O in A3.")
+    world.turn("game", "no, place an O in c3, not a3")
+    world.settle()
+    assert corrections(world) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("No, the review is on Thursday, not Tuesday, and it's in room 5, not room 4", 2),
+        ("No, the review is on Thursday. The review is in room 5.", 2),
+        ("no, it's Thursday in room 5", 1),
+    ],
+)
+def test_one_message_corrects_two_values(world, judged, text, count):
+    old = ["The review is in room 4", "The review is on Tuesday"]
+    for each in (*old, "The retro is on Tuesday"):
+        world.remember(each)
+    judged(0.9)
+    reply(world, "The review is on Tuesday in room 4.", text)
+
+    assert sorted(texts(superseded(world))) == old
+    assert len(corrections(world, status="active")) == count
+    [episode] = [e for e in world.engine.memories.select(where.EPISODES) if e.role == "user"]
+    [first] = [each for each in corrections(world) if each["id"] == derive_id("correction", episode.id)]
+    assert "Thursday" in first["text"]
+
+
+def test_a_quoted_correction_conflicts_by_its_right_value(world, judged):
+    judged(0.9)
+    reply(world, f"{STAGING}.", "nope, 6543")
+    world.remember("The staging DB is on port 6543")
+    world.settle()
+    assert world.get("/v1/conflicts")["results"] == []
+
+    world.remember(STAGING)
+    world.settle()
+    assert CORRECTED in [conflict["old"]["text"] for conflict in world.get("/v1/conflicts")["results"]]
+
+
 def test_a_statement_that_is_extracted_after_its_correction_arrives_superseded(world):
     world.turn("one", "I live in Berlin. My sister lives in Berlin too.", "Berlin, lovely.")
     world.turn("one", "Sorry, I meant I live in Bremen")
@@ -79,8 +174,8 @@ def test_a_correction_is_corrected_within_one_run(world):
     world.talk("one", STAGING, "nope, 6543", "wait no, 6544")
 
     [current] = corrections(world, status="active")
-    assert current["text"] == "The staging DB is on port 6544, not 6543"
-    assert sorted(texts(superseded(world))) == [STAGING, "The staging DB is on port 6543, not 5432"]
+    assert current["text"] == f'Correcting "{STAGING}": 6544'
+    assert sorted(texts(superseded(world))) == [CORRECTED, STAGING]
     lines = offered(world, "staging port")
     assert not stating(lines, "5432", "6544") and not stating(lines, "6543", "6544")
 
@@ -171,7 +266,7 @@ def test_a_correction_does_not_wait_for_a_model_that_is_down(make_world, model):
         world.turn("one", text, f"{STAGING}.")
     world.talk("one", "nope, 6543")
 
-    assert texts(corrections(world)) == ["The staging DB is on port 6543, not 5432"]
+    assert texts(corrections(world)) == [CORRECTED]
     assert texts(superseded(world)) == [STAGING]
 
 

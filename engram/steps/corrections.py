@@ -8,10 +8,17 @@ from engram.extract import rules
 from engram.extract.types import Draft, Findings
 from engram.ids import derive_id
 from engram.learn.conflicts.verdict import is_personal
-from engram.learn.corrections import CORRECTION, outdates, without_outdated_lines
-from engram.learn.corrections.reading import Correction, read_correction
-from engram.learn.corrections.signals import correction_probability, is_marked, opening
-from engram.learn.corrections.wording import as_stated, is_quoting
+from engram.learn.corrections import CORRECTION, contradictions, outdates, without_outdated_lines
+from engram.learn.corrections.reading import (
+    MOST_PER_MESSAGE,
+    Correction,
+    Earlier,
+    corrected_name,
+    read_corrections,
+)
+from engram.learn.corrections.signals import correcting_clauses, correction_probability, is_marked, opening
+from engram.learn.corrections.swaps import denials, meaning
+from engram.learn.corrections.wording import as_stated, unquoted
 from engram.learn.corrections.words import affirms
 from engram.steps.facts import facts_from
 from engram.steps.recall import find
@@ -32,16 +39,18 @@ _BELIEVABLE = 0.3
 
 @dataclass
 class Lesson:
-    """A correction that is understood, and has retired nothing yet."""
+    """A message's corrections, which are understood and have retired nothing yet."""
 
-    fact: Record
+    facts: list[Record]
     episode: Record
     answered: Record | None
-    """The assistant's message that it disputes."""
+    """The assistant's message, if they dispute it."""
 
 
 class Learner:
     """Serves one run. It keeps what the run has planned, since one correction may correct the one before."""
+
+    _correctable = where.CURRENT
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -53,8 +62,10 @@ class Learner:
         episode = self._get(work.episode)
         if episode is None or episode.origin != "user":
             return Outcome(skipped="not_the_users_words" if episode else "forgotten")
-        if learned := self._get(_id_for(episode.id)):
-            return _better_wording(learned, work)
+        learned = self._learned(episode)
+        same = [each for each in learned if not (work.right and each.right) or _has_value(each, work.right)]
+        if same or len(learned) == MOST_PER_MESSAGE:
+            return _better_wording((same or learned)[0], work)
         before = episodes_of(self._engine, episode.thread or "", episode.seq - _REACH - 2, episode.seq - 1)
         answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
         said, encode = answered.text if answered else None, self._engine.models.embedder.english()
@@ -65,31 +76,42 @@ class Learner:
                 add=[_fact(Draft(work.statement, "observation", 0, episode.text), episode, "model")]
             )
 
+        clauses = correcting_clauses(episode.text, said)
         if answered and is_personal(episode.text) and not _is_for(self._addressed(answered), episode):
             # "I live in Lisbon" does not dispute what was said to somebody else.
             answered = said = None
             if not is_disputed:
                 return Outcome(skipped="said_to_another")
-        last = self._last_words(episode, before)
-        found = read_correction(episode.text, said, encode, self._known(episode, said), last)
-        if work.statement:
-            found = _with_models_words(found, work, f"{said}\n{last}\n{episode.text}")
-        if found is None:
+        known = self._known(episode, f"{' '.join(clauses)} {(said or '')[:300]}")
+        earlier = Earlier(said or "", self._last_words(episode, before), [each.text for each in known])
+        found = [] if learned else read_corrections(episode.text, clauses, earlier)
+        if work.statement and not any(_is_clear(each, work) for each in found):
+            found = _with_models_words(found, work, f"{said}\n{earlier.last}\n{episode.text}")
+        if not found:
             return Outcome(skipped="nothing_stated")
-        if probability < threshold and not (work.statement or found.contradicts_user):
-            return Outcome(skipped="no_correction")
-        fact = _correction(found, episode, "model" if work.statement else "rules")
-        self._planned[fact.id], self._sources[fact.id] = fact, episode
-        is_wrong = affirms(said or "", found.wrong) if found.wrong else is_disputed and is_quoting(fact.text)
-        return Lesson(fact, episode, answered if is_wrong else None)
+        facts = [_correction(each, episode, clauses, work) for each in found]
+        if probability < threshold and not work.statement:
+            facts = [fact for fact in facts if any(_sets_right(fact, other) for other in known)]
+            if not facts:
+                return Outcome(skipped="no_correction")
+        for number, fact in enumerate(facts, len(learned)):
+            fact.id = _id_for(episode.id, number)
+            self._planned[fact.id], self._sources[fact.id] = fact, episode
+        is_wrong = answered and any(_disputes(fact, self._addressed(answered)) for fact in facts)
+        return Lesson(facts, episode, answered if is_wrong else None)
 
     def retire(self, lesson: Lesson | Outcome) -> Outcome:
         """Call it with the write lock held until the outcome is stored, or a fact could slip in between."""
         if isinstance(lesson, Outcome):
             return lesson
-        fact, outcome = lesson.fact, Outcome()
-        stale = {lesson.answered.id: lesson.answered} if lesson.answered else {}
-        for other in self._suspects(lesson):
+        outcome = Outcome()
+        for fact in lesson.facts:
+            self._retire_for(fact, lesson, outcome)
+        return outcome
+
+    def _retire_for(self, fact: Record, lesson: Lesson, outcome: Outcome) -> None:
+        stale = {lesson.answered.id: lesson.answered} if lesson.answered and not outcome.add else {}
+        for other in self._suspects(fact, lesson.episode):
             if other.type != "session_summary":
                 if outdates(fact, self._addressed(other)) or _fills_slot(other, fact):
                     stale[other.id] = other
@@ -98,13 +120,19 @@ class Learner:
             elif kept != other.text:
                 outcome.edit.append(Edit(id=other.id, text=kept))
                 self._planned[other.id] = other.model_copy(update={"text": kept})
-        stale |= {episode.id: episode for episode in self._messages_behind(list(stale.values()), lesson)}
+        behind = self._messages_behind(list(stale.values()), fact.wrong, lesson.episode)
+        stale |= {episode.id: episode for episode in behind}
         for other in stale.values():
             outcome.edit.append(Edit(id=other.id, status="superseded"))
             self._planned[other.id] = other.model_copy(update={"status": "superseded"})
         corrected = [other.id for other in stale.values() if other.kind == "fact"]
         outcome.add.append(fact.model_copy(update={"supersedes": corrected}))
-        return outcome
+
+    def _learned(self, episode: Record) -> list[Record]:
+        """The corrections that were made of `episode` already."""
+        ids = [_id_for(episode.id, number) for number in range(MOST_PER_MESSAGE)]
+        found = self._engine.memories.get(ids) | self._planned
+        return [found[key] for key in ids if key in found]
 
     def _get(self, key: str) -> Record | None:
         return self._planned.get(key) or self._engine.memories.get([key]).get(key)
@@ -117,7 +145,7 @@ class Learner:
             others = where.negate(where.one_of("agent", sorted(viewer.isolated_agents)))
             reach = where.any_of(reach, where.all_of(where.one_of("scope", viewer.scopes), others))
         earlier = where.between("said_at", None, episode.said_at)
-        return where.all_of(reach, where.CURRENT, earlier, where.negate(where.equals(origin="external")))
+        return where.all_of(reach, self._correctable, earlier, where.negate(where.equals(origin="external")))
 
     def _before(self, episode: Record, stored: Iterable[Record]) -> list[Record]:
         """`stored` as this run leaves it, without what came after `episode` or from it."""
@@ -140,16 +168,16 @@ class Learner:
         """What is newest may have no vector yet, and share no word with the correction."""
         return self._engine.memories.top(condition, ["said_at", "seq"], 2 * _RELATED)
 
-    def _known(self, episode: Record, said: str | None) -> list[str]:
+    def _known(self, episode: Record, about: str) -> list[Record]:
         """What the speaker has said before that the correction may be about."""
         own = where.all_of(self._reach(episode), where.equals(origin="user"))
-        hits = find(self._engine, f"{opening(episode.text)} {(said or '')[:300]}", own, _RELATED)
+        hits = find(self._engine, about, own, _RELATED)
         records = self._before(episode, [*(hit.record for hit in hits), *self._latest(own)])
         records.sort(key=lambda other: other.kind != "fact")
         return [
-            other.text
+            other
             for other in records
-            if other.origin == "user" and (_is_for(other, episode) or not is_personal(other.text))
+            if other.origin == "user" and (_is_for(other, episode) or not is_personal(meaning(other.text)))
         ]
 
     def _last_words(self, episode: Record, before: Sequence[Record]) -> str:
@@ -158,8 +186,8 @@ class Learner:
         )
         return (self._get(_id_for(last.id)) or last).text if last else ""
 
-    def _suspects(self, lesson: Lesson) -> list[Record]:
-        fact, reach = lesson.fact, self._reach(lesson.episode)
+    def _suspects(self, fact: Record, episode: Record) -> list[Record]:
+        reach = self._reach(episode)
         found = self._latest(reach)
         if fact.slot:
             found += self._engine.memories.select(where.all_of(reach, where.equals(slot=fact.slot)))
@@ -167,7 +195,7 @@ class Learner:
             for words, limit in ((fact.wrong or "", _MENTIONS), (fact.text, 2 * _RELATED)):
                 rows = self._engine.memories.matching(terms(words), where.all_of(reach, kind), limit)
                 found += map(rows.record, range(len(rows)))
-        return self._before(lesson.episode, found)
+        return self._before(episode, found)
 
     def _addressed(self, record: Record) -> Record:
         """In a group, an assistant's message with the member whom it answers as its sender."""
@@ -179,11 +207,11 @@ class Learner:
             record.model_copy(update={"sender": asker.sender, "speaker": asker.speaker}) if asker else record
         )
 
-    def _messages_behind(self, stale: Sequence[Record], lesson: Lesson) -> list[Record]:
+    def _messages_behind(self, stale: Sequence[Record], wrong: str | None, episode: Record) -> list[Record]:
         """The messages that stale facts came from, and the assistant's replies that repeat their value."""
-        wrong = lesson.fact.wrong
         sources = self._engine.memories.get((key for fact in stale for key in fact.evidence), where.EPISODES)
-        said = [each for each in sources.values() if not wrong or affirms(each.text, wrong)]
+        otherwise = {key for fact in stale if not affirms(fact.text, wrong or "") for key in fact.evidence}
+        said = [each for each in sources.values() if each.id in otherwise or affirms(each.text, wrong or "")]
         asked = [each for each in [*stale, *said] if each.role == "user"][-_RELATED:]
         replies = [
             reply
@@ -192,11 +220,11 @@ class Learner:
             if reply.role == "assistant" and wrong and affirms(reply.text, wrong)
         ]
         behind = {each.id for each in [*said, *replies]}
-        return [each for each in self._before(lesson.episode, [*said, *replies]) if each.id in behind]
+        return [each for each in self._before(episode, [*said, *replies]) if each.id in behind]
 
 
-def _id_for(episode_id: str) -> str:
-    return derive_id(CORRECTION, episode_id)
+def _id_for(episode_id: str, number: int = 0) -> str:
+    return derive_id(CORRECTION, episode_id, number) if number else derive_id(CORRECTION, episode_id)
 
 
 def _is_for(record: Record, episode: Record) -> bool:
@@ -218,33 +246,61 @@ def _fact(draft: Draft, episode: Record, made_by: str) -> Record:
     return facts_from(Findings(made_by, [draft]), [episode], in_log=not episode.imported)[0]
 
 
-def _correction(found: Correction, episode: Record, made_by: str) -> Record:
+def _correction(found: Correction, episode: Record, clauses: Sequence[str], work: LearnCorrection) -> Record:
     """A correction of the profile is a profile fact, without the old value, so that it takes its slot."""
-    draft = Draft(found.statement, "correction", 0, opening(episode.text), "high")
-    if wishes := rules.read(as_stated(found.plain)).wishes:
+    quote = " ".join(clauses)
+    quote = quote if quote and quote in episode.text else episode.text
+    draft = Draft(found.text, "correction", 0, quote, "high")
+    words, answered = unquoted(found.text)
+    name = corrected_name(found)
+    wishes = rules.read(f"My name is {name}" if name else as_stated(words)).wishes
+    if answered and not wishes:
+        wishes = [wish for wish in rules.read(meaning(found.text)).wishes if wish.slot == "name"]
+    if wishes:
         draft = replace(draft, text=wishes[0].text, type="profile", slot=wishes[0].slot)
-    if draft.quote not in episode.text:
-        draft = replace(draft, quote=episode.text)
-    fields = {"id": _id_for(episode.id), "wrong": found.wrong, "right": found.right}
-    return _fact(draft, episode, made_by).model_copy(update=fields | {"tags": [CORRECTION, "high-priority"]})
+    fact = _fact(draft, episode, "model" if found.text == work.statement else "rules")
+    tags = [CORRECTION, "high-priority"]
+    return fact.model_copy(update={"wrong": found.wrong, "right": found.right, "tags": tags})
 
 
-def _with_models_words(found: Correction | None, work: LearnCorrection, nearby: str) -> Correction:
+def _sets_right(fact: Record, other: Record) -> bool:
+    """Whether `other` is a stored fact whose value `fact` denies by name, or that cannot hold beside it."""
+    if other.kind != "fact" or not outdates(fact, other):
+        return False
+    denied = denials(unquoted(fact.text)[0])
+    is_denied = any(affirms(meaning(other.text), swap.wrong) for swap in denied)
+    return is_denied or bool(contradictions(fact, other))
+
+
+def _disputes(fact: Record, answered: Record) -> bool:
+    quoted = unquoted(fact.text)[1]
+    return outdates(fact, answered) or bool(quoted and quoted in answered.text)
+
+
+def _has_value(correction: Record | Correction, value: str | None) -> bool:
+    return bool(value) and (correction.right == value or affirms(correction.text, value or ""))
+
+
+def _is_clear(found: Correction, work: LearnCorrection) -> bool:
+    """Whether the user's words say by themselves what the model's sentence does."""
+    return bool(found.wrong) and not unquoted(found.text)[1] and _has_value(found, work.right or found.right)
+
+
+def _with_models_words(found: Sequence[Correction], work: LearnCorrection, nearby: str) -> list[Correction]:
     """The model's wrong value counts only if the rules found none, and it was said just before."""
     statement = work.statement or ""
-    if found and found.wrong:
-        keeps_value = not found.right or affirms(statement, found.right)
-        return replace(found, statement=statement) if keeps_value else found
+    for each in found:
+        if each.wrong and (not each.right or affirms(statement, each.right)):
+            return [replace(each, text=statement) if other is each else other for other in found]
+    if any(each.wrong for each in found):
+        return list(found)
     wrong = work.wrong if work.wrong and work.wrong.casefold() in nearby.casefold() else None
-    return Correction(statement, statement, wrong, work.right)
+    return [Correction(statement, wrong, work.right)]
 
 
 def _better_wording(learned: Record, work: LearnCorrection) -> Outcome:
-    """A model's sentence replaces one that the rules could only make clear by quoting."""
-    if (
-        work.statement
-        and is_quoting(learned.text)
-        and (not learned.right or affirms(work.statement, learned.right))
-    ):
+    """A model's sentence replaces words that could only be made clear by quoting."""
+    is_quoting = bool(unquoted(learned.text)[1])
+    if work.statement and is_quoting and (not learned.right or affirms(work.statement, learned.right)):
         return Outcome(edit=[Edit(id=learned.id, text=work.statement, made_by="model")])
     return Outcome(skipped="already_learned")

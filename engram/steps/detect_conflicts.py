@@ -13,6 +13,7 @@ from engram.extract.prompts.conflicts import conflicting
 from engram.learn.conflicts.rivals import COMPARABLE, Rivals
 from engram.learn.conflicts.standing import can_conflict, merge_order
 from engram.learn.conflicts.verdict import compare, is_personal
+from engram.learn.corrections.swaps import meaning
 from engram.ledger.conflicts import conflict_id
 from engram.models import Models
 from engram.store.record import Record
@@ -77,7 +78,7 @@ class Detector:
             old, new = sorted((fact, rival), key=_age)
             if not self._is_new_pair(old, new):
                 continue
-            verdict = compare(old.text, new.text, self._encode, closely=cosine >= close)
+            verdict = compare(meaning(old.text), meaning(new.text), self._encode, closely=cosine >= close)
             if verdict == "duplicate":
                 if order := merge_order(old, new):
                     outcome.merge.append((order[0].id, order[1].id))

@@ -3,10 +3,19 @@
 from engram.embed.types import Encode
 from engram.learn.conflicts.verdict import compare, is_personal
 from engram.learn.corrections.signals import correction_probability, is_marked, opening
-from engram.learn.corrections.subjects import states_old_value
-from engram.learn.corrections.wording import swapped, without_denial
+from engram.learn.corrections.swaps import (
+    Swap,
+    denials,
+    in_users_voice,
+    last_values,
+    meaning,
+    replacements,
+    swapped,
+)
+from engram.learn.corrections.topics import states_old_value
+from engram.learn.corrections.wording import as_stated, unquoted
 from engram.learn.corrections.words import affirms
-from engram.store.record import Record
+from engram.store.record import Record, fingerprint
 
 CORRECTION = "correction"
 """The tag of every correction, also of one that is stored as a profile fact."""
@@ -20,22 +29,33 @@ def is_correction(text: str, assistant: str | None, encode: Encode | None) -> bo
 
 
 def may_be_correction(text: str, assistant: str | None, encode: Encode | None) -> bool:
-    """Also a doubtful "no, ..." or "actually ...", which counts if it contradicts the user's own words."""
+    """Also a doubtful "no, ..." or "actually ...", which counts if it contradicts a fact of the user's."""
     probability, threshold = correction_probability(text, assistant, encode)
     return probability >= threshold or (probability >= _DOUBTFUL and is_marked(opening(text)))
 
 
 def outdates(correction: Record, other: Record) -> bool:
-    """Whether `other` states the value that `correction` corrected. The caller sees to time and scope."""
+    """Whether `other` states a value that `correction` corrected. The caller sees to time and scope."""
     if other.id == correction.id or "external" in (other.origin, correction.origin) or other.type == "error":
         return False
-    if correction.wrong:
-        is_prose = other.role == "assistant" or other.type == "session_summary"
-        text = without_denial(other.text) if other.type == "correction" else other.text
-        is_stated = _states_old_value(correction, text, loosely=is_prose)
-    else:
-        is_stated = other.origin == "user" and compare(other.text, correction.text, None) == "conflict"
+    is_prose = other.role == "assistant" or other.type == "session_summary"
+    text = in_users_voice(other.text) if other.role == "assistant" else meaning(other.text)
+    is_stated = any(_states(text, correction, swap, loosely=is_prose) for swap in _swaps(correction))
+    if not is_stated and other.origin == "user" and (other.kind == "fact" or not correction.wrong):
+        is_stated = not is_prose and any(
+            not (correction.right and swap.right == correction.right)
+            for swap in contradictions(correction, other)
+        )
     return is_stated and _applies_to(correction, other)
+
+
+def contradictions(correction: Record, other: Record) -> list[Swap]:
+    """The values in `other` that cannot hold beside `correction`, whichever it took for the wrong one."""
+    claim, text = meaning(correction.text), meaning(other.text)
+    if compare(text, claim, None) != "conflict":
+        return []
+    swaps = replacements(claim, text) or filter(None, [last_values(claim, text)])
+    return [swap for swap in swaps if states_old_value(text, claim, swap)]
 
 
 def without_outdated_lines(correction: Record, summary: Record) -> str:
@@ -45,31 +65,48 @@ def without_outdated_lines(correction: Record, summary: Record) -> str:
 
 def corrected_task(correction: Record, task: str) -> str:
     """The task with the right value in place of the wrong one. Empty if there is no right one."""
-    if not _states_old_value(correction, task, loosely=True):
-        return task
-    return swapped(task, correction.wrong or "", correction.right) if correction.right else ""
+    for swap in _swaps(correction):
+        if _states(task, correction, swap, loosely=True):
+            task = swapped(task, swap.wrong, swap.right) if swap.right else ""
+    return task
 
 
-def _states_old_value(correction: Record, text: str, *, loosely: bool) -> bool:
-    wrong = correction.wrong
-    if not (wrong and affirms(text, wrong)):
+def _swaps(correction: Record) -> list[Swap]:
+    """A row has room for one wrong value. Its text shows the others."""
+    if not correction.wrong:
+        return []
+    words, answered = unquoted(correction.text)
+    others = [swap for swap in (*denials(words), *replacements(words, answered)) if swap.right]
+    return list(dict.fromkeys([Swap(correction.wrong, correction.right), *others]))
+
+
+def _states(text: str, correction: Record, swap: Swap, *, loosely: bool) -> bool:
+    if not affirms(text, swap.wrong):
         return False
     if correction.slot == "name" and loosely:
         return True
-    speaker = correction.speaker or ""
-    return states_old_value(
-        text, without_denial(correction.text), wrong, correction.right, loosely=loosely, speaker=speaker
-    )
+    words = as_stated(unquoted(correction.text)[0])
+    if swap.right and fingerprint(swapped(text, swap.wrong, swap.right)) == fingerprint(words):
+        return True  # The same sentence with another value, in any language.
+    return states_old_value(text, _claim(correction), swap, loosely=loosely, speaker=correction.speaker or "")
+
+
+def _claim(correction: Record) -> str:
+    """The sentence that says what was corrected."""
+    words, answered = unquoted(correction.text)
+    claim = meaning(correction.text)
+    return in_users_voice(answered) if answered and claim == words else claim
 
 
 def _applies_to(correction: Record, other: Record) -> bool:
     """Anyone in a group can correct the port of a server, but only Ana where Ana lives."""
-    is_own = bool(correction.slot) or is_personal(correction.text)
+    claim = _claim(correction)
+    is_own = bool(correction.slot) or is_personal(claim)
     # "We use pnpm" holds for one repository, "I live in Lisbon" for all.
-    is_general = is_own and not (affirms(correction.text, "we") or affirms(correction.text, "our"))
+    is_general = is_own and not (affirms(claim, "we") or affirms(claim, "our"))
     if correction.project and other.project not in (None, correction.project) and not is_general:
         return False
     if other.sender is None:
         is_named = bool(correction.speaker) and affirms(other.text, correction.speaker or "")
         return not (is_own and correction.scope.startswith("group:")) or is_named
-    return correction.same_person(other) or not (is_own or is_personal(other.text))
+    return correction.same_person(other) or not (is_own or is_personal(meaning(other.text)))

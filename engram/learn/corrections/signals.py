@@ -10,8 +10,8 @@ from engram.extract.clauses import clauses
 from engram.extract.sentences import hide_quotations, is_taken_back, own_sentences, pattern
 from engram.learn.conflicts.sorts import same_sort
 from engram.learn.corrections.contrast import find_contrast
-from engram.learn.corrections.subjects import kinship
-from engram.learn.corrections.wording import is_action, own_words
+from engram.learn.corrections.subjects import is_action, kinship
+from engram.learn.corrections.wording import own_words
 from engram.learn.corrections.words import NUMERIC, read_words
 
 WEIGHTS = Path(__file__).with_name("signals.npz")

@@ -1,15 +1,12 @@
-"""Whether a text states a corrected value of the same thing.
+"""Features for `signals`: how the subject of a reply stands to that of the message before it."""
 
-Sharing the value is not enough: when staging turns out to be on 6543, production stays on 5432, and a move
-from Berlin leaves a birthplace and a sister there.
-"""
-
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engram.extract.sentences import split_sentences
-from engram.learn.conflicts import compare, lexicon
-from engram.learn.corrections.words import NUMERIC, Word, affirms, occurrences, read_words
+from engram.extract.sentences import pattern
+from engram.learn.conflicts import lexicon
+from engram.learn.corrections.words import NUMERIC, Word, occurrences, read_words
 
 _SELF = lexicon.listed("i im ive id ill we weve you youre youve aku saya gue gw kami kita kamu ich")
 _OWN = _SELF | lexicon.listed("me my mine our your")
@@ -19,12 +16,17 @@ _LIGHT = lexicon.keys(
     oclock user assistant asked hari sudah"""
 )
 _ROLES = lexicon.UNIQUE_ROLES - lexicon.PEOPLE | lexicon.keys("home city favorite preferred")
-_OF_ONESELF = lexicon.keys("live home city name call")
-_ATTITUDES = lexicon.keys("like hate want know miss learn try visit teach recommend")
 _BEINGS = ("relation", "pet")
 _TIMES = ("weekday", "month", "time of day", "season")
-_WHEN = lexicon.keys("morning afternoon evening night weekday today tomorrow tonight")
 _QUALIFIERS = lexicon.SETTINGS - _LIGHT - lexicon.keys("work home start end open close server client read")
+_PREAMBLE = pattern(
+    r"(?:(?:noted|saved|got it|understood|ok|okay|oke|sure|great|right|alright|done|so|since|as(?= you)"
+    r"|because|and|but|given that|yes|sorry"
+    r"|i see|i(?:'ve| have|'ll)? (?:noted|note|assumed?|remember|recall|think|believe)(?: that)?"
+    r"|(?:last time )?you (?:said|mentioned|told me)(?: that)?"
+    r"|according to my \w+|from what i remember|sounds like|remember(?: that)?|no|actually"
+    r"|btw)\b[\s,:!.—-]*)*"
+)
 
 
 @dataclass(frozen=True)
@@ -40,35 +42,10 @@ class _Subject:
     past: bool
 
 
-def has_subject(text: str, value: str) -> bool:
-    """Whether `text` says what `value` is the value of: "staging is on 6543", but not "we're on 6543"."""
-    subject = next(_subjects(text, value, (), denied=True), None)
-    if subject is None:
-        return False
-    is_figure = read_words(value)[0].kind in (*NUMERIC, *_TIMES)
-    first, *rest = subject.words
-    if affirms(value, first.text) and any(word.text in lexicon.BE or word.is_verb for word in rest):
-        return bool(subject.topic)  # "Anand is my manager".
-    return bool(subject.head or (subject.of_self and (subject.topic or not is_figure)))
-
-
-def is_narrower(text: str, wrong: str, other: str, right: str) -> bool:
-    """Whether `text` says more exactly which thing `other` means: "the staging port" against "the port"."""
-    narrow, wide = next(_subjects(text, wrong, ()), None), next(_subjects(other, right, ()), None)
-    if not (narrow and wide and wide.head and wide.head <= narrow.topic):
-        return False
-    is_named = any(word.key in wide.head and word.kind == "name" and word.capital for word in narrow.words)
-    return bool(narrow.head - wide.topic) and not is_named
-
-
-def may_be_echoed(text: str, claim: str, wrong: str, *, just_said: bool) -> bool:
-    """Whether the assistant's `claim` may have taken `wrong` from the user's `text`, in other words."""
-    theirs, ours = next(_subjects(text, wrong, ()), None), next(_subjects(claim, wrong, ()), None)
-    if not (ours and theirs) or theirs.past or _are_rivals(ours, theirs):
-        return False
-    if ours.of_self and theirs.of_self and ours.verbs != theirs.verbs:
-        return False
-    return just_said or bool(ours.topic & theirs.topic) or read_words(wrong)[0].kind == "address"
+def is_action(sentence: str) -> bool:
+    """Whether the assistant says what it does, and not how things are."""
+    lead = _PREAMBLE.match(sentence.replace("’", "'"))
+    return bool(re.match(r"(?i)(?:i|let me|here|\w{3,}ing)\b", sentence[lead.end() if lead else 0 :]))
 
 
 def kinship(text: str, wrong: str, reply: str, right: str) -> str:
@@ -89,44 +66,6 @@ def kinship(text: str, wrong: str, reply: str, right: str) -> str:
     if ours.head and ours.head <= theirs.head and ours.topic - theirs.topic and theirs.topic - ours.topic:
         return "other verb"
     return "related" if ours.topic & theirs.topic else "new noun" if ours.head else "new"
-
-
-def states_old_value(
-    text: str, correction: str, wrong: str, right: str | None, *, loosely: bool = False, speaker: str = ""
-) -> bool:
-    """`loosely` is for an assistant's prose, which wraps a value in more words than a fact does."""
-    names = [word.key for word in read_words(speaker)]
-    ours = next(_subjects(correction, right or wrong, names, denied=right is None), None)
-    ours = ours or _subject(
-        read_words(correction), [*names, *(word.key for word in read_words(wrong))], names
-    )
-    for span in split_sentences(text):
-        sentence = span.of(text)
-        if (
-            right
-            and affirms(sentence, right)
-            and not affirms(wrong, right)
-            and _replaces(sentence, wrong, right)
-        ):
-            continue
-        for theirs in _subjects(sentence, wrong, names):
-            if right is None and not theirs.topic and len(read_words(wrong)) > 1:
-                return True  # The whole sentence was denied.
-            kind = occurrences(wrong, read_words(sentence))[0][0].kind
-            if not _are_rivals(ours, theirs, sweeping=_is_choice(kind) and not ours.topic) and (
-                _agree(ours, theirs, kind, loosely) or compare(sentence, correction, None) == "conflict"
-            ):
-                return True
-    return False
-
-
-def _replaces(sentence: str, wrong: str, right: str) -> bool:
-    """ "5432 became 6543" knows of the change; "staging is on 5432 and the cache on 6543" does not."""
-    words = read_words(sentence)
-    if occurrences(f"{wrong} {right}", words):
-        return False
-    clauses = [{run[0].clause for run in occurrences(value, words)} for value in (wrong, right)]
-    return bool(clauses[0] & clauses[1]) or not any(word.text == "and" for word in words)
 
 
 def _subjects(text: str, value: str, names: Sequence[str], *, denied: bool = False) -> Iterator[_Subject]:
@@ -181,11 +120,6 @@ def _subject(words: Sequence[Word], left_out: Sequence[str], names: Sequence[str
     return _Subject(tuple(words), topic, head, frozenset(word.key for word in verbs), of_self, past)
 
 
-def _is_choice(kind: str | None) -> bool:
-    """Whether the value says by itself what it is the value of, as the name of an editor does."""
-    return kind not in (None, "name", "color", "language", "job", "span", *_BEINGS, *NUMERIC, *_TIMES)
-
-
 def _are_rivals(ours: _Subject, theirs: _Subject, *, sweeping: bool = False) -> bool:
     """Whether they plainly speak of two things: staging and production, me and my sister.
 
@@ -223,23 +157,3 @@ def _beside(word: Word, subject: _Subject) -> set[tuple[int, str]]:
         for step in (-1, 1)
         if 0 <= place + step < len(subject.words) and subject.words[place + step].key in subject.topic
     }
-
-
-def _agree(ours: _Subject, theirs: _Subject, kind: str | None, loosely: bool) -> bool:
-    shared, extra = ours.topic & theirs.topic, theirs.topic - ours.topic
-    is_choice, is_bare = _is_choice(kind), not ours.topic - _ROLES
-    if loosely:
-        return bool(shared) or (is_choice and is_bare) or _agree(ours, theirs, kind, False)
-    if (theirs.past and not ours.past) or (theirs.verbs - ours.verbs) & _ATTITUDES:
-        return False
-    if is_bare and ours.of_self:
-        is_theirs = theirs.of_self or any(word.text in _OWN for word in theirs.words)
-        if is_theirs and (is_choice or extra <= _OF_ONESELF):
-            return True
-    if extra & _QUALIFIERS - _WHEN or (ours.verbs and theirs.verbs and not ours.verbs & theirs.verbs):
-        return False
-    if ours.head and ours.head <= theirs.head and ours.topic <= theirs.topic and theirs.verbs <= ours.verbs:
-        return True
-    if not theirs.topic:
-        return is_choice or (ours.of_self and theirs.of_self and is_bare)
-    return bool(shared) and (len(extra) <= len(shared) or (shared == ours.topic and len(shared) > 1))

@@ -26,8 +26,10 @@ _LEAVING = lexicon.listed("left quit dropped sold stopped ditched cancelled canc
 _CHANGING = lexicon.keys("move switch change migrate go rename upgrade bump push pindah ganti")
 PRONOUNS = lexicon.listed(
     """i im ive id ill we weve it its that thats he hes she shes they theyre you youre youve there theres
+    youll itll theyll
     aku saya gue gw dia itu ich es 是"""
 )
+SELF = lexicon.listed("i im ive id ill we weve aku saya gue gw kami kita ich")
 JOINTS = lexicon.listed("and but so because since though tapi tetapi melainkan dan jadi sondern sino")
 _NO_VALUE = (
     STOP_WORDS
@@ -39,7 +41,7 @@ _NO_VALUE = (
         said told now anymore still already always please thanks thank thx ok okay oh hmm um well yes
         yeah yep lol haha
         quite true like remember noted got sure great btw fyi lets let heres u ago back last ages
-        hello hi hey halo hai yet next since though instead rather
+        mr mrs ms dr till hello hi hey halo hai yet next since though instead rather
         salah keliru ralat maksudku maksud maksudnya harusnya seharusnya benar bener sekarang lagi eh kok maaf
         nein falsch 不 对 错 了 在 的"""
     )
@@ -61,6 +63,8 @@ _SHAPES = {
 _SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()))
 _PETS = lexicon.keys("dog cat puppy kitten rabbit hamster parrot kucing anjing")
 _OTHER_PEOPLE = lexicon.keys("boss landlord fiance fiancee peer client")
+_AUXILIARIES = lexicon.AUXILIARIES | lexicon.listed("isnt arent wasnt werent doesnt didnt hasnt cant wont")
+_AFTER_IS = lexicon.DETERMINERS | lexicon.PREPOSITIONS
 _PAST = re.compile(r"\w+[^e]ed")
 NUMERIC = frozenset({"clock", "ordinal", "number"})
 
@@ -101,6 +105,7 @@ def read_words(text: str) -> tuple[Word, ...]:
     for match in _WORD.finditer(text):
         gap, end = text[end : match.start()], match.end()
         plain = match[0].lower().replace("'", "").replace("’", "")
+        plain = re.sub(r"['’]ll$", "", match[0].lower()) if plain in ("shell", "hell", "well") else plain
         is_title = bool(words) and words[-1].text in ("dr", "mr", "mrs", "ms", "st")
         clause += bool(_BREAK.search(gap) and not is_title) or plain in JOINTS
         owns = match[0].endswith(("'s", "’s")) and plain not in _NO_VALUE
@@ -130,6 +135,21 @@ def occurrences(value: str, words: Sequence[Word]) -> list[Sequence[Word]]:
     return [run for run in runs if [word.key for word in run] == keys]
 
 
+def subject_of(clause: Sequence[Word]) -> Sequence[Word]:
+    """The words before the verb. Empty for a fragment or an order."""
+    clause = clause[1:] if clause and clause[0].text in JOINTS else clause
+    for place, word in enumerate(clause):
+        if word.text in PRONOUNS:
+            return clause[: place + 1]
+        after = clause[place + 1].text if place + 1 < len(clause) else None
+        is_noun = not place or clause[place - 1].text in lexicon.DETERMINERS or after in (None, *lexicon.BE)
+        if word.text in _AUXILIARIES or (word.is_verb and not is_noun):
+            return clause[:place]
+        if word.owns and after in _AFTER_IS:  # "Tom's my cousin".
+            return clause[: place + 1]
+    return ()
+
+
 def affirms(text: str, value: str) -> bool:
     return any(not run[0].denied for run in occurrences(value, read_words(text)))
 
@@ -157,7 +177,7 @@ def _kind(word: str, capital: bool) -> str | None:
         and (key not in lexicon.VERBS or word.endswith("er"))
     ):
         return "job"
-    return "name" if capital or not is_common_word(word) else None
+    return "name" if capital or not (is_common_word(word) or word.endswith("ed")) else None
 
 
 def _key(word: str, kind: str | None) -> str:
@@ -179,7 +199,15 @@ def _is_denied(word: Word, before: Sequence[Word]) -> bool:
         if earlier.text in NEGATORS or earlier.text in _LEAVING:
             between = [other.text for other in passed]
             moved_on = earlier.text in _LEAVING and {"for", "to", "in", "on", "at"} & set(between)
-            is_idiom = between[-1:] in (["only"], ["just"], ["sure"], ["mind"], ["forget"])
+            is_idiom = between[-1:] in (
+                ["only"],
+                ["just"],
+                ["sure"],
+                ["mind"],
+                ["forget"],
+                ["till"],
+                ["until"],
+            )
             is_instead = earlier.text in ("instead", "rather", "longer") and not (
                 between[-1:] in (["of"], ["than"]) or any(other.text == "no" for other in before[-7:])
             )
