@@ -15,6 +15,7 @@ from engram.flows.maintain import maintain
 from engram.flows.merge_back import merge_back
 from engram.flows.observe import observe
 from engram.flows.reflect import reflect
+from engram.flows.relearn import relearn
 from engram.flows.remember_tool_error import remember_tool_error
 from engram.flows.session_start import session_start
 from engram.flows.summarize_session import summarize_session
@@ -40,6 +41,7 @@ CATALOGUE: dict[Hook, HookFlow] = {
         ingest_research,
         ingest_bookmarks,
         sync_workspace,
+        relearn,
         maintain,
     )
 }

@@ -18,6 +18,7 @@ Hook = Literal[
     "ingest-research",
     "ingest-bookmarks",
     "sync-workspace",
+    "relearn",
     "maintain",
 ]
 HOOKS: tuple[Hook, ...] = get_args(Hook)

@@ -18,6 +18,7 @@ from engram.cli import (
     install,
     memory,
     operation,
+    relearn,
 )
 
 app = typer.Typer(
@@ -33,6 +34,7 @@ app.add_typer(doctor.commands)
 app.add_typer(memory.commands)
 app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)
+app.add_typer(relearn.commands)
 app.add_typer(ingest.commands)
 app.add_typer(backup.commands)
 app.add_typer(analytics.commands)

@@ -12,14 +12,14 @@ from engram.forget.tombstones import ANYBODY
 from engram.forget.wording import cut, fold, word_spans, words
 from engram.scope import PROJECT_ONLY
 from engram.store.notes import RENDERINGS, Note
-from engram.store.record import Record
+from engram.store.record import WITHDRAWN, Record
 from engram.text.terms import terms
 from engram.work.episodes import OVERFLOW
 from engram.work.staging import REFLECTION
 
 Phrase = tuple[str, ...]
 _Distances = Callable[[Statement], Distance | None]
-_OUR_TAGS = (REFLECTION, OVERFLOW, PROJECT_ONLY)
+_OUR_TAGS = (REFLECTION, OVERFLOW, PROJECT_ONLY, WITHDRAWN)
 _SHORTEST_PHRASE = 3
 """Fewer words would turn up in unrelated sentences."""
 

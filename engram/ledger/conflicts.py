@@ -37,6 +37,11 @@ class Conflicts:
     def all_open(self) -> list[ConflictRow]:
         return self._select("kept IS NULL")
 
+    def resolved_facts(self, scope: str) -> set[str]:
+        """The facts of the conflicts that the user has decided."""
+        rows = self._select("scope = ? AND kept IN ('old', 'new', 'both')", scope)
+        return {key for row in rows for key in (row.old, row.new)}
+
     def add(self, scope: str, old: str, new: str) -> bool:
         sql = "INSERT OR IGNORE INTO conflicts (id, scope, old, new, opened_at) VALUES (?, ?, ?, ?, ?)"
         return self._db.run(sql, conflict_id(old, new), scope, old, new, time.time()) == 1

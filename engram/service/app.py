@@ -23,6 +23,7 @@ from engram.service.routes import (
     memory,
     operation,
     page,
+    relearning,
     tools,
 )
 from engram.service.status import Service
@@ -31,6 +32,7 @@ _ROUTERS = [
     memory.router,
     conflicts.router,
     forgetting.router,
+    relearning.router,
     backup.router,
     operation.router,
     page.router,

@@ -9,6 +9,7 @@ from engram.engine import Engine
 from engram.hooks import Hook
 from engram.ledger.work import Trouble
 from engram.model import Status, WorkCounts
+from engram.relearn.plan import Plan
 from engram.service.language import LanguageAdvice
 from engram.store import where
 
@@ -28,6 +29,8 @@ class Service:
     prefect_url: str
     runner: Runner | None = None
     """None until Prefect is imported."""
+    relearning: Plan | None = None
+    """The plan that `engram relearn` showed last, until it is confirmed."""
     _language: LanguageAdvice = field(default_factory=LanguageAdvice, init=False)
 
     def status(self) -> Status:
@@ -42,7 +45,7 @@ class Service:
                 f"{hook} is paused, with {waiting.get(hook, 0)} waiting. Resume it in the Prefect UI."
                 for hook in sorted(paused)
             ),
-            *map(_explain, work.troubles()),
+            *map(explain, work.troubles()),
             engine.models.embedder.problem or self._embedder_change(),
             engine.models.reranker.problem if engine.models.reranker else None,
             *list(engine.problems.values()),
@@ -72,7 +75,7 @@ class Service:
         )
 
 
-def _explain(trouble: Trouble) -> str:
+def explain(trouble: Trouble) -> str:
     if trouble.failed:
         return f"{trouble.hook}: {trouble.count} failed for good. {trouble.message} Then run `engram retry`."
     return f"{trouble.hook}: {trouble.count} waiting to be tried again. {trouble.message}"

@@ -11,6 +11,9 @@ from engram.model import Memory, Source
 from engram.model.fields import FactStatus, FactType, Kind, Origin, Priority, Role, SourceKind
 from engram.store.importance import current_importance
 
+WITHDRAWN = "withdrawn"
+"""The tag of a superseded fact that should not have been learned. It says nothing against its message."""
+
 # Symbols stay, so that C and C++, or -5 and 5, are different statements.
 _WORDS = re.compile(r"-?\d+(?:[.,:]\d+)*|[^\s.,;:!?\"'’“”()。，！？]+")
 

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NewType
 
+from engram.store.record import WITHDRAWN
+
 Where = NewType("Where", str)
 Value = str | bool | int | datetime
 
@@ -56,5 +58,6 @@ def negate(part: Where) -> Where:
 FACTS = equals(kind="fact")
 EPISODES = equals(kind="episode")
 CURRENT = Where("status != 'superseded'")
+NOT_WITHDRAWN = negate(has_any("tags", [WITHDRAWN]))
 OWN_FACTS = all_of(FACTS, CURRENT, Where("origin != 'external' AND type != 'session_summary'"))
 """Current statements of users and their agents."""

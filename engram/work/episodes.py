@@ -74,13 +74,14 @@ def thread_tail(engine: Engine, period: Period, count: int) -> list[Record]:
 
 
 def facts_drawn_from(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
-    """Of every status, and whoever may see them. Summaries are none."""
+    """Of every status, and whoever may see them. Summaries and withdrawn facts are none."""
     if not episodes:
         return []
     drawn = where.all_of(
         where.one_of("scope", {episode.scope for episode in episodes}),
         where.FACTS,
         where.negate(where.equals(type="session_summary")),
+        where.NOT_WITHDRAWN,
         where.has_any("evidence", (episode.id for episode in episodes)),
     )
     return engine.memories.select(drawn)

@@ -13,7 +13,7 @@ from engram.ledger.conflicts import conflict_id
 from engram.recall.neighbours import fact_context
 from engram.store import where
 from engram.store.importance import strengthened
-from engram.store.record import Record, fingerprint
+from engram.store.record import WITHDRAWN, Record, fingerprint
 from engram.store.table import id_filters
 from engram.work.outcome import Edit, Outcome
 
@@ -64,12 +64,12 @@ class Staging:
     def settle(self) -> None:
         """Follow up on facts that went away: their reflections go too, and their conflicts end."""
         gone = {key for key, r in self.changed.items() if r.kind == "fact" and r.status == "superseded"}
-        if gone:
-            derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", gone))
+        if untrue := {key for key in gone if WITHDRAWN not in self.records[key].tags}:
+            derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", untrue))
             for reflection in self._hold(self._engine.memories.select(where.all_of(derived, where.CURRENT))):
                 self._supersede(reflection, "stale")
             self._trim_summaries(
-                [self.records[key] for key in gone if self.records[key].type != "session_summary"]
+                [self.records[key] for key in untrue if self.records[key].type != "session_summary"]
             )
         if not (gone := gone | set(self.removed)):
             return
@@ -163,6 +163,8 @@ class Staging:
         """A current fact that says the same, in the same words."""
         if fact.kind != "fact" or fact.source_kind not in _SAID or fact.type == "session_summary":
             return None
+        if fact.status == "superseded":
+            return None
         for other in self._by_wording.get((fact.scope, fingerprint(fact.text)), ()):
             echo = fact.origin == "agent" and other.origin == "user"
             if (
@@ -203,6 +205,7 @@ class Staging:
             if (
                 correction is fact
                 or correction.id in self.removed
+                or WITHDRAWN in correction.tags
                 or not self._engine.shared(correction, fact)
             ):
                 continue

@@ -1,0 +1,1 @@
+"""Judging again what was learned from conversations without a language model."""

@@ -1,0 +1,64 @@
+"""What `engram relearn` asks: a plan, then that it be applied, then how far that is."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
+
+from engram.errors import AlreadyDone
+from engram.relearn.plan import Plan, check_possible, fill_plan
+from engram.relearn.report import Applying, Update
+from engram.service.status import Service, TheService, explain
+from engram.work.failures import as_work_error
+
+router = APIRouter(prefix="/relearn", include_in_schema=False)
+
+
+@router.post("/plans")
+def make_plan(service: TheService) -> StreamingResponse:
+    """A large home takes minutes to read, so the answer is lines of progress, and then the plan."""
+    check_possible(service.engine)
+    lines = (update.model_dump_json(exclude_defaults=True) + "\n" for update in _planning(service))
+    return StreamingResponse(lines, media_type="application/jsonl")
+
+
+def _planning(service: Service) -> Iterator[Update]:
+    plan = Plan(service.engine.forgettings)
+    try:
+        yield from fill_plan(service.engine, plan)
+    except Exception as error:  # The status line has been sent already.
+        yield Update(error=f"Nothing was changed. {as_work_error(error)}")
+        return
+    service.relearning = plan
+    yield Update(plan=plan.id, report=plan.report)
+
+
+@router.post("/plans/{plan_id}/apply", status_code=202)
+def apply_plan(service: TheService, plan_id: str) -> Applying:
+    engine = service.engine
+    with engine.writing:
+        check_possible(engine)
+        plan = service.relearning
+        if plan is None or plan.id != plan_id or plan.forgettings != engine.forgettings:
+            raise AlreadyDone(
+                "What was shown is out of date, so nothing was changed. Run `engram relearn` again."
+            )
+        with engine.ledger.transaction():
+            for batch in plan.batches:
+                engine.queue(batch.as_work())
+        service.relearning = None
+    return progress(service)
+
+
+@router.get("/progress")
+def progress(service: TheService) -> Applying:
+    work, runner = service.engine.ledger.work, service.runner
+    left = work.waiting_by_hook().get("relearn", 0)
+    problems = [explain(trouble) for trouble in work.troubles() if trouble.hook == "relearn"]
+    if left and runner and "relearn" in runner.paused():
+        problems.append("The relearn deployment is paused. Resume it in the Prefect UI.")
+    if left and runner and runner.problem:
+        problems.append(runner.problem)
+    state: Literal["done", "working", "held"] = "held" if problems else "working" if left else "done"
+    return Applying(state=state, batches=left, problems=problems)
