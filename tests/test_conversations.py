@@ -51,11 +51,12 @@ def test_what_a_summary_lists_is_not_told_again(world):
 
 
 def test_small_talk_and_introductions_leave_the_last_summary_in_place(world):
-    world.talk("s", "Compare the three ferry companies for me")
+    world.turn("s", "Book the ferry for Friday", "I've booked the 7:40 ferry for Friday.")
+    world.talk("s")
     world.talk("s", "thanks a lot, that was really helpful", "good night, talk to you tomorrow")
     world.talk("s", "Call me Sam")
     told = world.told("s", "thanks, good night")
-    assert "Brought up: Compare the three ferry companies" in told
+    assert "booked the 7:40 ferry" in told.partition("## Summary")[2]
     assert "night" not in told and "who they are" not in told
 
 

@@ -109,7 +109,7 @@ def test_in_a_group_each_speaker_has_a_profile_of_their_own(world):
 def test_adding_an_owner_id_moves_that_senders_memory(world):
     phone = {"id": "s", "user": "telegram:7"}
     world.talk(phone, "My sister Ines is allergic to walnuts.")
-    world.turn(phone, "I keep bees on the roof.")
+    world.turn(phone, "I keep bees on the roof of my flat.")
     assert world.recall("walnuts") == []
     world.restart(owner={"ids": ["telegram:7"], "timezone": "UTC"})
     world.talk(phone)

@@ -46,6 +46,8 @@ def say_memories(memories: Sequence[Memory], if_none: str) -> None:
     for memory in memories:
         details = [
             memory.type or f"said by {memory.speaker or 'the assistant'}",
+            f"project {memory.project}" if memory.project else None,
+            "from a subagent" if memory.type and memory.speaker == "subagent" else None,
             None if memory.status == "active" else memory.status,
             f"{memory.count} times" if (memory.count or 1) > 1 else None,
             str(memory.said_at.astimezone().date()),

@@ -1,5 +1,6 @@
 """One request for context, with what both blocks need to know about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from engram.context.render import Item, item_of
 from engram.engine import Engine
 from engram.hooks import Hook
+from engram.learn.tool_facts import tells_of_empty_lookup
 from engram.ledger.sessions import Period
 from engram.model.requests import ContextRequest
 from engram.places import Place
@@ -59,8 +61,17 @@ class Asking:
             where.all_of(self.injectable, condition), ["said_at", "received_at"], limit
         )
 
+    def failures(self, tools: Sequence[str] | None, limit: int) -> list[Record]:
+        """The newest. A store may still hold lookups that found nothing, which are none."""
+        of_tools = None if tools is None else where.has_any("tags", tools)
+        found = self.newest(where.all_of(where.equals(type="error"), of_tools), limit * 5)
+        return [fact for fact in found if not tells_of_empty_lookup(fact)][:limit]
+
     def items(self, records: list[Record]) -> list[Item]:
-        return [item_of(record, self.engine.zone) for record in records]
+        return [self.item(record) for record in records]
+
+    def item(self, record: Record, question: Record | None = None) -> Item:
+        return item_of(record, self.engine.zone, self.place.project, question)
 
     def host_loaded(self, name: str) -> bool:
         """Whether the host puts this workspace file into the prompt itself."""

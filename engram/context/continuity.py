@@ -1,10 +1,13 @@
 """Where things were left: a summary or a handoff, or the messages that stand in until it is written."""
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
 
 from engram.context.asking import Asking
-from engram.context.render import Item, Section, bullet, item_of, remarks_on
-from engram.context.tasks import current_tasks
+from engram.context.render import Item, Section, bullet, project_label, remarks_on
+from engram.context.tasks import current_tasks, project_of
+from engram.extract.small_talk import is_acknowledgement
+from engram.extract.takeaways import LEFT_OPEN
 from engram.ledger.sessions import Period
 from engram.steps.handoff import task_of
 from engram.steps.summarize import ONLY_PROFILE, listed_text
@@ -55,7 +58,7 @@ def task_sections(asking: Asking) -> list[Section]:
     return [
         Section(
             f"{_TASK_TITLES[kind]}, as of {note.at.astimezone(engine.zone).date()}",
-            [bullet(note.text, [note.id, *note.evidence])],
+            [bullet(project_label(project_of(note), place.project) + note.text, [note.id, *note.evidence])],
         )
         for kind, note in current_tasks(engine, place.scope, place.agent, place.project).items()
     ]
@@ -94,7 +97,9 @@ def _of_child(asking: Asking) -> Continuity:
     if not engine.settings.runs("hand-off"):
         return Continuity()
     task = task_of(engine, child) or ""
-    found = Continuity([Section("Your task", [bullet(task)] if task else [])], task=task)
+    found = Continuity(
+        [Section("Your task, in the delegating agent's words", [bullet(task)] if task else [])], task=task
+    )
     if (sections := arrived(asking, HANDOFF)) is not None:
         found.sections += sections
     elif child.parent:
@@ -126,13 +131,17 @@ def _summary(asking: Asking, summary: Record) -> Section:
     zone = asking.engine.zone
     sources = asking.engine.memories.get(summary.evidence, where.all_of(asking.injectable, where.FACTS))
     by_text = {fact.text: fact for fact in sources.values()}
+    project, has_tasks = asking.place.project, asking.engine.settings.runs("observe")
     items = []
     for line in summary.text.splitlines():
         item = bullet(line, [summary.id])
         if fact := by_text.get(listed_text(line)):
-            item = Item(f"{item.line} {remarks_on(fact, zone)}", [fact.id, summary.id], shows=fact.id)
-        items.append(item)
-    return Section(f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}", items)
+            item = Item(f"{item.line} {remarks_on(fact, zone, project)}", [fact.id, summary.id], fact.id)
+        # The current task says it, unless it has been finished since.
+        if not (has_tasks and line.startswith(f"{LEFT_OPEN}: ")):
+            items.append(item)
+    place = "" if summary.project in (None, project) else f" in project {summary.project}"
+    return Section(f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}{place}", items)
 
 
 def _stand_in(asking: Asking, title: str, period: Period, count: int) -> Section:
@@ -143,19 +152,18 @@ def _stand_in(asking: Asking, title: str, period: Period, count: int) -> Section
         for e in thread_tail(asking.engine, period, count)
         if project is None or e.project in (None, project)
     ]
-    answers = {episode.id for episode in [e for e in tail if e.role == "assistant"][-_ANSWERS:]}
+    replies = [e for e in tail if e.role == "assistant" and not is_acknowledgement(e.text)]
+    answers = {episode.id for episode in replies[-_ANSWERS:]}
     room = int(asking.engine.settings.context.stable_chars * _SHARE)
-    items: list[Item] = []
+    shown: list[Record] = []
     for episode in reversed(still_true(asking.engine, tail)):
         if episode.role == "user" or episode.id in answers:
-            item = _message(asking, episode)
-            if (room := room - len(item.line)) < 0:
+            if (room := room - len(_message(asking, episode).line)) < 0:
                 break
-            items.append(item)
-    return Section(title, items[::-1])
+            shown.insert(0, episode)
+    # An answer whose question did not fit would not be understood.
+    return Section(title, [_message(asking, e) for e in dropwhile(lambda e: e.role != "user", shown)])
 
 
 def _message(asking: Asking, episode: Record) -> Item:
-    return item_of(
-        episode.model_copy(update={"text": clip_middle(episode.text, _MESSAGE_CHARS)}), asking.engine.zone
-    )
+    return asking.item(episode.model_copy(update={"text": clip_middle(episode.text, _MESSAGE_CHARS)}))

@@ -5,6 +5,7 @@ from datetime import tzinfo
 from itertools import groupby
 
 from engram.context.generated import write_generated, writes_files
+from engram.context.render import place_label, voice_of
 from engram.context.tasks import TASK_KINDS, current_tasks
 from engram.engine import Engine
 from engram.ids import derive_id
@@ -94,7 +95,7 @@ def _markdown(entries: Sequence[Record], tasks: Mapping[NoteKind, Note], zone: t
         for heading, some in groupby(sorted(of_day, key=_heading), key=_heading):
             bullets = (
                 f"- {_MARKERS[entry.priority]} ({entry.said_at.astimezone(zone):%H:%M})"
-                f" {for_markdown(entry.text)}"
+                f" {for_markdown(_with_owner(entry))}"
                 for entry in some
             )
             parts.append("\n".join([f"### {_HEADINGS[heading]}", *bullets]))
@@ -103,6 +104,12 @@ def _markdown(entries: Sequence[Record], tasks: Mapping[NoteKind, Note], zone: t
         for kind, note in tasks.items()
     ]
     return "\n\n".join(parts)
+
+
+def _with_owner(entry: Record) -> str:
+    """One file serves every project."""
+    voice = voice_of(entry) if entry.origin == "agent" else ""
+    return f"{place_label(entry, None)}{voice}{entry.text}"
 
 
 def _heading(entry: Record) -> int:

@@ -4,12 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
+from engram.scope import PROJECT_ONLY, is_task_scope
 from engram.store.record import Record
 from engram.text.chunks import clip_middle
 from engram.text.escape import for_prompt, one_line
 
+SUBAGENT = "subagent"
+"""The speaker of a finding that a subagent passed up."""
 _OPEN, _CLOSE = "<engram-memory>", "</engram-memory>"
 _ITEM_CHARS = 1_200
+QUESTION_CHARS = 240
 
 
 @dataclass(frozen=True)
@@ -37,32 +41,54 @@ def bullet(text: str, ids: Sequence[str] = ()) -> Item:
     return Item(f"- {words_of(text)}", ids)
 
 
-def item_of(record: Record, zone: tzinfo) -> Item:
-    day = record.said_at.astimezone(zone).date()
+def item_of(record: Record, zone: tzinfo, project: str | None, question: Record | None = None) -> Item:
+    """As a session in `project` reads it. `question` is the message that it answers."""
+    place = place_label(record, project)
     if record.origin == "external":
-        source = words_of(record.url or record.source_kind)
+        source, day = words_of(record.url or record.source_kind), record.said_at.astimezone(zone).date()
         quoted = words_of(record.text).replace("«", '"').replace("»", '"')
         repeats = f", {record.count} times" if record.count > 1 else ""
-        return Item(f"- «{quoted}» ({source}, {day}{repeats})", [record.id], record.id)
-    line = f"- {_voice(record)}{words_of(record.text)} {remarks_on(record, zone)}"
-    return Item(line, [record.id], record.id)
+        return Item(f"- {place}«{quoted}» ({source}, {day}{repeats})", [record.id], record.id)
+    said = f"{voice_of(record)}{words_of(record.text)} {remarks_on(record, zone, project)}"
+    if question is None:
+        return Item(f"- {place}{said}", [record.id], record.id)
+    asked = f"{voice_of(question)}{words_of(clip_middle(one_line(question.text), QUESTION_CHARS))}"
+    return Item(f"- {place}{asked} → {said}", [record.id, question.id], record.id)
 
 
-def remarks_on(record: Record, zone: tzinfo) -> str:
+def place_label(record: Record, project: str | None) -> str:
+    return "" if _holds_everywhere(record) else project_label(record.project, project)
+
+
+def project_label(its: str | None, ours: str | None) -> str:
+    """What goes before a memory of a project other than the reader's."""
+    return "" if its in (None, ours) else f"In project {words_of(its or '')}: "
+
+
+def _holds_everywhere(record: Record) -> bool:
+    return record.type == "profile" or (record.type == "preference" and PROJECT_ONLY not in record.tags)
+
+
+def remarks_on(record: Record, zone: tzinfo, project: str | None) -> str:
     day = record.said_at.astimezone(zone).date()
     remarks = [f"said {day}" if record.happened_on else str(day)]
     if record.happened_on:
         remarks.append(f"happened {record.happened_on}")
+    if record.type == "preference" and _holds_everywhere(record) and record.project not in (None, project):
+        remarks.append(f"said in project {words_of(record.project or '')}")
     if record.status == "conflicting":
         remarks.append("in doubt")
     return f"({', '.join(remarks)})"
 
 
-def _voice(record: Record) -> str:
+def voice_of(record: Record) -> str:
+    """Who "I" is. Nothing stands before a fact in the user's own words."""
     if record.type == "session_summary" or record.source_kind == "workspace":
         return ""
     if record.origin == "agent":
-        return "Assistant: "
+        if record.role == "user":
+            return "Delegating agent: "
+        return "Subagent: " if record.speaker == SUBAGENT or is_task_scope(record.scope) else "Assistant: "
     if record.speaker and (record.speaker != record.sender or record.scope.startswith("group:")):
         return f"{words_of(record.speaker)}: "
     return "User: " if record.kind == "episode" else ""

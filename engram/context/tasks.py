@@ -44,13 +44,19 @@ def without_overtaken(engine: Engine, notes: Sequence[Note]) -> list[Note]:
     return [note for note in notes if note.kind not in TASK_KINDS or note.at >= latest[note.key]]
 
 
+def project_of(note: Note) -> str | None:
+    project: str | None = json.loads(note.key)[2]
+    return project
+
+
 def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = None) -> dict[NoteKind, Note]:
-    """Outside any project, the latest of all."""
+    """Outside any project, the latest of all. One that ended in one project does not hide another's."""
     latest = {}
     notes = engine.notes.select(where.all_of(where.equals(scope=scope), where.one_of("kind", TASK_KINDS)))
     for note in sorted(notes, key=lambda note: note.at):
         _, its_agent, its_project = json.loads(note.key)
-        if its_agent == agent and (project is None or its_project in (None, project)):
+        is_ours = its_agent == agent and (project is None or its_project in (None, project))
+        if is_ours and (note.text or note.kind == "next_step"):
             latest[note.kind] = note
     if latest:
         _apply_corrections(engine, scope, agent, list(latest.values()))
@@ -59,7 +65,7 @@ def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = 
 
 def _apply_corrections(engine: Engine, scope: str, agent: str, notes: Sequence[Note]) -> None:
     """When read, because the observer can note a task after the correction that it lost to."""
-    has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)))
+    has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)), where.NOT_WITHDRAWN)
     corrections = engine.memories.select(where.all_of(engine.viewer(scope, agent).visible(), has_value))
     for correction in sorted(corrections, key=lambda correction: correction.said_at):
         for note in notes:

@@ -14,11 +14,13 @@ Progress = Literal["pending", "needs_input", "answered", "done"]
 """`answered` is a reply in words, such as the poem that was asked for. `done` reports work done."""
 
 _SHORT_REPLY_CHARS = 300
-_MARKUP = re.compile(r"\*\*|^[ \t]*>[ \t]*", re.MULTILINE)
+_SHORT_SENTENCE_WORDS = 10
+_MARKUP = re.compile(r"\*\*|^[ \t]*(?:>[ \t]*|- \[.\] .*)", re.MULTILINE)
 _DECORATION = re.compile(r"^[^\w`\"'“(@./#¿]+")
 _INTERJECTIONS = re.compile(
-    r"(?i)(?:(?:ok|okay|alright|great|good|perfect|excellent|awesome|sure|of course|certainly|absolutely|yes"
-    r"|got it|understood|thanks|hi|hey|hello|so|now|next|first|then|finally|also|oke|baik|siap)\b[\s,:!—–-]+)*"
+    r"(?i)(?:(?:ok|okay|alright|thanks|hi|hey|hello|so|now|then|finally|also|oke)\b[\s,:!—–-]+"
+    r"|(?:great|good|perfect|excellent|awesome|sure|of course|certainly|absolutely|yes|got it|understood|next"
+    r"|first|baik|siap)\s?[,:!—–-]+\s*)*"
 )
 _DEEDS = (
     r"added|applied|archived|booked|built|bumped|cancell?ed|changed|cleaned|committed|completed|configured"
@@ -35,13 +37,14 @@ _DONE = re.compile(
     rf"(?:{_DEEDS})\b"
     r"|(?:the|your|all) .{1,60} (?:is|are) (?:now )?(?:done|complete|finished|fixed|merged|deployed|booked)\b"
     r"|.{0,40}\btests (?:now |all )*(?:pass|are (?:now )?passing)\b"
-    r"|(?:saya |aku )?(?:sudah|udah|telah) (?:saya |aku |selesai|di|me)|(?:我)?已(?:经)?(?:完成|修复|添加|更新)"
+    r"|(?:saya |aku )?(?:sudah|udah|telah) (?:saya |aku |selesai|di|me)"
+    r"|(?:我)?已(?:经)?(?:完成|修复|添加|更新)"
 )
 _PROMISE = re.compile(
     r"(?i)(?!.*\b(?:let me know|if you|happy to|glad to)\b)"
-    r"(?:let me|let's|(?:i|we)(?:'ll| will| need to| still need)|i(?:'m| am) (?:now |still )?(?:\w+ing|on it)"
+    r"(?:let me|let's|i(?:'ll| will| need to| still need)|i(?:'m| am) (?:now |still )?(?:\w+ing|on it)"
     r"|i can (?:help|do that)|on it\b|will do\b|(?:working on|starting|looking into|checking)\b"
-    r"|one moment|(?:saya|aku) (?:akan|sedang|lagi|coba)\b|sebentar|voy a |我(?:会|将|来))"
+    r"|one moment|(?:saya|aku) (?:akan|sedang|lagi|coba)\b|sebentar|voy a |vou |我(?:会|将|来))"
 )
 _UNFINISHED = re.compile(
     r"(?i)\b(?:still (?:fail|needs?\b|to do|left|broken|open|pending|running)|(?:is|are) (?:still )?left\b"
@@ -51,6 +54,12 @@ _UNFINISHED = re.compile(
 _ASKS_FOR_INPUT = re.compile(
     r"(?i)(?!.*\b(?:anything else|help you|assist you|that help)\b)"
     r"(?:.*[?？]$|please (?:provide|share|send|paste)\b)"
+)
+_REFUSAL = re.compile(
+    r"(?i)(?:i'm sorry|i apologi[sz]e|sorry), (?:but )?(?:i (?:can|won)|as an? )|as an ai\b"
+)
+_POINTER = re.compile(
+    r"(?i)\b(?:these|those|them|(?:it|this|that)(?=\W*$| (?:for|to|in|up|please|change|spec)\b))\b"
 )
 _QUESTION = re.compile(
     r"(?i)(?:what|which|where|when|who|why|how)(?:'?s| (?:\w+ ){0,2}(?:is|are|was|do|does|did|should|can))\b"
@@ -80,13 +89,15 @@ class Exchange:
         """An agent narrates as it works, so its last word on the work counts."""
         sentences, has_code = self.reply_sentences, "```" in self.reply
         is_short = len(self.reply) <= _SHORT_REPLY_CHARS and not has_code
+        if sentences and _REFUSAL.match(sentences[0]):
+            return "answered"
         for position, sentence in enumerate(reversed(sentences)):
             is_ending = position < 2 and not self.reply.endswith("```")
             if is_ending and _UNFINISHED.search(sentence) and (is_short or any(map(reports_done, sentences))):
                 return "pending"
             if reports_done(sentence):
                 return "done"
-            if is_promise(sentence) and is_ending and (position == 0 or is_short):
+            if is_ending and is_promise(sentence) and (is_short or _narrates(sentences)):
                 return "pending"
         if is_short and any(_ASKS_FOR_INPUT.match(sentence) for sentence in sentences):
             return "needs_input"
@@ -103,7 +114,7 @@ def exchanges(lines: Sequence[Line]) -> list[Exchange]:
 
 
 def sentences_of(message: str) -> list[str]:
-    """Without code blocks, emphasis, and openers such as "Great, now"."""
+    """Without code blocks, checklists, emphasis, and openers such as "Great, now"."""
     text = _MARKUP.sub("", message).replace("’", "'")
     found = []
     for span in split_sentences(hide_quotations(text)):
@@ -114,12 +125,22 @@ def sentences_of(message: str) -> list[str]:
     return found
 
 
+def refers_back(sentence: str) -> bool:
+    """Whether a short sentence names its subject only as "this" or "them"."""
+    return len(sentence.split()) <= _SHORT_SENTENCE_WORDS and bool(_POINTER.search(sentence))
+
+
 def reports_done(sentence: str) -> bool:
     return bool(_DONE.match(sentence)) and not sentence.endswith(("?", "？"))
 
 
 def is_promise(sentence: str) -> bool:
     return bool(_PROMISE.match(sentence))
+
+
+def _narrates(sentences: Sequence[str]) -> bool:
+    """One "let me" at the end of a long reply may belong to the story or letter in it."""
+    return sentences[-1].endswith(":") or sum(map(is_promise, sentences)) > 1
 
 
 def is_question(sentence: str) -> bool:

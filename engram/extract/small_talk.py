@@ -17,8 +17,14 @@ kabar kak kamu kasih kenalan keren makasih malam mantap nanti oke pagi sama samp
 sip sore sudah terima udah wkwk wkwkwk ya yah
 """
 _SMALL_TALK = frozenset(_WORDS.split())
+_SHORT_ANSWER = re.compile(r"(?i)(?:yes|no|done|today|tomorrow|iya|sudah|besok)\s*(?:[.,!]|$)")
 _APOSTROPHE = re.compile("['’]")
 
 
 def is_small_talk(text: str) -> bool:
     return _SMALL_TALK.issuperset(re.findall(r"\w+", _APOSTROPHE.sub("", text.lower())))
+
+
+def is_acknowledgement(reply: str) -> bool:
+    """Small talk in a reply, bar the few words that are an answer by themselves."""
+    return is_small_talk(reply) and not _SHORT_ANSWER.match(reply)

@@ -4,36 +4,35 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engram.extract.exchanges import Exchange, exchanges, is_question, sentences_of
+from engram.extract.exchanges import Exchange, exchanges, is_question, refers_back, sentences_of
 from engram.extract.types import Line
 from engram.text.chunks import clip
+from engram.text.terms import terms
 
 _MAX_CHARS = 200
 _MIN_WORDS = 3
 _SENTENCES_READ = 4
 """At each end of a message. What lies between is pasted."""
-_ACTIONS = (
-    r"add|automate|back ?up|book|build|cancel|change|clean|commit|configure|debug|delegate|delete|deploy|email"
-    r"|finish|fix|implement|install|integrate|investigate|merge|migrate|move|order|organi[sz]e|plan|port|push"
-    r"|refactor|release|remove|rename|replace|restore|run|schedule|send|set ?up|ship|split|switch|test|update"
-    r"|upgrade|work on"
-)
-_WRITINGS = (
-    r"analy[sz]e|check|compare|convert|create|design|draft|edit|figure out|find|generate|get|improve"
-    r"|look (?:at|into|for|up)|make|optimi[sz]e|prepare|research|review|rewrite|summari[sz]e|translate|verify"
-    r"|write"
+_LONG_WORK = r"finish|migrate|port|refactor|release|ship|upgrade"
+_WORK = (
+    rf"{_LONG_WORK}|add|analy[sz]e|automate|back ?up|book|build|cancel|change|check|clean|commit|compare"
+    r"|configure|convert|create|debug|delegate|delete|deploy|design|draft|edit|email|figure out|find|fix"
+    r"|generate|get|implement|improve|install|integrate|investigate|look (?:at|into|for|up)|make|merge|move"
+    r"|optimi[sz]e|order|organi[sz]e|plan|prepare|push|remove|rename|replace|research|restore|review|rewrite"
+    r"|run|schedule|send|set ?up|split|summari[sz]e|switch|test|translate|update|verify|work on|write"
 )
 _TOGETHER = r"help (?:me|us)(?: to)?|let'?s|(?:i|we) (?:still )?(?:need|have|want) to"
 _REQUEST = re.compile(
-    rf"(?i)(?:(?:please|pls|just|go ahead and|(?:can|could|would|will) (?:you|u|we)|i(?:'d like| need| want)"
-    rf" you to|{_TOGETHER}),? )*(?:{_ACTIONS}|{_WRITINGS}) (?!(?:it|that|is|was|of)\b)"
+    r"(?!DEBUG )(?i:(?:(?:please|pls|just|go ahead and|(?:can|could|would|will) (?:you|u|we)"
+    r"|i(?:'d like| need| want)"
+    rf" you to|{_TOGETHER}),? )*(?:{_WORK}) (?!(?:it|that|is|was|of)\b)"
     r"|(?:(?:please|can you|could you) )*help (?:me|us) with "
-    r"|(?:bisa |boleh )?(?:tolong|bantu|buatkan|bikinin|carikan|perbaiki)\b|ayúdame a |请?帮我"
+    r"|(?:bisa |boleh )?(?:tolong|bantu|buatkan|bikinin|carikan|perbaiki)\b|ayúdame a |请?帮我)"
 )
 _UNDER_WAY = re.compile(
     r"(?i)(?:i'?m|i am|we're|we are) (?:currently |now |still )?(?:working on|debugging|in the middle of)\b"
 )
-_UNDERTAKING = re.compile(rf"(?i)(?:please |can you |could you )?(?:{_TOGETHER}) (?:{_ACTIONS})\b")
+_UNDERTAKING = re.compile(rf"(?i)(?:please |can you |could you )?(?:{_TOGETHER}) (?:{_LONG_WORK})\b")
 _SHARED = re.compile(r"(?i)\b(?:we|our|us)\b")
 _STANDING = re.compile(
     r"(?i)\b(?:always|never|from now on|going forward|whenever|every time|by default|selalu|jangan pernah"
@@ -47,6 +46,7 @@ _CLOSES = re.compile(
     r"|(?:all |that's |it's |.{1,50} (?:is|are) (?:now |all )?)(?:done|finished|fixed|solved)\b(?! by\b)"
     r"|(?:sudah|udah) (?:selesai|beres))[^?]*$"
 )
+_THANKS = re.compile(r"(?i)\b(?:thanks?|thx|ty|bye|night|makasih)\b")
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def open_request(lines: Sequence[Line]) -> OpenRequest | None:
     return _follow(lines)[0]
 
 
-def asks_for_work(sentence: str) -> bool:
+def _asks_for_work(sentence: str) -> bool:
     return bool(_REQUEST.match(sentence) or _UNDER_WAY.match(sentence))
 
 
@@ -77,7 +77,9 @@ def _follow(lines: Sequence[Line]) -> tuple[OpenRequest | None, bool]:
         request = _request_in(exchange)
         if request and _stays_open(request, exchange):
             task, changed = request, exchange.is_new
-        elif _ends_task(exchange, continues=awaits_user or (task is not None and _only_prompts(exchange))):
+        elif _ends_task(
+            exchange, continues=awaits_user or (task is not None and _returns_to(task, exchange))
+        ):
             task, changed = None, exchange.is_new
         awaits_user = task is not None and exchange.progress == "needs_input"
     return task, changed
@@ -89,8 +91,8 @@ def _request_in(exchange: Exchange) -> OpenRequest | None:
         for sentence in dict.fromkeys([*sentences[:_SENTENCES_READ], *sentences[-_SENTENCES_READ:]]):
             text = " ".join(_INTRODUCTION.sub("", sentence).split()).rstrip(".:")
             is_deferred = exchange.progress == "pending" and is_question(text) and _SHARED.search(text)
-            is_long_enough = len(text.split()) >= _MIN_WORDS or not text.isascii()
-            if (asks_for_work(text) or is_deferred) and is_long_enough and not _STANDING.search(text):
+            is_clear = (len(text.split()) >= _MIN_WORDS or not text.isascii()) and not refers_back(text)
+            if (_asks_for_work(text) or is_deferred) and is_clear and not _STANDING.search(text):
                 return OpenRequest(clip(text, _MAX_CHARS), line)
     return None
 
@@ -103,9 +105,12 @@ def _stays_open(request: OpenRequest, exchange: Exchange) -> bool:
     return bool(is_undertaking or _UNDER_WAY.match(request.text))
 
 
-def _only_prompts(exchange: Exchange) -> bool:
-    """As in "go on" or "yes please"."""
-    return all(len(line.text.split()) < _MIN_WORDS and not is_question(line.text) for line in exchange.said)
+def _returns_to(task: OpenRequest, exchange: Exchange) -> bool:
+    """With a bare "go on", or by asking again."""
+    said, wanted = " ".join(line.text for line in exchange.said), set(terms(task.text))
+    if len(said.split()) < _MIN_WORDS and said.isascii() and not is_question(said):
+        return not _THANKS.search(said)
+    return len(wanted.intersection(terms(said))) * 3 >= len(wanted) * 2
 
 
 def _ends_task(exchange: Exchange, *, continues: bool) -> bool:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from engram import limits
+from engram.context.answers import questions_of
 from engram.context.build import build_context
 from engram.context.render import Item, Section, item_of, render
 from engram.engine import Engine
@@ -21,6 +22,8 @@ from engram.scope import OWNER_SCOPE
 from engram.steps.conflicts import Keep, resolve
 from engram.steps.recall import recall
 from engram.steps.remember import remember
+from engram.store import where
+from engram.store.record import Record
 from engram.text.escape import one_line
 from engram.work.intake import is_incognito
 
@@ -70,14 +73,23 @@ def _recall(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> s
     place = locate_to_read(engine, session)
     found = recall(engine, place, asked.query, asked.limit, asked.kinds, history=asked.history)
     records = engine.memories.get(memory.id for memory in found)
+    results = [records[memory.id] for memory in found if memory.id in records]
+    wanted = where.all_of(place.viewer.visible(), None if asked.history else where.CURRENT)
+    questions = questions_of(engine, results, wanted)
+    asked_ids = {question.id for question in questions.values()}
     items = []
-    for record in (records[memory.id] for memory in found if memory.id in records):
-        outdated = ", no longer true" if record.status == "superseded" else ""
-        words = item_of(record, engine.zone).line.removeprefix("- ")
-        items.append(Item(f"- [{record.kind} {record.id}{outdated}] {words}"))
+    for record in (result for result in results if result.id not in asked_ids):
+        question = questions.get(record.id)
+        labels = " → ".join(_label(each) for each in (question, record) if each)
+        words = item_of(record, engine.zone, place.project, question).line.removeprefix("- ")
+        items.append(Item(f"- {labels} {words}"))
     return (
         render(_PREFACE, [Section("Results", items)], _RESULT_CHARS)[0] or "Nothing in memory matches that."
     )
+
+
+def _label(record: Record) -> str:
+    return f"[{record.kind} {record.id}{', no longer true' if record.status == 'superseded' else ''}]"
 
 
 def _get_context(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from engram.learn.tool_errors import steady
+from engram.learn.tool_jobs import is_empty_lookup
 from engram.store.record import Record
 from engram.text.escape import one_line
 from engram.work.payloads import Failure
@@ -23,6 +24,12 @@ def unfixed(fact: Record) -> Failure | None:
     if not (fact.tags and (told := _UNFIXED.fullmatch(fact.text))):
         return None
     return Failure(id=fact.id, tool=fact.tags[0], project=fact.project, at=fact.said_at, **told.groupdict(""))
+
+
+def tells_of_empty_lookup(fact: Record) -> bool:
+    """One that also tells where the thing was found is worth knowing."""
+    failure = unfixed(fact)
+    return bool(failure and is_empty_lookup(failure.tool, failure.call, failure.message))
 
 
 def with_fix(text: str, failed: str, worked: str, steps: Sequence[str]) -> str:

@@ -19,7 +19,7 @@ _SAME_PROGRAM = {"pnpm": "npm", "yarn": "npm", "bun": "npm", "podman": "docker",
 _DOES_LESS = frozenset({"--help", "--version", "--dry-run", "--collect-only", "--list", "--deselect", "-k"})
 _LOOKS = re.compile(
     r"(?:ls|ll|cat|head|tail|less|grep|rg|find|pwd|cd|echo|which|whoami|wc|stat|file|tree|ps|lsof|df|du|date"
-    r"|sleep|man|printenv|sed -n|git (?:status|log|diff|show|branch)"
+    r"|sleep|man|printenv|sed -n|test|\[ -\w|command -v|git (?:status|log|diff|show|branch)"
     r"|(?:docker|kubectl) (?:ps|logs|get|describe))\b[^>]*"
 )
 _READING_TOOL = re.compile(
@@ -32,6 +32,14 @@ _OTHER_BUILD = re.compile(r"[-_](?:binary|bin|headless|cpu|slim|lite)$")
 _NOT_THERE = re.compile(
     r"not found|no such|unknown|not exist|no matching|not a \w+ command|missing|404|did not match", re.I
 )
+_FILE_FIELD = re.compile(r"(?i)path|file|dir|pattern|glob")
+_NO_FILE = re.compile(
+    r"(?i)no such file|ENOENT|FileNotFound|(?:file|path|directory|folder)\b.{0,200}(?:not exist|not found)"
+    r"|(?:cannot|can't|could not|couldn't) find (?:the )?(?:file|path)|no (?:files|matches) (?:were )?found"
+)
+_BROKEN_PROGRAM = re.compile(r"(?i)command not found|\bspawn |shared librar|denied")
+_BARE_STATUS = re.compile(r"(?i)\W*(?:no output\W*)?(?:[\w ]*exit(?:ed with)? (?:code|status):? [12])?\W*")
+_SILENT_LOOKUP = re.compile(r"(?:^|[\s|;&])(?:grep|rg|ls|find|test|\[|which|command -v) ")
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,17 @@ def only_looks(tool: str, call: str) -> bool:
         return True
     parts = re.split(r"\s*(?:&&|\|\|?|;)\s*", re.sub(r"\s2>\S+", "", call))
     return all(_LOOKS.fullmatch(part) or part.endswith(("--help", "--version")) for part in parts)
+
+
+def is_empty_lookup(tool: str, call: str, error: str) -> bool:
+    """Whether the call only looked for a file or for text in files, and there was none."""
+    if (fields := _fields(call)) is not None:
+        looks = bool(_READING_TOOL.search(tool)) and any(map(_FILE_FIELD.search, fields))
+    else:
+        looks = bool(call) and only_looks(tool, call)
+    # grep, test and which say that they found nothing by their exit status alone.
+    is_silent = fields is None and _BARE_STATUS.fullmatch(error) and _SILENT_LOOKUP.search(call)
+    return looks and bool(is_silent or (_NO_FILE.search(error) and not _BROKEN_PROGRAM.search(error)))
 
 
 def as_step(tool: str, call: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engram.context.render import voice_of
 from engram.engine import Engine
 from engram.extract.prompts.summarize import summarize
 from engram.ledger.sessions import SessionRow
@@ -55,8 +56,7 @@ def write_handoff(models: Models, briefing: Briefing) -> Outcome:
     if not summary:
         said = [e for e in episodes[:-2] if e.role == "user"] + episodes[-2:]
         summary = "\n".join(
-            clip(one_line(f"{as_line(episode).speaker or episode.role}: {episode.text}"), _LINE_CHARS)
-            for episode in said[-_LINES:]
+            clip(one_line(f"{voice_of(episode)}{episode.text}"), _LINE_CHARS) for episode in said[-_LINES:]
         )
     key, scope = briefing.child.key, task_scope(briefing.child.id)
     evidence = [record.id for record in [*facts, *episodes]]

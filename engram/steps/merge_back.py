@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from engram.context.render import SUBAGENT
 from engram.engine import Engine
 from engram.extract.findings import agent_findings, is_progress_note
 from engram.extract.prompts.findings import findings
@@ -114,6 +115,7 @@ def _promoted(fact: Record, child: SessionRow, heir: Place) -> Record:
             "scope": heir.scope,
             "agent": heir.agent,
             "project": child.project,
+            "speaker": SUBAGENT if fact.origin == "agent" else fact.speaker,
             "status": "active",
         }
     )

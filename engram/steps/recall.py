@@ -3,6 +3,7 @@
 import string
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from engram.embed.types import QueryVector
@@ -10,10 +11,13 @@ from engram.engine import Engine
 from engram.model import Memory
 from engram.model.fields import Kind
 from engram.places import Place
-from engram.recall.rerank import RERANKED
+from engram.recall.repeats import distinct, is_listing, sources_first
 from engram.recall.search import Hit, search
 from engram.store import where
 from engram.text.redact import redact
+
+_SPARE = 20
+"""Hits beyond the limit, which take the places of copies."""
 
 
 def find(
@@ -42,10 +46,31 @@ def recall(
     started = time.monotonic()
     kind = where.equals(kind=kinds[0]) if len(set(kinds)) == 1 else None
     condition = where.all_of(place.viewer.visible(), kind, None if history else where.CURRENT)
+    hits = _candidates(engine, query, condition, limit, with_facts="fact" in kinds)
     if reranker := engine.models.reranker:
-        hits = reranker.reorder(query, find(engine, query, condition, max(limit, RERANKED)))[:limit]
-    else:
-        hits = find(engine, query, condition, limit)
+        hits = reranker.reorder(query, hits)
+    hits = _without_listings(sources_first(query, hits), limit)[:limit]
     ids = [hit.record.id for hit in hits]
     engine.ledger.activity.add_later("recalls", route="recall", seconds=time.monotonic() - started, ids=ids)
     return [hit.record.to_memory(hit.score) for hit in hits]
+
+
+def _candidates(
+    engine: Engine, query: str, condition: where.Where, limit: int, *, with_facts: bool
+) -> list[Hit]:
+    hits = find(engine, query, condition, limit + _SPARE)
+    by_assistant = sum(hit.record.role == "assistant" for hit in hits)
+    if with_facts and len(hits) == limit + _SPARE and by_assistant * 2 > len(hits):
+        # The assistant's repetitions may have crowded out what they repeat.
+        rest = find(
+            engine, query, where.all_of(condition, where.negate(where.equals(role="assistant"))), limit
+        )
+        found = {hit.record.id for hit in hits}
+        hits += [replace(h, score=min(h.score, hits[-1].score)) for h in rest if h.record.id not in found]
+    return distinct(hits)
+
+
+def _without_listings(hits: list[Hit], limit: int) -> list[Hit]:
+    """A summary by the rules is left out when it matches by listing a fact that is itself a result."""
+    facts = {hit.record.id for hit in hits[: limit + 1] if hit.record.kind == "fact"}
+    return [hit for hit in hits if not (is_listing(hit.record) and facts.intersection(hit.record.evidence))]

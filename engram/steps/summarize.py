@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engram.engine import Engine
 from engram.extract.prompts.summarize import summarize
-from engram.extract.small_talk import is_small_talk
+from engram.extract.takeaways import Takeaway, takeaways
 from engram.ids import derive_id
 from engram.models import Models
 from engram.steps.facts import as_line
 from engram.steps.observe import Stretch, observe_stretch, read_stretch, rest_of
+from engram.store import where
 from engram.store.importance import first_importance
-from engram.store.record import Record
+from engram.store.record import Record, fingerprint
 from engram.text.chunks import clip
 from engram.text.escape import one_line
 from engram.work.episodes import OVERFLOW, episodes_of, facts_drawn_from
@@ -21,11 +22,11 @@ from engram.work.payloads import Summarize
 
 ONLY_PROFILE = "The user said who they are or how they want to be answered."
 _MESSAGES = 200
-_FACTS = 12
-_REQUESTS = 3
-_LINE_CHARS = 300
+_FACTS = 8
+_TAKEAWAYS = 6
+_LINE_CHARS = 450
 _LABELS = {"decision": "Decided", "correction": "Corrected", "preference": "Prefers"}
-_SUBSTANCE = re.compile(r"(?:\S+\s+){4}\S|[\u3040-\u9fff]{6}")
+_ADDRESS = re.compile(r", (\w+)(?=[.!]?$)")
 
 
 @dataclass
@@ -34,11 +35,15 @@ class Conversation:
     episodes: list[Record]
     facts: list[Record]
     """Of every status."""
+    names: list[Record]
+    """The profile facts that say what to call somebody."""
 
 
 def read_conversation(engine: Engine, work: Summarize) -> Conversation:
     episodes = episodes_of(engine, work.period, work.through - _MESSAGES, work.through)
-    return Conversation(read_stretch(engine, work), episodes, facts_drawn_from(engine, episodes))
+    left = read_stretch(engine, work)
+    names = engine.memories.select(where.equals(scope=left.period.scope, slot="name"))
+    return Conversation(left, episodes, facts_drawn_from(engine, episodes), names)
 
 
 def summarize_conversation(models: Models, conversation: Conversation) -> Outcome:
@@ -63,7 +68,9 @@ def summarize_conversation(models: Models, conversation: Conversation) -> Outcom
     if model:
         text = summarize(model, [as_line(episode) for episode in episodes], [fact.text for fact in current])
     else:
-        text = "\n".join(_listed(current, episodes))
+        names = [*conversation.names, *(fact for fact in facts if fact.slot == "name")]
+        others = [_without_address(each, names) for each in _takeaways(conversation, episodes)]
+        text = "\n".join(_listed(current, others))
     if not text and any(fact.type == "profile" for fact in facts):
         text = ONLY_PROFILE
     if text and conversation.episodes:
@@ -74,18 +81,27 @@ def summarize_conversation(models: Models, conversation: Conversation) -> Outcom
     return outcome
 
 
-def _listed(facts: Sequence[Record], episodes: Sequence[Record]) -> list[str]:
-    """With no model: the weightiest facts as they stand, and what else the user brought up."""
+def _takeaways(conversation: Conversation, usable: Sequence[Record]) -> list[Takeaway]:
+    """All messages are read, so that no reply is taken for the answer to an earlier one."""
+    episodes = [episode for episode in conversation.episodes if OVERFLOW not in episode.tags]
+    found = takeaways([as_line(e) for e in episodes], in_project=any(e.project for e in episodes))
+    allowed = {as_line(episode) for episode in usable}
+    return [takeaway for takeaway in found if allowed.issuperset(takeaway.lines)][-_TAKEAWAYS:]
+
+
+def _without_address(takeaway: Takeaway, names: Sequence[Record]) -> Takeaway:
+    address = _ADDRESS.search(takeaway.text)
+    is_name = address and any(address[1] in re.findall(r"\w+", fact.text) for fact in names)
+    return replace(takeaway, text=_ADDRESS.sub("", takeaway.text)) if is_name else takeaway
+
+
+def _listed(facts: Sequence[Record], others: Sequence[Takeaway]) -> list[str]:
+    """With no model: the weightiest facts as they stand, then what was done, answered or left open."""
     weightiest = {fact.id for fact in sorted(facts, key=lambda fact: fact.importance, reverse=True)[:_FACTS]}
-    lines = [_line(_LABELS.get(fact.type or "", "Said"), fact) for fact in facts if fact.id in weightiest]
-    used = {key for fact in facts for key in fact.evidence}
-    others = [e for e in episodes if e.origin == "user" and e.id not in used and _has_substance(e.text)]
-    first_and_last = others if len(others) <= _REQUESTS else [others[0], *others[1 - _REQUESTS :]]
-    return list(dict.fromkeys([*lines, *(_line("Brought up", episode) for episode in first_and_last)]))
-
-
-def _has_substance(text: str) -> bool:
-    return bool(_SUBSTANCE.search(text)) and not is_small_talk(text)
+    lines = [f"{_label(fact)}: {fact.text}" for fact in facts if fact.id in weightiest]
+    stated = {fingerprint(fact.text) for fact in facts}
+    lines += [f"{other.label}: {other.text}" for other in others if fingerprint(other.text) not in stated]
+    return list(dict.fromkeys(clip(one_line(line), _LINE_CHARS) for line in lines))
 
 
 def listed_text(line: str) -> str:
@@ -93,9 +109,11 @@ def listed_text(line: str) -> str:
     return line.partition(": ")[2]
 
 
-def _line(label: str, record: Record) -> str:
-    who = f" ({record.speaker})" if record.scope.startswith("group:") and record.speaker else ""
-    return clip(one_line(f"{label}{who}: {record.text}"), _LINE_CHARS)
+def _label(fact: Record) -> str:
+    label = _LABELS.get(fact.type or "", "Learned")
+    if fact.origin == "agent":
+        return f"{label} (assistant)"
+    return f"{label} ({fact.speaker})" if fact.scope.startswith("group:") and fact.speaker else label
 
 
 def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -> Record:

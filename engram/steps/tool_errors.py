@@ -7,6 +7,7 @@ from engram.engine import Engine
 from engram.ids import derive_id
 from engram.learn.tool_errors import message_of, steady, telling_line
 from engram.learn.tool_facts import failure_text, with_fix
+from engram.learn.tool_jobs import is_empty_lookup
 from engram.model import ToolResult
 from engram.places import Place
 from engram.store.importance import first_importance
@@ -30,6 +31,8 @@ def tool_work(engine: Engine, event: ToolResult, place: Place, thread: str) -> l
     )
     keeper = _keeper(engine, place.agent)
     if not event.ok:
+        if is_empty_lookup(event.tool, call, message_of(output)):
+            return []
         key = derive_id(
             place.scope, keeper, place.project, event.tool, steady(call), steady(telling_line(output))
         )

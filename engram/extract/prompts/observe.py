@@ -10,6 +10,7 @@ from engram.extract import rules
 from engram.extract.prompts import support
 from engram.extract.prompts.claims import Claim, Gate, Remark, refuse_echo
 from engram.extract.prompts.material import bullets, fence, fitted_transcript, transcript
+from engram.extract.task import current_task
 from engram.extract.types import Draft, Findings, Line
 from engram.llm.types import LanguageModel
 
@@ -101,9 +102,9 @@ def observe(model: LanguageModel, lines: Sequence[Line], known: Sequence[str], z
         for draft in drafts
         if lines[draft.line].role == "user" or not any(_repeats(draft.text, fact) for fact in heard)
     ]
-    return Findings(
-        made_by, facts, _grounded(reply.current_task, gate.said), _grounded(reply.next_step, gate.said)
-    )
+    # A model's null does not tell a task that has ended from one that was not mentioned.
+    task = _grounded(reply.current_task, gate.said) or ("" if current_task(lines) == "" else None)
+    return Findings(made_by, facts, task, _grounded(reply.next_step, gate.said))
 
 
 def _is_translated(quote: str, lines: Sequence[Line]) -> bool:
