@@ -98,7 +98,9 @@ def test_notes_are_their_agents_and_never_the_profile(world, root):
 
 def test_a_session_dump_is_a_chat_that_follows_its_file(world, root):
     def recalled():
-        return sorted(found["kind"] for found in world.recall("walnuts"))
+        return [
+            found["kind"] for kind in ("episode", "fact") for found in world.recall("walnuts", kinds=[kind])
+        ]
 
     path = root / "memory" / "2026-01-05-walnuts.md"
     sync(world, path, DUMP)
