@@ -5,6 +5,7 @@ from typing import Literal
 from engram.engine import Engine
 from engram.errors import AlreadyDone, NotFound
 from engram.learn.conflicts.verdict import is_personal
+from engram.learn.corrections.swaps import meaning
 from engram.ledger.conflicts import ConflictRow
 from engram.model import Conflict
 from engram.model.session import OWNER
@@ -62,7 +63,7 @@ def _shown(row: ConflictRow, facts: dict[str, Record]) -> Conflict:
 
 def _has_a_say(place: Place, fact: Record) -> bool:
     """In a group, what a member said about themselves is for them or the owner to settle."""
-    return place.user == OWNER or fact.sender in (None, place.user) or not is_personal(fact.text)
+    return place.user == OWNER or fact.sender in (None, place.user) or not is_personal(meaning(fact.text))
 
 
 def _keep_both(engine: Engine, row: ConflictRow) -> Outcome:

@@ -69,16 +69,6 @@ def rules_out(state: Claim, claim: Claim) -> bool:
     return len(lacking) == 1 and lacking <= _with_groups(keys_of(owned))
 
 
-def abandons(change: Claim, claim: Claim) -> bool:
-    """Switching from X to Y, against using X."""
-    left, taken, direct = change.phrase("from"), change.phrase("to"), change.phrase("")
-    if not (change.changed and left and taken) or claim.changed or claim.verb in lexicon.MANY_OBJECT_VERBS:
-        return False
-    about = change.subject.keys | (direct.keys if direct else frozenset())
-    same_subject = claim.subject.keys <= about and not (claim.personal and claim.verb == "be")
-    return same_subject and left.keys <= keys_of(claim.rest) and not taken.keys <= claim.keys
-
-
 def opposed(old: Claim, new: Claim) -> bool:
     if old.subject.keys != new.subject.keys:
         return False

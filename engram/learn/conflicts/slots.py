@@ -2,33 +2,16 @@
 
 from collections.abc import Sequence
 
-from engram.embed.types import Encode
 from engram.learn.conflicts import lexicon
 from engram.learn.conflicts.claims import Claim, Phrase, keys_of
+from engram.learn.conflicts.sorts import same_sort
 from engram.learn.conflicts.values import CALENDAR, Word, is_part
 
-_RELATED, _SAME_SORT, _ALIKE = 0.3, 0.45, 0.55
-"""Cosines between words: of one field, answers to one question, points on one scale."""
 _PEOPLE_HAVE_SEVERAL = frozenset({"programming language", "color", "forge", "database", "cloud"})
 _CONVENTIONS = frozenset({"units", "scale", "distance unit", "indentation", "casing"})
 _PLACING = frozenset({"", "in", "at", "on", "to", "with", "near"})
 _UNIQUE = lexicon.UNIQUE_MARKS | lexicon.UNIQUE_ROLES
-_LIKE_VERBS = [
-    lexicon.keys(verbs)
-    for verbs in (
-        "write build implement use be",
-        "host deploy run be base locate sit hold",
-        "store keep go send live use",
-    )
-]
 _SCHOOLS = lexicon.keys("school primary academy college university high elementary nursery")
-
-
-def _near(a: Sequence[Word], b: Sequence[Word], encode: Encode | None, least: float) -> bool:
-    if encode is None:
-        return False
-    one, other = encode([" ".join(word.text for word in side) for side in (a, b)])
-    return float(one @ other) >= least
 
 
 def named(words: Sequence[Word]) -> bool:
@@ -54,7 +37,7 @@ def differing_kinds(old: Claim, new: Claim) -> set[str]:
     }
 
 
-def other_value(old: Claim, new: Claim, encode: Encode | None) -> bool:
+def other_value(old: Claim, new: Claim) -> bool:
     """The same thing is given another number, time or known alternative."""
     ours, theirs = old.values, new.values
     differing = differing_kinds(old, new)
@@ -64,17 +47,7 @@ def other_value(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return False  # The value says which one is meant: room 4, room 5.
     if any(len(ours[kind]) > 1 and not keys_of(ours[kind]) & keys_of(theirs[kind]) for kind in differing):
         return False  # "10 seats cost 5" and "50 seats cost 20" are rows of one table.
-    return _same_topic(old, new, encode)
-
-
-def of_one_matter(old: Claim, new: Claim, encode: Encode | None) -> bool:
-    """With different subjects, one shared word can be chance: a shared drive has nothing to do with a car."""
-    alternatives = any(
-        word.amount is None for kind in differing_kinds(old, new) - CALENDAR for word in old.values[kind]
-    )
-    if old.subject.keys == new.subject.keys or alternatives or encode is None:
-        return True
-    return _near(old.words, new.words, encode, _SAME_SORT)
+    return _same_topic(old, new)
 
 
 def _within(some: list[Word], others: list[Word]) -> bool:
@@ -114,8 +87,8 @@ def _content(words: Sequence[Word], claim: Claim) -> list[Word]:
     return [word for word in words if not word.kind and word.key not in lexicon.LIGHT_WORDS | kinds]
 
 
-def _same_topic(old: Claim, new: Claim, encode: Encode | None) -> bool:
-    """Whether what is left beside the values is the same, or a rewording of it."""
+def _same_topic(old: Claim, new: Claim) -> bool:
+    """Whether what is left beside the values is the same, but for a few more words on one side."""
     limited_by = (old.values.keys() ^ new.values.keys()) & {"weekday", "system", "year"}
     if limited_by and not (old.dated and new.dated) and not new.changed:
         return False
@@ -128,13 +101,7 @@ def _same_topic(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return False
     if old.verb == new.verb and (same_subject or old.subject.keys & new.subject.keys or old.verb == "be"):
         return False  # Built alike, so the word that differs is what tells them apart.
-    if not ours or not theirs:
-        return shared and len(ours + theirs) <= 3
-    restructured = "be" in (old.verb, new.verb) or not same_subject
-    frames = _content(old.words, old), _content(new.words, new)
-    return (
-        restructured and _near(ours, theirs, encode, _RELATED) and _near(frames[0], frames[1], encode, _ALIKE)
-    )
+    return shared and not (ours and theirs) and len(ours + theirs) <= 3
 
 
 def _tells_apart(word: Word, old: Claim, new: Claim) -> bool:
@@ -144,7 +111,7 @@ def _tells_apart(word: Word, old: Claim, new: Claim) -> bool:
     return word.key in lexicon.SETTINGS | lexicon.PEOPLE or (word.capital and not opens)
 
 
-def other_object(old: Claim, new: Claim, encode: Encode | None) -> bool:
+def other_object(old: Claim, new: Claim) -> bool:
     """The sentences are alike but for one phrase after the verb."""
     ours, theirs = _own_phrases(old, new), _own_phrases(new, old)
     if not (ours and theirs and old.verb) or (old.subject.keys, old.verb) != (new.subject.keys, new.verb):
@@ -163,7 +130,7 @@ def other_object(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return False
     prepositions = {one.preposition, other.preposition}
     alike = len(prepositions) == 1 or prepositions <= {"in", "at", "on", "by", "near"}
-    return alike and _holds_one(old, one, a, b, encode)
+    return alike and _holds_one(old, one, a, b)
 
 
 def may_nest(a: Sequence[Word], b: Sequence[Word]) -> bool:
@@ -178,85 +145,19 @@ def _own_phrases(claim: Claim, other: Claim) -> list[Phrase]:
     return [p for p in claim.phrases if p is not left and not p.keys <= other.keys | lexicon.LIGHT_WORDS]
 
 
-def other_name(old: Claim, new: Claim, encode: Encode | None) -> bool:
-    """Built differently, with another name in one slot: "it is hosted on X", "we moved it to Y"."""
-    same_subject = old.subject.keys == new.subject.keys
-    if (same_subject and old.verb == new.verb) or {old.verb, new.verb} & lexicon.MANY_OBJECT_VERBS:
-        return False
-    a, b = _own_names(old, new), _own_names(new, old)
-    if not a or not b or may_nest(a, b) or not (_has_one_slot(old) or _has_one_slot(new)):
-        return False
-    if "write" in (old.verb, new.verb) and (old.phrase("with") or new.phrase("with")) and not new.changed:
-        return False  # Written in a language, and built with a framework.
-    holds = [a[0] in old.subject.words, b[0] in new.subject.words]
-    if all(holds) or (any(holds) and "be" not in (old.verb, new.verb)):
-        return False  # Who leads payments has no bearing on what they go through.
-    frames = [_content([w for w in c.words if w not in names], c) for c, names in ((old, a), (new, b))]
-    ours = [word for word in frames[0] if word.key not in new.keys]
-    theirs = [word for word in frames[1] if word.key not in old.keys]
-    if not all(frames) or any(_tells_apart(word, old, new) for word in ours + theirs):
-        return False
-    if same_subject or old.subject.head == new.subject.head:
-        # "Is written in Go" and "is hosted on Linode" are two attributes of one thing.
-        like_verbs = any({old.verb, new.verb} <= group for group in _LIKE_VERBS) or (
-            new.changed and old.verb != "have"
-        )
-        return (
-            same_subject
-            and like_verbs
-            and not ours + theirs
-            and (not old.personal or _near(a, b, encode, _RELATED))
-        )
-    if not ours or not theirs:
-        return len(ours + theirs) <= 1 + (old.verb != new.verb) and bool(
-            keys_of(frames[0]) & keys_of(frames[1])
-        )
-    return (
-        old.verb != new.verb
-        and _near(frames[0], frames[1], encode, _ALIKE)
-        and _near(ours, theirs, encode, _RELATED)
-    )
-
-
-def _own_names(claim: Claim, other: Claim) -> list[Word]:
-    subject = claim.subject
-    is_name = all(word.capital for word in subject.words) and not subject.determiner and claim.phrase("")
-    words = [*(subject.words if is_name and _post(claim) else ())]
-    words += [word for phrase in _own_phrases(claim, other) for word in phrase.words]
-    return [
-        w
-        for w in words
-        if named([w]) and w.key not in other.keys and w.kind not in CALENDAR and w.amount is None
-    ]
-
-
-def _has_one_slot(claim: Claim) -> bool:
-    if not claim.subject.words or not claim.phrases:
-        return False
-    head = claim.subject.head
-    if claim.verb == "be":
-        return _post(claim) is not None or (head not in lexicon.SEVERAL and not claim.personal)
-    single = claim.verb in lexicon.ONE_OBJECT_VERBS | lexicon.ONE_PLACE_VERBS
-    return _post(claim) is not None or (
-        single and not claim.personal and claim.phrases[-1].preposition in _PLACING - {""}
-    )
-
-
-def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: Encode | None) -> bool:
+def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word]) -> bool:
     names = named(a) and named(b)
     first = claim.phrases[0]
     if claim.verb == "be":
-        return phrase is first and _is_one(claim, phrase, a, b, encode)
+        return phrase is first and _is_one(claim, phrase, a, b)
     if {a[0].text, b[0].text} <= lexicon.LANGUAGES and "answer" in claim.keys:
         return True
     if claim.verb == "prefer":
         chosen = phrase is first or phrase.preposition in ("by", "via")
-        return chosen and ((len(claim.phrases) > 1 and names) or _near(a, b, encode, _SAME_SORT))
+        return chosen and (_of_one_sort(a, b) or (len(claim.phrases) > 1 and names))
     if claim.verb == "use":
         purpose = claim.phrase("as", "for", "to")
-        return (
-            phrase is first and purpose not in (None, phrase) and (names or _near(a, b, encode, _SAME_SORT))
-        )
+        return phrase is first and purpose not in (None, phrase) and (names or _of_one_sort(a, b))
     if claim.personal:
         if claim.verb in ("go", "attend"):
             return names and bool(phrase.keys & _SCHOOLS)
@@ -275,14 +176,10 @@ def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encod
         return True
     if claim.verb == "run" or claim.verb not in lexicon.ONE_OBJECT_VERBS | lexicon.ONE_PLACE_VERBS:
         return False
-    return (
-        names
-        or phrase.preposition in ("in", "at")
-        or (bool(phrase.preposition) and _near(a, b, encode, _RELATED))
-    )
+    return names or phrase.preposition in ("in", "at")
 
 
-def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: Encode | None) -> bool:
+def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word]) -> bool:
     """For "X is Y". A thing can be small and sunny, but is in one place and has one name."""
     subject = claim.subject
     head = subject.head
@@ -300,8 +197,11 @@ def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word], encode: 
         return False
     if named(a) != named(b):
         return False
-    is_thing = head in lexicon.PEOPLE | lexicon.keys("car phone laptop home gym school")
-    return names or _near(a, b, encode, _RELATED if head in lexicon.UNIQUE_ROLES and not is_thing else _ALIKE)
+    return names or _of_one_sort(a, b)
+
+
+def _of_one_sort(a: Sequence[Word], b: Sequence[Word]) -> bool:
+    return same_sort(a[-1].text, b[-1].text)
 
 
 def other_holder(old: Claim, new: Claim) -> bool:

@@ -1,4 +1,4 @@
-"""Which words can answer the same question: a hint for the classifiers, on which no rule rests."""
+"""Which words can answer the same question."""
 
 import re
 from collections import defaultdict

@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 
 from engram.learn.conflicts.verdict import is_personal
+from engram.learn.corrections.swaps import meaning
 from engram.store.record import Record
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e)\b")
@@ -43,7 +44,7 @@ def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
 
 
 def _about_one_person(one: Record, other: Record) -> bool:
-    if not (is_personal(one.text) or is_personal(other.text)):
+    if not (is_personal(meaning(one.text)) or is_personal(meaning(other.text))):
         return True
     if one.sender and other.sender:
         return one.same_person(other)

@@ -12,17 +12,10 @@ from engram.embed.types import Encode
 from engram.learn.conflicts import lexicon
 from engram.learn.conflicts.attributes import WORDED_WITH, attributes
 from engram.learn.conflicts.claims import Claim, read_claims
-from engram.learn.conflicts.denials import abandons, denies, opposed, rules_out
+from engram.learn.conflicts.denials import denies, opposed, rules_out
 from engram.learn.conflicts.duplicates import plain_form
 from engram.learn.conflicts.reworded import reworded_conflict
-from engram.learn.conflicts.slots import (
-    of_one_matter,
-    other_holder,
-    other_name,
-    other_object,
-    other_value,
-    two_numbered_things,
-)
+from engram.learn.conflicts.slots import other_holder, other_object, other_value, two_numbered_things
 from engram.learn.conflicts.values import CALENDAR
 
 Verdict = Literal["conflict", "duplicate", "compatible"]
@@ -44,7 +37,7 @@ def compare(a: str, b: str, encode: Encode | None, *, closely: bool = True) -> V
     pairs = [pair for pair in product(read_claims(a), read_claims(b)) if not two_numbered_things(*pair)]
     if not pairs:
         return "compatible"
-    if any(_clash(old, new, encode) for old, new in pairs):
+    if any(_clash(old, new) for old, new in pairs):
         return "conflict"
     return "conflict" if closely and encode and reworded_conflict(a, b, encode) else "compatible"
 
@@ -70,7 +63,7 @@ def rival_words(text: str) -> set[str]:
     return words.union(*(WORDED_WITH.get(each.name, ()) for claim in claims for each in attributes(claim)))
 
 
-def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
+def _clash(old: Claim, new: Claim) -> bool:
     if rules_out(old, new) or rules_out(new, old):
         return True
     if not _same_time(old, new):
@@ -90,9 +83,7 @@ def _clash(old: Claim, new: Claim, encode: Encode | None) -> bool:
         return False
     if old.tense == "past" and not {old.verb, new.verb} <= lexicon.ONCE_IN_A_LIFE:
         return False  # Things can happen twice.
-    if abandons(new, old) or opposed(old, new) or other_object(old, new, encode) or other_holder(old, new):
-        return True
-    return (other_value(old, new, encode) or other_name(old, new, encode)) and of_one_matter(old, new, encode)
+    return opposed(old, new) or other_object(old, new) or other_holder(old, new) or other_value(old, new)
 
 
 def _same_time(old: Claim, new: Claim) -> bool:
