@@ -97,6 +97,7 @@ def test_words_that_stand_alone_are_kept_as_said(said, reply, text, wrong):
         ("Staging DB is on port 5432", "nope, 6543", "6543", "5432"),
         ("Staging DB is on port 5432", "no, the port is 6543", "the port is 6543", "5432"),
         ("Your exam is on Monday at 9", "it's Friday", "it's Friday", "Monday"),
+        ("Dinner is chicken", "I said salmon", "I said salmon", "chicken"),
         ("You live in New York", "No, San Diego", "San Diego", "New York"),
         ("You work at Acme", "that's wrong", "that's wrong", "Acme"),
         ("Kamu tinggal di Solo", "bukan Solo, di Malang", "bukan Solo, di Malang", "Solo"),

@@ -246,6 +246,19 @@ def test_in_a_group_a_correction_about_oneself_is_the_speakers_alone(world):
     assert ("ben", "I live in Berlin") in found and (None, "So you live in Berlin, Ben.") in found
 
 
+def test_in_a_group_a_quoted_correction_about_oneself_conflicts_with_no_other_member(world, judged):
+    ana, ben = ({"id": "room", "group": "club", "user": name} for name in ("ana", "ben"))
+    world.remember("I live in Berlin", ben)
+    world.turn(ana, "Where do I live?", "You live in Turin.")
+    world.settle()
+    judged(0.9)
+    world.turn(ana, "No, Genoa")
+    world.settle()
+
+    assert texts(corrections(world, group="club")) == ['Correcting "You live in Turin": Genoa']
+    assert world.get("/v1/conflicts", group="club")["results"] == []
+
+
 def test_another_users_memory_is_out_of_reach(world):
     world.talk({"id": "hers", "user": "ana"}, STAGING)
     world.talk("mine", "Correction: the staging DB is on port 6543, not 5432")

@@ -22,6 +22,8 @@ from engram.learn.corrections.words import NUMERIC, PRONOUNS, SELF, read_words, 
 MOST_PER_MESSAGE = 4
 _SHORT_CHARS = 300
 _FEW_WORDS = 6
+_KNOWN_SENTENCES = 8
+_MOST_JOINTS = 8
 _SENTENCES_READ = 40
 _JOINT = re.compile(r"(,? (?:and|dan) (?!not\b)|; |[.!?] |\n)")
 _PERSON = pattern(r"s?he(?=[ \x27’])")
@@ -73,7 +75,7 @@ def read_corrections(message: str, clauses: Sequence[str], earlier: Earlier) -> 
 def _parts(words: str, earlier: Earlier) -> list[str]:
     parts: list[str] = []
     seen: set[str] = set()
-    pieces = _JOINT.split(words)
+    pieces = _JOINT.split(words, _MOST_JOINTS)
     for joint, piece in zip(["", *pieces[1::2]], pieces[::2], strict=True):
         found = _read(piece, earlier)
         wrong = {found.wrong.casefold()} if found and found.wrong and found.right else set()
@@ -90,9 +92,9 @@ def _read(words: str, earlier: Earlier) -> Correction | None:
         return _whole_statement(words, earlier)
     for said in (earlier.assistant, earlier.last):
         if disputed := _disputed(words, said):
-            sentence, swap = disputed
+            sentence, found = disputed
             is_echo = said == earlier.assistant and len(replacements(words, sentence)) == 1
-            return _beside(words, _source(sentence, swap, earlier) if is_echo else sentence, swap)
+            return _beside(words, _source(sentence, found, earlier) if is_echo else sentence, found)
     swap = next(iter(denials(words)), None)
     about = [each for each in _known(earlier) if swap and _may_point_at(words, meaning(each), swap)]
     if len({wording.as_stated(each).casefold() for each in about}) == 1:
@@ -180,15 +182,19 @@ def _bare_denial(words: str, assistant: str) -> list[Correction]:
     return [_beside(words, claim, last_values("", claim))] if claim and words else []
 
 
+def _correction(text: str, swap: Swap | None) -> Correction:
+    return Correction(text, swap.wrong, swap.right) if swap else Correction(text)
+
+
 def _alone(words: str, swap: Swap | None) -> Correction:
-    return Correction(wording.sentence_case(words), swap and swap.wrong, swap and swap.right)
+    return _correction(wording.sentence_case(words), swap)
 
 
 def _beside(words: str, sentence: str, swap: Swap | None) -> Correction:
     if swap and (statement := _with_person(words, sentence, swap)):
         return _alone(statement, swap)
     text = wording.quoting(words, wording.unquoted(sentence)[1] or sentence)
-    return Correction(text, swap and swap.wrong, swap and swap.right)
+    return _correction(text, swap)
 
 
 def _with_person(words: str, sentence: str, swap: Swap) -> str | None:
@@ -219,7 +225,7 @@ def _stands_alone(words: str) -> bool:
         subject = subject_of(clause)
         if subject and any(word.is_value for word in subject):
             return True
-        if any(word.text in _POINTS_BACK for word in subject):
+        if any(word.text in _POINTS_BACK for word in subject) or any(w.text == "said" for w in clause):
             return False
         if subject and any(word.is_value and word.kind not in NUMERIC for word in clause):
             return True
@@ -238,7 +244,11 @@ def _only_claim(assistant: str) -> str | None:
 
 
 def _known(earlier: Earlier) -> list[str]:
-    sentences = (sentence for text in (*earlier.known, earlier.last) for sentence in _sentences(text))
+    sentences = (
+        sentence
+        for text in (*earlier.known, earlier.last)
+        for sentence in _sentences(text)[:_KNOWN_SENTENCES]
+    )
     return [sentence for sentence in sentences if not sentence.endswith(("?", "？"))]
 
 

@@ -35,7 +35,7 @@ def denials(words: str) -> list[Swap]:
             new = min(
                 _rivals(old, read, kept, read), key=lambda new: abs(new.start - old.start), default=None
             )
-            found.append(Swap(_whole(old, words, kept), new and _whole(new, words, denied)))
+            found.append(Swap(_whole(old, words, kept), _whole(new, words, denied) if new else None))
     return list(dict.fromkeys(found))
 
 

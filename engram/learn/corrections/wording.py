@@ -28,7 +28,7 @@ _CUE = pattern(
     r"|(?:you|i)(?:'ve)? (?:got|have|had) (?:that|it) (?:wrong|backwards)|you mis(?:read|heard"
     r"|understood)|you mixed them up|other way a?round"
     r"|(?:wrong|incorrect|not quite|not exactly|not true|not any ?more)(?=\W*$)|i meant(?: to say)?"
-    r"|(?:as |like )?i (?:already )?(?:said|told you)(?: before)?"
+    r"|(?:as |like )?i (?:already )?(?:said|told you)(?: before)?(?=\W*$| (?:i|we|my|our|the|it)\b)"
     r"|(?:wrong|bad) \w+(?=\W*$)|way off|how dare you|ignore what i said|pretty sure|remember(?=\?)"
     r"|check again"
     r"|bukan(?=\W*$)|(?:nggak|tidak|gak)(?=\W*$)|eh|(?:itu )?salah|keliru|ralat|maaf|maksud(?:ku|nya"
