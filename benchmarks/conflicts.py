@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engram.embed.local import english_encoder
-from engram.embed.types import Encode
-from engram.learn.conflicts import compare
-from engram.steps.detect_conflicts import CLOSE_COSINE
+from engram.domain.vectors import Encode
+from engram.hooks.detect_conflicts import CLOSE_COSINE
+from engram.inference.embed.local import english_encoder
+from engram.understanding.conflicts import compare
 from tests.support.world import World
 
 HELD_OUT = Path(__file__).parent / "data" / "conflicts_held_out.jsonl"

@@ -15,10 +15,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
-from engram.embed.local import english_encoder
-from engram.extract.prompts.support import language
-from engram.learn.corrections import CORRECTION
-from engram.store import where
+from engram.inference.embed.local import english_encoder
+from engram.storage.lance import where
+from engram.text.grounding import language
+from engram.understanding.corrections import CORRECTION
 from tests.support.world import World
 from training.correction_examples import HELD_OUT, Example, read_examples
 

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from engram.embed.local import english_encoder
-from engram.embed.types import Encode
-from engram.extract import rules
-from engram.extract.types import Line
+from engram.domain.vectors import Encode
+from engram.inference.embed.local import english_encoder
+from engram.understanding.facts import rules
+from engram.understanding.types import Line
 from training.statement_examples import Message, messages
 
 

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.corpora import Turn
-from engram.engine import Engine
-from engram.home import Home
-from engram.scope import OWNER_SCOPE
+from engram.base.home import Home
+from engram.domain.record import Record
+from engram.domain.scope import OWNER_SCOPE
+from engram.runtime.engine import Engine
+from engram.runtime.episodes import link_neighbours
+from engram.runtime.vectors import adopt_embedder
 from engram.settings import Settings
-from engram.store.record import Record
-from engram.work.episodes import link_neighbours
-from engram.work.vectors import adopt_embedder
 
 _SESSION_MESSAGES = 20
 _ROWS_PER_WRITE = 4_000

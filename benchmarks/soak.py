@@ -16,9 +16,9 @@ from typing import Any
 from benchmarks import made_up
 from benchmarks.running import finish_work, note, print_table, service_in, wait_for
 from benchmarks.timing import timed
-from engram import limits
-from engram.store.database import open_store
-from engram.work.staging import REFLECTION
+from engram.base import limits
+from engram.domain.record import REFLECTION
+from engram.storage.lance.database import open_store
 from tests.support.faults import exported_lines, processes_of, vary_wording, wait_until_well
 from tests.support.scripted_model import ScriptedModel, http_error
 from tests.support.service import RunningService

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import certifi
 
-from engram.files import write_atomically
-from engram.home import Home
+from engram.base.files import write_atomically
+from engram.base.home import Home
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from uuid import uuid4
 
 import httpx
 
+from engram.base.errors import EngramError
 from engram.deployments.address import Address
-from engram.errors import EngramError
 
 Json = dict[str, Any]
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from engram.base.hook_names import Hook
 from engram.flows.capture import capture
 from engram.flows.detect_conflicts import detect_conflicts
 from engram.flows.enrich import enrich
@@ -20,7 +21,6 @@ from engram.flows.remember_tool_error import remember_tool_error
 from engram.flows.session_start import session_start
 from engram.flows.summarize_session import summarize_session
 from engram.flows.sync_workspace import sync_workspace
-from engram.hooks import Hook
 from engram.settings import Settings
 
 CATALOGUE: dict[Hook, HookFlow] = {

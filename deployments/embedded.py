@@ -7,8 +7,8 @@ import sys
 import threading
 import time
 
+from engram.base.home import Home
 from engram.deployments.address import Address
-from engram.home import Home
 
 logger = logging.getLogger(__name__)
 

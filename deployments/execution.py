@@ -9,9 +9,9 @@ from prefect import Flow
 from prefect.client.schemas.objects import FlowRun
 from prefect.flow_engine import run_flow
 
+from engram.base.processes import give_way
 from engram.deployments.api import Json
-from engram.processes import give_way
-from engram.work.batch import Run, current_run
+from engram.pipeline.batch import Run, current_run
 
 logger = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from engram.importing import lasting_imports
-from engram.processes import give_way
+from engram.base.importing import lasting_imports
+from engram.base.processes import give_way
 
 _FIRST_START = "first-start"
 

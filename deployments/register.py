@@ -1,10 +1,10 @@
 """Putting the catalogue into Prefect. Repeating it changes nothing, and a paused deployment stays paused."""
 
+from engram.base.hook_names import Hook
+from engram.base.ids import derive_id
 from engram.deployments.api import Json, PrefectApi, PrefectDown
 from engram.deployments.catalogue import CATALOGUE, schedule_of, trigger_of
 from engram.flows.hook import HookFlow
-from engram.hooks import Hook
-from engram.ids import derive_id
 from engram.settings import Settings
 
 _OLDEST_SERVER = (3, 9)

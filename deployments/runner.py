@@ -9,15 +9,15 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
+from engram.base.hook_names import Hook
 from engram.deployments.address import Address
 from engram.deployments.api import Json, PrefectApi, PrefectDown
 from engram.deployments.catalogue import CATALOGUE, trigger_of
 from engram.deployments.execution import Execution
 from engram.deployments.register import register
-from engram.engine import Engine
-from engram.hooks import Hook
-from engram.work.batch import Run
-from engram.work.failures import as_work_error
+from engram.pipeline.batch import Run
+from engram.runtime.engine import Engine
+from engram.runtime.failures import as_work_error
 
 _QUICK_POLL, _SLOW_POLL, _CHECK_IN = 0.04, 2.0, 25.0
 _FIRST_PATIENCE, _USUAL_PATIENCE, _LONGEST_PATIENCE = 4.0, 32.0, 60.0

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from engram.errors import EngramError
+from engram.base.errors import EngramError
 
 if TYPE_CHECKING:
     from engram.client import Client

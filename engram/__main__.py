@@ -3,7 +3,7 @@
 import io
 import sys
 
-from engram.errors import EngramError
+from engram.base.errors import EngramError
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 """The `capture` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.conversation import index_messages
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("capture", unit="turn")

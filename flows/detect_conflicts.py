@@ -1,9 +1,9 @@
 """The `detect-conflicts` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.conflicts import ask_model, compare_facts
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("detect-conflicts", unit="write")

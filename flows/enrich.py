@@ -1,9 +1,9 @@
 """The `enrich` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.enrichment import embed, link_entities
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("enrich", unit="write")

@@ -1,9 +1,9 @@
 """The `hand-off` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.delegation import read_parents, write_handoffs
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("hand-off", unit="subagent")

@@ -12,10 +12,10 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.client.schemas.objects import State
 from prefect.states import Completed, Failed
 
-from engram.hooks import Hook
+from engram.base.hook_names import Hook
+from engram.pipeline.batch import Run, current_run
+from engram.runtime.failures import as_work_error
 from engram.tasks.stage import for_prefect
-from engram.work.batch import Run, current_run
-from engram.work.failures import as_work_error
 
 Steps = Callable[[Run], None]
 

@@ -1,9 +1,9 @@
 """The `ingest-bookmarks` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.ingestion import fetch_pages, find_insights, find_new_bookmarks, scan_files
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("ingest-bookmarks", unit="part")

@@ -1,9 +1,9 @@
 """The `ingest-research` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.ingestion import find_new_claims, reword_claims, scan_files, split_reports
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("ingest-research", unit="report")

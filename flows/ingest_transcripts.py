@@ -1,9 +1,9 @@
 """The `ingest-transcripts` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.ingestion import find_facts, find_new_messages, scan_files
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("ingest-transcripts", unit="part")

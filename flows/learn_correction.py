@@ -1,9 +1,9 @@
 """The `learn-correction` hook."""
 
 from engram.flows.hook import hook_flow
-from engram.steps.corrections import Learner
+from engram.hooks.learn_correction import Learner
+from engram.pipeline.batch import Run
 from engram.tasks.corrections import supersede_and_store, understand_corrections
-from engram.work.batch import Run
 
 
 @hook_flow("learn-correction", unit="correction")

@@ -1,10 +1,10 @@
 """The `maintain` hook."""
 
 from engram.flows.hook import hook_flow
-from engram.steps.maintain import ask_for_maintenance
+from engram.hooks.maintain import ask_for_maintenance
+from engram.pipeline.batch import Run
 from engram.tasks.storing import store
 from engram.tasks.upkeep import prune_runs, tidy_stores
-from engram.work.batch import Run
 
 
 @hook_flow("maintain", unit="round")

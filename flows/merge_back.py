@@ -1,9 +1,9 @@
 """The `merge-back` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.delegation import promote_findings, read_children
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("merge-back", unit="subagent")

@@ -1,9 +1,9 @@
 """The `observe` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.conversation import extract_facts, read_messages
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("observe", unit="conversation")

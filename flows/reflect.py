@@ -1,9 +1,9 @@
 """The `reflect` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.conversation import consolidate, read_logs
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("reflect", unit="log")

@@ -1,8 +1,8 @@
 """The `relearn` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.relearning import apply_changes, take_batches
-from engram.work.batch import Run
 
 
 @hook_flow("relearn", unit="part")

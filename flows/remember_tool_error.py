@@ -1,9 +1,9 @@
 """The `remember-tool-error` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.storing import store
 from engram.tasks.tool_errors import note_results
-from engram.work.batch import Run
 
 
 @hook_flow("remember-tool-error", unit="tool result")

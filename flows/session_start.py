@@ -1,9 +1,9 @@
 """The `session-start` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.conversation import write_session_file
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("session-start", unit="new period")

@@ -1,9 +1,9 @@
 """The `summarize-session` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.conversation import read_periods, write_summaries
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("summarize-session", unit="period")

@@ -1,9 +1,9 @@
 """The `sync-workspace` hook."""
 
 from engram.flows.hook import hook_flow
+from engram.pipeline.batch import Run
 from engram.tasks.ingestion import compare_lines, read_notes, scan_workspaces
 from engram.tasks.storing import store
-from engram.work.batch import Run
 
 
 @hook_flow("sync-workspace", unit="change")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextvars import Context
 
-from engram.embed.embedder import embed_locally
-from engram.embed.types import Vector
-from engram.errors import Unavailable
+from engram.base.errors import Unavailable
+from engram.domain.vectors import Vector
+from engram.inference.embed.embedder import embed_locally
 
 _TEXTS_PER_TASK = 50
 _CONNECT_SECONDS = 10

@@ -1,10 +1,10 @@
 """The stages of `detect-conflicts`."""
 
-from engram.steps import detect_conflicts
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import DetectConflicts
+from engram.hooks import detect_conflicts
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import DetectConflicts
 
 
 @stage

@@ -1,10 +1,11 @@
 """The stages of the hooks that follow a conversation."""
 
-from engram.steps import capture, observe, reflect, session_start, summarize
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import Capture, Observe, Reflect, SessionStart, Summarize
+from engram.hooks import capture, observe, reflect, session_start
+from engram.hooks import summarize_session as summarize
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import Capture, Observe, Reflect, SessionStart, Summarize
 
 
 @stage

@@ -1,11 +1,11 @@
 """The stages of `learn-correction`."""
 
-from engram.steps.corrections import Learner, Lesson
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import LearnCorrection
+from engram.hooks.learn_correction import Learner, Lesson
+from engram.pipeline import commit
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work import commit
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import LearnCorrection
 
 
 @stage

@@ -1,10 +1,11 @@
 """The stages of the hooks that follow a subagent."""
 
-from engram.steps import handoff, merge_back
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import HandOff, MergeBack
+from engram.hooks import hand_off as handoff
+from engram.hooks import merge_back
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import HandOff, MergeBack
 
 
 @stage

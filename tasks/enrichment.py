@@ -1,15 +1,15 @@
 """The stages of `enrich`."""
 
-from engram.embed.remote import is_remote
-from engram.engine import Engine
-from engram.errors import Unavailable
+from engram.base.errors import Unavailable
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import Enrich
+from engram.hooks import enrich
+from engram.inference.embed.remote import is_remote
+from engram.pipeline.batch import Batch, Run
 from engram.recall.neighbours import text_to_embed
-from engram.steps import enrich
+from engram.runtime.engine import Engine
 from engram.tasks.cluster import embed_on_cluster
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import Enrich
 
 
 @stage

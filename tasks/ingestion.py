@@ -1,10 +1,14 @@
 """The stages of the hooks that take in files."""
 
-from engram.steps import bookmarks, research, scan, transcripts, workspace
-from engram.store.record import Record
+from engram.domain.outcome import Outcome
+from engram.domain.record import Record
+from engram.hooks import ingest_bookmarks as bookmarks
+from engram.hooks import ingest_research as research
+from engram.hooks import ingest_transcripts as transcripts
+from engram.hooks import scan
+from engram.hooks import sync_workspace as workspace
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
 
 
 @stage

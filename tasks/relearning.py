@@ -1,9 +1,9 @@
 """The stages of `relearn`."""
 
-from engram.relearn.apply import Relearn, outcome_of
+from engram.hooks.relearn.apply import Relearn, outcome_of
+from engram.pipeline import commit
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work import commit
-from engram.work.batch import Batch, Run
 
 
 @stage

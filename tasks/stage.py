@@ -8,8 +8,8 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 
-from engram.errors import Unavailable, WorkError
-from engram.work.failures import as_work_error
+from engram.base.errors import Unavailable, WorkError
+from engram.runtime.failures import as_work_error
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -1,9 +1,9 @@
 """The last stage of every flow."""
 
+from engram.domain.outcome import Outcome
+from engram.pipeline import commit
+from engram.pipeline.batch import Batch
 from engram.tasks.stage import stage
-from engram.work import commit
-from engram.work.batch import Batch
-from engram.work.outcome import Outcome
 
 
 @stage

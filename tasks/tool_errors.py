@@ -1,10 +1,10 @@
 """The stage of `remember-tool-error`."""
 
-from engram.steps.tool_errors import Learner
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import ToolOutcome
+from engram.hooks.remember_tool_error import Learner
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import ToolOutcome
 
 
 @stage

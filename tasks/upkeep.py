@@ -7,12 +7,12 @@ import httpx
 from prefect.client.orchestration import get_client
 from prefect.context import FlowRunContext
 
-from engram.errors import Unavailable
-from engram.steps import maintain
+from engram.base.errors import Unavailable
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import Maintain
+from engram.hooks import maintain
+from engram.pipeline.batch import Batch, Run
 from engram.tasks.stage import stage
-from engram.work.batch import Batch, Run
-from engram.work.outcome import Outcome
-from engram.work.payloads import Maintain
 
 RUNS_KEPT = 2_000
 RUNS_KEPT_FOR = timedelta(days=7)

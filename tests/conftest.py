@@ -4,7 +4,7 @@ import tempfile
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from engram.offline import silence_dependencies
+from engram.base.offline import silence_dependencies
 from tests.support.service import RunningService
 
 silence_dependencies()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram.extract.findings import agent_findings, is_progress_note
+from engram.understanding.agent_findings import agent_findings, is_progress_note
 
 ANSWER = """Let me look into that.
 

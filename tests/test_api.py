@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engram import limits
+from engram.base import limits
 
 TURN = {
     "id": "e1",

@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from engram.errors import EngramError
-from engram.home import Home
+from engram.base.errors import EngramError
+from engram.base.home import Home
 from engram.hosts import autostart
 
 ANALYZE = shutil.which("systemd-analyze")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram.errors import BadInput
+from engram.base.errors import BadInput
 from engram.sources.bookmarks import Bookmark, read_bookmarks
 
 URL = "https://tides.example/chart?port=7&region=north&copy=2"

@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from engram.home import Home
-from engram.hosts import spool
-from engram.hosts.claude_code import call, project_of
-from engram.hosts.launch import engram_command
+from engram.base.home import Home
+from engram.base.launch import engram_command
+from engram.hosts.claude_code import call
+from engram.sources.project import project_of
+from engram.storage import spool
 from tests.support.claude_code import ClaudeCode
 from tests.support.plugin import RecordingService
 

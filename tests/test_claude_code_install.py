@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
+from engram.base.errors import BadInput
+from engram.base.home import Home
 from engram.cli.install import Terminal
-from engram.errors import BadInput
-from engram.home import Home
-from engram.hosts import spool
 from engram.hosts.claude_code.install import check_claude_code, install, uninstall
+from engram.storage import spool
 from tests.support.claude_code import ClaudeCode
 
 TERMINAL = Terminal(takes_defaults=True)

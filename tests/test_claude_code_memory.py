@@ -5,9 +5,10 @@ import re
 
 import pytest
 
-from engram.hosts import link, spool
-from engram.hosts.backlog import take_up_spool
+from engram.hosts import link
 from engram.hosts.claude_code import call
+from engram.operations.backlog import take_up_spool
+from engram.storage import spool
 from tests.support.claude_code import ClaudeCode
 from tests.support.driver import files_holding
 from tests.support.importing import ingest

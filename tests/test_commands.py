@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from engram.__main__ import main
-from engram.hosts.launch import engram_command
+from engram.base.launch import engram_command
 from tests.support.listening import listening
 from tests.support.service import environment_for
 

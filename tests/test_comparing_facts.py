@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.conflicts import HELD_OUT, judge
-from engram.embed.local import english_encoder
-from engram.learn.conflicts import compare
-from engram.learn.conflicts.verdict import is_personal
+from engram.inference.embed.local import english_encoder
+from engram.understanding.conflicts import compare
+from engram.understanding.conflicts.verdict import is_personal
 
 
 @pytest.mark.parametrize(

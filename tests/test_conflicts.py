@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from engram.errors import Unavailable
+from engram.base.errors import Unavailable
 from tests.support.driver import unique
 from tests.support.scripted_model import http_error
 

@@ -1,6 +1,6 @@
 """From turns to the next session's context."""
 
-from engram.work.periods import close_idle_periods
+from engram.runtime.periods import close_idle_periods
 
 WALNUTS = "My sister Ines is allergic to walnuts."
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram.embed.local import english_encoder
-from engram.learn.corrections import is_correction, outdates
-from engram.learn.corrections.reading import Earlier, read_corrections
-from engram.learn.corrections.signals import correcting_clauses
-from engram.learn.corrections.wording import unquoted
-from engram.store.record import Record
+from engram.domain.record import Record
+from engram.inference.embed.local import english_encoder
+from engram.understanding.corrections import is_correction, outdates
+from engram.understanding.corrections.reading import Earlier, read_corrections
+from engram.understanding.corrections.signals import correcting_clauses
+from engram.understanding.corrections.wording import unquoted
 from training.correction_examples import HELD_OUT, read_examples
 
 

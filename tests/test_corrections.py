@@ -2,8 +2,8 @@
 
 import pytest
 
-from engram.ids import derive_id
-from engram.store import where
+from engram.base.ids import derive_id
+from engram.storage.lance import where
 from tests.support.driver import unique
 from tests.support.scripted_model import fact, http_error
 
@@ -71,7 +71,7 @@ def judged(monkeypatch):
     """Sets how likely every message is to be a correction, against a threshold of one half."""
 
     def judge(probability):
-        for module in ("engram.learn.corrections", "engram.steps.corrections"):
+        for module in ("engram.understanding.corrections", "engram.hooks.learn_correction"):
             monkeypatch.setattr(f"{module}.correction_probability", lambda *_: (probability, 0.5))
 
     return judge

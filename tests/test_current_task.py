@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from engram.extract.task import current_task
-from engram.extract.types import Line
+from engram.understanding.task import current_task
+from engram.understanding.types import Line
 
 NOW = datetime(2026, 3, 9, tzinfo=UTC)
 MIGRATE = "Migrate the billing tables to Postgres"

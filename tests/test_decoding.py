@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram.errors import BadInput
-from engram.sources.decoding import JSON_NESTING, decode, load_json, unfenced
+from engram.base.errors import BadInput
+from engram.text.decoding import JSON_NESTING, decode, load_json, unfenced
 
 WESTERN = "title,url\nCafé “crème” – 5 €,https://example.com/\n"
 

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from engram.embed.embedder import Embedder
-from engram.embed.local import english_encoder, local_model, wait_for
-from engram.embed.remote import is_remote
-from engram.errors import Unavailable
+from engram.base.errors import Unavailable
+from engram.inference.embed.embedder import Embedder
+from engram.inference.embed.local import english_encoder, local_model, wait_for
+from engram.inference.embed.remote import is_remote
 from engram.settings import EmbeddingSettings, Settings
 from tests.support.scripted_model import Reply
 

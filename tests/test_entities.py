@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram.learn.entities import entity_key, find_entities
+from engram.understanding.entities import entity_key, find_entities
 
 
 @pytest.mark.parametrize(

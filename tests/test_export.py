@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from engram.backup import restore
-from engram.backup.form import LEDGER_TABLES
-from engram.hosts.spool import spool_event, waiting
-from engram.store import where
-from engram.store.record import Record
-from engram.work.commit import commit
-from engram.work.outcome import Outcome
+from engram.domain.outcome import Outcome
+from engram.domain.record import Record
+from engram.operations.backup import restore
+from engram.operations.backup.form import LEDGER_TABLES
+from engram.pipeline.commit import commit
+from engram.storage.lance import where
+from engram.storage.spool import spool_event, waiting
 from tests.support.traces import traces
 from tests.support.world import World
 

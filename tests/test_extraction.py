@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.extraction import judge
-from engram.embed.local import english_encoder
-from engram.extract import rules
-from engram.extract.types import Line
+from engram.inference.embed.local import english_encoder
+from engram.understanding.facts import rules
+from engram.understanding.types import Line
 from training.statement_examples import messages
 
 NOW = datetime(2026, 3, 9, 18, 30, tzinfo=UTC)

@@ -7,18 +7,18 @@ from contextlib import closing
 
 import pytest
 
-from engram.errors import NotFound
-from engram.forget.forget import forget
-from engram.forget.journal import resume_forgetting
+from engram.base.errors import NotFound
+from engram.domain.outcome import Outcome
+from engram.domain.record import Record
+from engram.forgetting.forget import forget
+from engram.forgetting.journal import resume_forgetting
 from engram.hosts.claude_code.state import SessionState
-from engram.hosts.spool import rejected_folder, spool_event, waiting
 from engram.model import Session
 from engram.model.requests import ForgetRequest
-from engram.places import locate
-from engram.store import where
-from engram.store.record import Record
-from engram.work.commit import commit
-from engram.work.outcome import Outcome
+from engram.pipeline.commit import commit
+from engram.runtime.places import locate
+from engram.storage.lance import where
+from engram.storage.spool import rejected_folder, spool_event, waiting
 from tests.support.traces import traces
 
 ADDRESS = "I live at 14 Quince Lane"

@@ -1,6 +1,6 @@
 import pytest
 
-from engram import limits
+from engram.base import limits
 from tests.support.driver import files_holding
 from tests.support.importing import ingest, send_file, texts, writes
 from tests.support.web import article, serve_site

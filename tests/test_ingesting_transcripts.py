@@ -1,7 +1,7 @@
 import json
 
 from engram.sources import parts
-from engram.store import where
+from engram.storage.lance import where
 from tests.support.chats import WHEN, chatgpt, json_lines, openclaw_events
 from tests.support.importing import ingest, send_file, texts, writes
 from tests.support.scripted_model import http_error

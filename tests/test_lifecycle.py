@@ -12,11 +12,11 @@ import psutil
 import pytest
 
 from engram import Client
-from engram.config import load_settings
-from engram.errors import BadInput
-from engram.home import Home
-from engram.store.schema import MIGRATIONS
-from engram.store.version import STORE_FORMAT
+from engram.base.errors import BadInput
+from engram.base.home import Home
+from engram.settings.loading import load_settings
+from engram.storage.lance.schema import MIGRATIONS
+from engram.storage.lance.version import STORE_FORMAT
 from tests.support.driver import wait_until
 from tests.support.service import run_engram
 

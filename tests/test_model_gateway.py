@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from engram.errors import BadReply, Unavailable, WorkError
-from engram.llm.budget import seconds_until_midnight
-from engram.llm.gateway import MATERIAL_CHARS, Endpoint, Gateway
-from engram.llm.parse import parse_reply
+from engram.base.errors import BadReply, Unavailable, WorkError
+from engram.inference.llm.budget import seconds_until_midnight
+from engram.inference.llm.gateway import MATERIAL_CHARS, Endpoint, Gateway
+from engram.inference.llm.parse import parse_reply
 from engram.settings import LlmSettings
 from tests.support.asking import ListMeter, connect
 from tests.support.scripted_model import (

@@ -3,11 +3,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from engram.errors import BadReply
-from engram.extract.prompts.findings import findings
-from engram.extract.prompts.observe import observe
-from engram.extract.prompts.reflect import Merged, reflect
-from engram.extract.prompts.summarize import summarize
+from engram.base.errors import BadReply
+from engram.understanding.prompts.findings import findings
+from engram.understanding.prompts.observe import observe
+from engram.understanding.prompts.reflect import Merged, reflect
+from engram.understanding.prompts.summarize import summarize
 from tests.support.asking import assistant, connect, user
 from tests.support.scripted_model import ScriptedModel, fact
 

@@ -11,8 +11,8 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 
-from engram.analytics.reading import VIEWS, query, read_only, read_views
-from engram.errors import BadInput
+from engram.base.errors import BadInput
+from engram.storage.analytics.reading import VIEWS, query, read_only, read_views
 from tests.support.driver import files_holding, unique
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'

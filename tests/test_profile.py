@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from engram.extract import rules
-from engram.extract.slots import covers, family
-from engram.extract.types import Line
+from engram.domain.slots import covers, family
+from engram.understanding.facts import rules
+from engram.understanding.types import Line
 
 NOW = datetime(2026, 3, 9, tzinfo=UTC)
 INTRODUCTION = "Call me Sam. Answer in English, keep it short and casual, and ask before sending emails."

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from engram.learn.tool_errors import call_text
-from engram.learn.tool_jobs import is_empty_lookup
-from engram.steps import tool_errors
+from engram.hooks import remember_tool_error as tool_errors
+from engram.understanding.tool_errors.jobs import is_empty_lookup
+from engram.understanding.tool_errors.signatures import call_text
 
 PORT = "Which port does the staging database use?"
 KAYAK = "My friend Odile owns a kayak"

@@ -5,12 +5,12 @@ from datetime import UTC
 
 import pytest
 
-from engram.extract.prompts.findings import findings
-from engram.extract.prompts.observe import observe
-from engram.extract.prompts.reflect import reflect
-from engram.extract.prompts.summarize import summarize
-from engram.llm.gateway import Endpoint, Gateway
+from engram.inference.llm.gateway import Endpoint, Gateway
 from engram.settings import LlmSettings
+from engram.understanding.prompts.findings import findings
+from engram.understanding.prompts.observe import observe
+from engram.understanding.prompts.reflect import reflect
+from engram.understanding.prompts.summarize import summarize
 from tests.support.asking import ListMeter, assistant, user
 
 NAME, API_BASE, API_KEY = (os.environ.get(f"ENGRAM_TEST_{key}") for key in ("MODEL", "API_BASE", "API_KEY"))

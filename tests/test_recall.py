@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from engram.recall.rerank import Reranker
+from engram.inference.reranker import Reranker
 from tests.support.driver import wait_until
 
 FACTS = [

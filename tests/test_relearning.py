@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-from engram.errors import Unavailable
-from engram.ids import random_id
+from engram.base.errors import Unavailable
+from engram.base.ids import random_id
+from engram.domain.note import Note
+from engram.domain.outcome import Edit, Outcome
+from engram.hooks.relearn import apply, plan
 from engram.model import Session
-from engram.places import locate
-from engram.relearn import apply, plan
-from engram.steps.rewrite import rewrite_fact
-from engram.store import where
-from engram.store.notes import Note
-from engram.work.commit import commit
-from engram.work.outcome import Edit, Outcome
+from engram.operations.rewrite import rewrite_fact
+from engram.pipeline.commit import commit
+from engram.runtime.places import locate
+from engram.storage.lance import where
 from tests.support.driver import files_holding
 from tests.support.listening import listening
 from tests.support.service import run_engram

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from engram import Client
-from engram.hooks import HOOKS
+from engram.base.hook_names import HOOKS
 from engram.model import Message, Session, Turn
 from tests.support.driver import files_holding, unique, wait_until
 from tests.support.scripted_model import cut_off, empty, fenced, http_error
@@ -80,7 +80,7 @@ def test_a_conversation_goes_in_through_triggers_and_the_next_session_remembers(
     engram.stop()
     assert files_holding(service.home.prefect, MARKER) == []
     assert MARKER.encode() not in engram.home.analytics.read_bytes() + engram.home.log.read_bytes()
-    assert files_holding(engram.home.store, MARKER)
+    assert files_holding(engram.base.home.store, MARKER)
 
 
 def test_idle_time_ends_a_period(make_service):

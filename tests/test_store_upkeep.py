@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from engram.domain.record import Record
 from engram.recall.search import search
-from engram.store import indexes, table, where
-from engram.store.database import open_store
-from engram.store.record import Record
+from engram.storage.lance import indexes, table, where
+from engram.storage.lance.database import open_store
 from tests.support.driver import files_holding
 
 NOW = datetime(2026, 3, 18, tzinfo=UTC)

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engram.extract.sentences import Span
-from engram.forget.digests import Hasher, PhraseFinder
-from engram.forget.wording import cut, words
+from engram.hooks.imports import queue_part
+from engram.runtime.tombstones.digests import Hasher, PhraseFinder
+from engram.runtime.tombstones.wording import cut, words
 from engram.sources.detect import read_file
 from engram.sources.parts import Options, parts_of
-from engram.steps.imports import queue_part
-from engram.store import where
+from engram.storage.lance import where
+from engram.text.sentences import Span
 from tests.support.traces import traces
 
 ADDRESS = "I live at 14 Quince Lane"

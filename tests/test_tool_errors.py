@@ -2,8 +2,8 @@
 
 import pytest
 
-from engram.learn.tool_errors import call_text, excerpt, message_of, steady
-from engram.learn.tool_jobs import same_job
+from engram.understanding.tool_errors.jobs import same_job
+from engram.understanding.tool_errors.signatures import call_text, excerpt, message_of, steady
 from tests.support.driver import files_holding, unique
 
 INSTALL, FIX = "npm install", "npm install --legacy-peer-deps"

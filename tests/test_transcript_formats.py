@@ -9,8 +9,8 @@ import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram import limits
-from engram.errors import BadInput
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.sources.detect import read_file
 from engram.sources.transcripts import read_transcripts
 from tests.support.chats import WHEN, chatgpt, claude_line, json_lines, openclaw_events

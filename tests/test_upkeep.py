@@ -3,8 +3,8 @@
 import os
 from unittest.mock import patch
 
-from engram.steps import capture
-from engram.store import where
+from engram.hooks import capture
+from engram.storage.lance import where
 from tests.support.driver import wait_until
 from tests.support.scripted_model import http_error
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram.errors import BadInput
+from engram.base.errors import BadInput
 from engram.sources.workspace import read_workspace_file, workspace_files
 from engram.sources.workspace.dumps import read_dump
 from engram.sources.workspace.notes import read_notes

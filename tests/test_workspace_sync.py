@@ -1,6 +1,6 @@
 import pytest
 
-from engram.steps.workspace import notice_changes
+from engram.hooks.sync_workspace import notice_changes
 from tests.support.importing import texts, writes
 
 DUMP = """# Session: 2026-01-05 09:00:00 UTC

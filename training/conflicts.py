@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engram.embed.local import english_encoder
-from engram.embed.types import Encode
-from engram.learn.conflicts import reworded
+from engram.domain.vectors import Encode
+from engram.inference.embed.local import english_encoder
+from engram.understanding.conflicts import reworded
 from training.fit import fit_linear
 
 PAIRS = Path(__file__).parents[1] / "benchmarks" / "data" / "conflicts_tuning.jsonl"

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engram.embed.local import english_encoder
-from engram.embed.types import Encode
-from engram.extract.classifier import Classifier, Linear
-from engram.learn.corrections import contrast, signals
-from engram.learn.corrections.wording import own_words
-from engram.learn.corrections.words import read_words
+from engram.domain.vectors import Encode
+from engram.inference.embed.local import english_encoder
+from engram.understanding.corrections import contrast, signals
+from engram.understanding.corrections.wording import own_words
+from engram.understanding.corrections.words import read_words
+from engram.understanding.linear import Classifier, Linear
 from training.correction_examples import TRAIN, Example, read_examples
 from training.fit import fit_linear, with_thresholds
 

@@ -1,4 +1,4 @@
-"""Fitting an `engram.extract.classifier.Classifier`. Needs the `train` extra."""
+"""Fitting an `engram.understanding.linear.Classifier`. Needs the `train` extra."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from scipy import sparse  # type: ignore[import-untyped]
 from sklearn.feature_extraction import DictVectorizer  # type: ignore[import-untyped]
 from sklearn.linear_model import LogisticRegression  # type: ignore[import-untyped]
 
-from engram.extract.classifier import Classifier, Features, Linear
+from engram.understanding.linear import Classifier, Features, Linear
 
 _NEGLIGIBLE_WEIGHT = 0.02
 

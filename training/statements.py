@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engram.embed.local import english_encoder
-from engram.extract.classifier import Classifier, Features
-from engram.extract.rules import WEIGHTS, read
+from engram.inference.embed.local import english_encoder
+from engram.understanding.facts.rules import WEIGHTS, read
+from engram.understanding.linear import Classifier, Features
 from training.fit import best_threshold, fit, with_thresholds
 from training.statement_examples import Message, messages
 

@@ -12,16 +12,16 @@ from urllib.parse import urlsplit
 
 import typer
 
+from engram.base.errors import BadInput, EngramError
+from engram.base.home import Home
 from engram.cli.common import AsJson, say, say_json
-from engram.connection import Connection
-from engram.errors import BadInput, EngramError
-from engram.home import Home
+from engram.client.connection import Connection
 from engram.text.escape import one_line
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from engram.analytics.reading import Rows
+    from engram.storage.analytics.reading import Rows
 
 commands = typer.Typer()
 
@@ -31,7 +31,7 @@ _ROWS_SHOWN = 20
 @commands.command()
 def stats(as_json: AsJson = False) -> None:
     """Show the analytics. They cover runs, tokens, facts, skips, recalls, corrections and failing tools."""
-    from engram.analytics.reading import VIEWS, read_views
+    from engram.storage.analytics.reading import VIEWS, read_views
 
     with _analytics() as database:
         views = read_views(database, 1_000 if as_json else _ROWS_SHOWN)
@@ -49,7 +49,7 @@ def sql(
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
 ) -> None:
     """Run a read-only query on the analytics. It works while the service runs, too."""
-    from engram.analytics import reading
+    from engram.storage.analytics import reading
 
     if as_json and as_csv:
         raise BadInput("--json and --csv exclude each other. Give one of them.")
@@ -68,8 +68,8 @@ def sql(
 
 
 def _analytics() -> "AbstractContextManager[DuckDBPyConnection]":
-    from engram.analytics.reading import read_only
-    from engram.config import load_settings
+    from engram.settings.loading import load_settings
+    from engram.storage.analytics.reading import read_only
 
     home = Home.find()
     with suppress(EngramError):  # The file can be read without the service; it only lacks the last seconds.

@@ -11,13 +11,13 @@ from typing import IO, Annotated
 
 import typer
 
-from engram.backup.form import CONTENTS_HEADER, HEADER_BYTES, Contents, header_version
+from engram.base.errors import BadInput
+from engram.base.home import Home
+from engram.base.offline import silence_dependencies
 from engram.cli.common import AsJson, say, say_json
-from engram.connection import Connection
-from engram.errors import BadInput
-from engram.home import Home
-from engram.offline import silence_dependencies
-from engram.service.instance import is_locked
+from engram.client.connection import Connection
+from engram.operations.backup.form import CONTENTS_HEADER, HEADER_BYTES, Contents, header_version
+from engram.storage.home_lock import is_locked
 
 commands = typer.Typer()
 
@@ -54,7 +54,7 @@ def import_(
             step = "The service is making their vectors again."
         else:
             silence_dependencies()
-            from engram.backup.direct import import_directly
+            from engram.operations.backup.direct import import_directly
 
             contents, step = import_directly(home, source), "Run `engram start`."
     _report("Imported", contents, step, as_json)
@@ -64,7 +64,7 @@ def _export_to(file: IO[bytes]) -> Contents:
     home = Home.find()
     if not is_locked(home):
         silence_dependencies()
-        from engram.backup.direct import export_directly
+        from engram.operations.backup.direct import export_directly
 
         return export_directly(home, file)
     with Connection(timeout=_SECONDS).stream("GET", "/backup/export") as response:

@@ -14,12 +14,12 @@ from typing import Annotated
 
 import typer
 
+from engram.base.errors import EngramError
+from engram.base.home import Home, ServiceDown
+from engram.base.ids import random_id
+from engram.base.launch import engram_command
 from engram.cli.common import say
 from engram.client import Client
-from engram.errors import EngramError
-from engram.home import Home, ServiceDown
-from engram.hosts.launch import engram_command
-from engram.ids import random_id
 
 commands = typer.Typer()
 

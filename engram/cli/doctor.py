@@ -4,8 +4,8 @@ import sys
 
 import typer
 
+from engram.base.home import Home
 from engram.cli.common import AsJson, say, say_json
-from engram.home import Home
 
 commands = typer.Typer()
 

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from engram.base.errors import BadInput
 from engram.cli.common import AsJson, Group, User, say, say_json, session_of
-from engram.connection import Connection
-from engram.errors import BadInput
-from engram.forget.preview import Preview
+from engram.client.connection import Connection
+from engram.forgetting.preview import Preview
 from engram.model import Forgotten
 from engram.text.escape import one_line, printable
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from engram.base.errors import BadInput
+from engram.base.home import Home, ServiceDown
+from engram.base.hook_names import HOOKS
 from engram.cli.common import AsJson, pass_options_on, say, say_json
-from engram.connection import Connection
-from engram.errors import BadInput
-from engram.home import Home, ServiceDown
-from engram.hooks import HOOKS
+from engram.client.connection import Connection
 
 commands = typer.Typer(help="List, enable and disable the hooks. Each is a Prefect deployment.")
 
@@ -28,8 +28,8 @@ def _list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
 @commands.command("list")
 def list_hooks(as_json: AsJson = False) -> None:
     """Show each hook, whether it is on, and how much work waits for it."""
-    from engram.config import load_settings
-    from engram.steps.switches import HookState
+    from engram.operations.switches import HookState
+    from engram.settings.loading import load_settings
 
     try:
         states = [HookState(**state) for state in Connection().call("GET", "/hooks")["results"]]
@@ -59,7 +59,7 @@ def disable(name: Name) -> None:
 
 
 def _switch(name: str, *, on: bool) -> None:
-    from engram.steps.switches import switch_hook
+    from engram.operations.switches import switch_hook
 
     hook = next((hook for hook in HOOKS if hook == name), None)
     if hook is None:

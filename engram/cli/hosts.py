@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from engram import limits
-from engram.errors import BadInput
-from engram.home import Home
-from engram.hosts.project import repository_of
-from engram.ids import random_id
+from engram.base import limits
+from engram.base.errors import BadInput
+from engram.base.home import Home
+from engram.base.ids import random_id
 from engram.model.session import MAIN_AGENT, OWNER, Session
+from engram.sources.project import repository_of
 
 commands = typer.Typer()
 

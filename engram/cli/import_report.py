@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
-from engram.files import path_text
+from engram.base.files import path_text
 from engram.model.session import OWNER
 from engram.sources.parts import Added
 from engram.sources.survey import Entry

@@ -12,15 +12,15 @@ from pydantic import BaseModel, ValidationError
 from rich.console import Console
 from rich.progress import Progress as Bars
 
+from engram.base.errors import BadInput, EngramError
+from engram.base.files import path_text
+from engram.base.home import Home
+from engram.base.ids import random_id
 from engram.cli.common import say, say_json
 from engram.cli.import_report import describe, summary, warnings
-from engram.config import load_settings
-from engram.connection import Connection
-from engram.errors import BadInput, EngramError
-from engram.files import path_text
-from engram.home import Home
-from engram.ids import random_id
+from engram.client.connection import Connection
 from engram.model import Status
+from engram.settings.loading import load_settings
 from engram.sources.parts import Import, Options, Progress, ProgressRequest, Queued, WorkspaceImport, parts_of
 from engram.sources.survey import Entry, Kind, model_tokens, survey
 from engram.text.escape import printable

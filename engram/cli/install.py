@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from engram.errors import BadInput
-from engram.home import Home
+from engram.base.errors import BadInput
+from engram.base.home import Home
 
 install = typer.Typer(help="Connect a host, or start Engram at login.", no_args_is_help=True)
 uninstall = typer.Typer(help="Undo an install. The memory stays.", no_args_is_help=True)

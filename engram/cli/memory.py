@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from engram.base.ids import random_id
 from engram.cli.common import Agent, AsJson, Group, Project, User, say, say_json, say_memories, session_of
 from engram.client import Client
-from engram.ids import random_id
 
 commands = typer.Typer()
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from engram.base.home import Home
 from engram.cli.common import AsJson, say, say_json
 from engram.client import Client
-from engram.connection import Connection
-from engram.home import Home
+from engram.client.connection import Connection
 from engram.model import Status
 
 commands = typer.Typer()
@@ -34,9 +34,9 @@ def serve(port: Port = None) -> None:
 @commands.command()
 def start(port: Port = None) -> None:
     """Start the service in the background. Returns when it is ready."""
-    from engram.config import load_settings
-    from engram.embed.local import download_default
-    from engram.service import control
+    from engram.inference.embed.local import download_default
+    from engram.operations import control
+    from engram.settings.loading import load_settings
 
     home = Home.find()
     if not home.prefect.exists():
@@ -49,7 +49,7 @@ def start(port: Port = None) -> None:
 @commands.command()
 def stop() -> None:
     """Stop the service. Work that waits is kept."""
-    from engram.service import control
+    from engram.operations import control
 
     say("Stopped." if control.stop(Home.find()) else "Engram was not running.")
 

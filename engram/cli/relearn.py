@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from engram.base.errors import BadInput, EngramError
 from engram.cli.common import AsJson, say, say_json
-from engram.connection import Connection
-from engram.errors import BadInput, EngramError
-from engram.relearn.report import Applying, Item, Report, Update
+from engram.client.connection import Connection
+from engram.hooks.relearn.report import Applying, Item, Report, Update
 from engram.text.chunks import clip
 from engram.text.escape import one_line, printable
 

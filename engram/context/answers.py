@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from engram.engine import Engine
-from engram.store import where
-from engram.store.record import Record
+from engram.domain.record import Record
+from engram.runtime.engine import Engine
+from engram.storage.lance import where
 
 _PIECES = 6
 """A long message is stored in pieces, so its question can be several places back."""

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from engram.base.hook_names import Hook
 from engram.context.render import Item, item_of
-from engram.engine import Engine
-from engram.hooks import Hook
-from engram.learn.tool_facts import tells_of_empty_lookup
-from engram.ledger.sessions import Period
+from engram.domain.record import Record
 from engram.model.requests import ContextRequest
-from engram.places import Place
-from engram.store import where
-from engram.store.record import Record
+from engram.runtime.engine import Engine
+from engram.runtime.places import Place
+from engram.storage.lance import where
+from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip_middle
 from engram.text.wrappers import strip_wrappers
+from engram.understanding.tool_errors.wording import tells_of_empty_lookup
 
 _QUERY_CHARS = 2_000
 _PARTS: dict[Hook, where.Where] = {

@@ -7,13 +7,12 @@ from engram.context.copies import keep_copy
 from engram.context.recalled import recalled_block
 from engram.context.render import cut
 from engram.context.stable import stable_block
-from engram.engine import Engine
 from engram.model import Context
 from engram.model.requests import ContextRequest
-from engram.places import locate
-from engram.work.failures import unless_disk_fails
-from engram.work.intake import is_incognito
-from engram.work.periods import active_period
+from engram.runtime.engine import Engine
+from engram.runtime.failures import unless_disk_fails
+from engram.runtime.periods import active_period
+from engram.runtime.places import is_incognito, locate
 
 
 def build_context(engine: Engine, request: ContextRequest) -> Context:

@@ -5,17 +5,16 @@ from itertools import dropwhile
 
 from engram.context.asking import Asking
 from engram.context.render import Item, Section, bullet, project_label, remarks_on
-from engram.context.tasks import current_tasks, project_of
-from engram.extract.small_talk import is_acknowledgement
-from engram.extract.takeaways import LEFT_OPEN
-from engram.ledger.sessions import Period
-from engram.steps.handoff import task_of
-from engram.steps.summarize import ONLY_PROFILE, listed_text
-from engram.store import where
-from engram.store.notes import Note
-from engram.store.record import Record
+from engram.context.tasks import current_tasks, project_of, task_of
+from engram.domain.note import Note
+from engram.domain.record import Record
+from engram.domain.summary import ONLY_PROFILE, listed_text
+from engram.runtime.episodes import still_true, thread_tail
+from engram.storage.lance import where
+from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip_middle
-from engram.work.episodes import still_true, thread_tail
+from engram.understanding.small_talk import is_acknowledgement
+from engram.understanding.takeaways import LEFT_OPEN
 
 HANDOFF = "handoff"
 """What a child awaits. Anything else that is awaited is the id of a period, for its summary."""

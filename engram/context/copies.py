@@ -3,10 +3,10 @@
 import time
 from collections.abc import Sequence
 
-from engram.engine import Engine
-from engram.ledger.sessions import Period
-from engram.store import where
-from engram.store.notes import Note
+from engram.domain.note import Note
+from engram.runtime.engine import Engine
+from engram.storage.lance import where
+from engram.storage.ledger.sessions import Period
 
 
 def keep_copy(

@@ -3,10 +3,10 @@
 from itertools import count
 from pathlib import Path
 
-from engram.engine import Engine
-from engram.files import write_atomically
+from engram.base.files import write_atomically
+from engram.domain.outcome import NewWork
+from engram.runtime.engine import Engine
 from engram.sources.workspace.observations import GENERATED, is_generated
-from engram.work.outcome import NewWork
 
 
 def writes_files(engine: Engine, agent: str) -> bool:

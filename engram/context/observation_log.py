@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from itertools import groupby
 
+from engram.base.ids import derive_id
 from engram.context.generated import write_generated, writes_files
 from engram.context.render import place_label, voice_of
 from engram.context.tasks import TASK_KINDS, current_tasks
-from engram.engine import Engine
-from engram.ids import derive_id
-from engram.scope import OWNER_SCOPE
-from engram.store import where
-from engram.store.notes import Note, NoteKind
-from engram.store.record import Record
+from engram.domain.note import Note, NoteKind
+from engram.domain.record import Record
+from engram.domain.scope import OWNER_SCOPE
+from engram.runtime.engine import Engine
+from engram.storage.lance import where
 from engram.text.escape import for_markdown
 
 _MARKERS = {"high": "🔴", "medium": "🟡", "low": "🟢"}

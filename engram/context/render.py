@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
-from engram.scope import PROJECT_ONLY, is_task_scope
-from engram.store.record import Record
+from engram.domain.record import Record
+from engram.domain.scope import PROJECT_ONLY, is_task_scope
 from engram.text.chunks import clip_middle
 from engram.text.escape import for_prompt, one_line
 

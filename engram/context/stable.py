@@ -4,21 +4,21 @@ import threading
 from collections.abc import Iterator
 
 from engram.context.asking import Asking
-from engram.context.blocks import Block
 from engram.context.continuity import Continuity, continuity, task_sections
 from engram.context.observation_log import within
 from engram.context.render import Item, Section, render, words_of
 from engram.context.workspace_files import bundle
-from engram.engine import Engine
+from engram.domain.note import Note
+from engram.domain.outcome import NewWork
+from engram.domain.payloads import SessionStart
+from engram.domain.record import Record
+from engram.domain.scope import OWNER_SCOPE
 from engram.model.session import MAIN_AGENT
-from engram.scope import OWNER_SCOPE
-from engram.steps.recall import find
-from engram.store import where
-from engram.store.notes import Note
-from engram.store.record import Record
-from engram.work.failures import unless_disk_fails
-from engram.work.outcome import NewWork
-from engram.work.payloads import SessionStart
+from engram.runtime.blocks import Block
+from engram.runtime.engine import Engine
+from engram.runtime.failures import unless_disk_fails
+from engram.runtime.search import find
+from engram.storage.lance import where
 
 _PREFACE = (
     'Your memory of earlier conversations. "I" is whoever is named before it, and otherwise the user. What is'

@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from engram.engine import Engine
-from engram.extract.types import Findings
-from engram.learn.corrections import corrected_task
-from engram.store import where
-from engram.store.notes import Note, NoteKind
-from engram.store.record import Record
+from engram.domain.note import Note, NoteKind
+from engram.domain.payloads import HandOff
+from engram.domain.record import Record
+from engram.domain.scope import task_scope
+from engram.runtime.engine import Engine
+from engram.storage.lance import where
+from engram.storage.ledger.sessions import SessionRow
+from engram.understanding.corrections import corrected_task
+from engram.understanding.types import Findings
 
 TASK_KINDS: tuple[NoteKind, ...] = ("current_task", "next_step")
 
@@ -71,3 +74,12 @@ def _apply_corrections(engine: Engine, scope: str, agent: str, notes: Sequence[N
         for note in notes:
             if correction.said_at >= note.at or set(correction.evidence) & set(note.evidence):
                 note.text = corrected_task(correction, note.text)
+
+
+def task_of(engine: Engine, child: SessionRow) -> str | None:
+    """Also while the hand-off is still waiting. The ledger is read first, because work moves from there."""
+    waiting = engine.ledger.work.payloads("hand-off", scope=task_scope(child.id))
+    if waiting:
+        return HandOff.model_validate_json(waiting[0]).task
+    note = engine.notes.get("handoff_task", child.key)
+    return note.text if note else None

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from engram import limits
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.context.generated import write_generated, writes_files
 from engram.context.observation_log import write_observations
-from engram.engine import Engine
-from engram.errors import BadInput
-from engram.forget.tombstones import Tombstones
-from engram.learn.corrections import outdates
-from engram.scope import OWNER_SCOPE
-from engram.sources.decoding import decode
+from engram.domain.record import Record
+from engram.domain.scope import OWNER_SCOPE
+from engram.runtime.engine import Engine
+from engram.runtime.episodes import clean
+from engram.runtime.tombstones import Tombstones
 from engram.sources.workspace.observations import is_generated
-from engram.store import where
-from engram.store.record import Record
+from engram.storage.lance import where
 from engram.text.chunks import clip
-from engram.work.episodes import clean
+from engram.text.decoding import decode
+from engram.understanding.corrections import outdates
 
 _FILE_CHARS = 60_000
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")

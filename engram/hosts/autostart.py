@@ -8,12 +8,12 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from engram.errors import EngramError
-from engram.files import write_atomically
-from engram.home import Home
-from engram.hosts.launch import engram_command
+from engram.base.errors import EngramError
+from engram.base.files import write_atomically
+from engram.base.home import Home
+from engram.base.ids import derive_id
+from engram.base.launch import engram_command
 from engram.hosts.link import is_running
-from engram.ids import derive_id
 
 _OTHERWISE = "Run `engram start`, or have your own supervisor run `engram serve`."
 _CARRIED_OVER = ("HF_HOME", "HF_HUB_CACHE", "HF_ENDPOINT", "XDG_CACHE_HOME")

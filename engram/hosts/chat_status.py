@@ -1,8 +1,8 @@
 """The answer to `/engram` in a chat."""
 
-from engram.engine import Engine
-from engram.llm.loan import MODEL_NAME
+from engram.inference.llm.loan import MODEL_NAME
 from engram.model import Status
+from engram.runtime.engine import Engine
 
 
 def chat_status(engine: Engine, status: Status, agent: str) -> str:

@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from engram.config import load_settings
-from engram.connection import Connection
-from engram.errors import EngramError
-from engram.home import Home
-from engram.hosts import link, spool
+from engram.base.errors import EngramError
+from engram.base.home import Home
+from engram.client.connection import Connection
+from engram.hosts import link
 from engram.hosts.checks import LANGUAGE_ADVICE, Check, failed, from_message, passed
 from engram.hosts.claude_code.install import check_claude_code
 from engram.hosts.openclaw.doctor import check_openclaw
 from engram.model import Status
 from engram.settings import Settings
+from engram.settings.loading import load_settings
+from engram.storage import spool
 
 _STATUS_SECONDS = 20
 

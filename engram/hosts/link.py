@@ -7,9 +7,9 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-from engram.errors import EngramError
-from engram.home import Home, ServiceDown
-from engram.hosts.spool import spool_event, waiting
+from engram.base.errors import EngramError
+from engram.base.home import Home, ServiceDown
+from engram.storage.spool import spool_event, waiting
 
 _LOOPBACK = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
 _DELIVERY_SECONDS = 1.0

@@ -9,8 +9,8 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from engram.errors import EngramError
-from engram.home import Home
+from engram.base.errors import EngramError
+from engram.base.home import Home
 from engram.hosts.link import post
 from engram.model import Session
 

@@ -2,14 +2,14 @@
 
 from pydantic import BaseModel
 
-from engram.engine import Engine
-from engram.errors import BadReply, WorkError
-from engram.hooks import Hook
+from engram.base.errors import BadReply, WorkError
+from engram.base.hook_names import Hook
+from engram.base.processes import is_running
+from engram.domain.language_model import LanguageModel
 from engram.hosts.checks import Check, from_message, passed, warning
-from engram.llm.loan import AWAY
-from engram.llm.types import LanguageModel
+from engram.inference.llm.loan import AWAY
 from engram.model.session import MAIN_AGENT
-from engram.processes import is_running
+from engram.runtime.engine import Engine
 
 _LANGUAGE = "Language model"
 

@@ -5,27 +5,26 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from engram import limits
+from engram.base import limits
+from engram.base.errors import BadInput, NotFound
 from engram.context.answers import questions_of
 from engram.context.build import build_context
 from engram.context.render import Item, Section, item_of, render
-from engram.engine import Engine
-from engram.errors import BadInput, NotFound
-from engram.forget.asking import expect_answer, unanswered_request
-from engram.forget.forget import forget
+from engram.domain.record import Record
+from engram.domain.scope import OWNER_SCOPE
+from engram.forgetting.asking import expect_answer, unanswered_request
+from engram.forgetting.forget import forget
 from engram.model import Session
 from engram.model.fields import Input, Name, Text
 from engram.model.requests import ContextRequest, ForgetRequest, RecallRequest, RememberRequest
 from engram.model.session import OWNER
-from engram.places import locate, locate_to_read
-from engram.scope import OWNER_SCOPE
-from engram.steps.conflicts import Keep, resolve
-from engram.steps.recall import recall
-from engram.steps.remember import remember
-from engram.store import where
-from engram.store.record import Record
+from engram.operations.conflicts import Keep, resolve
+from engram.operations.remember import remember
+from engram.runtime.engine import Engine
+from engram.runtime.places import is_incognito, locate, locate_to_read
+from engram.runtime.search import recall
+from engram.storage.lance import where
 from engram.text.escape import one_line
-from engram.work.intake import is_incognito
 
 _Arguments = TypeVar("_Arguments", bound=BaseModel)
 _MOST_RESULTS = 50

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, JsonValue, StringConstraints
 
-from engram import limits
+from engram.base import limits
 from engram.model.fields import Input, Name, Tags, Text, Time
 from engram.model.session import Message, Session
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
 
-from engram import limits
+from engram.base import limits
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from engram import limits
+from engram.base import limits
 from engram.model.fields import Encodable, FactStatus, FactType, Input, Kind, Name, SourceKind, Tags, Text
 from engram.model.session import OWNER, Message, Session
 

@@ -2,7 +2,7 @@
 
 import re
 
-from engram.store.record import Record
+from engram.domain.record import Record
 
 _NEIGHBOUR_CHARS = 500
 _URL_SYNTAX = re.compile(r"^\w+://(?:www\.)?|[?#].*")

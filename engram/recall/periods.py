@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from engram.extract.dates import MONTHS, WEEKDAYS
+from engram.text.dates import MONTHS, WEEKDAYS
 
 
 class Period(NamedTuple):

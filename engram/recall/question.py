@@ -7,7 +7,7 @@ from datetime import date
 from typing import Literal
 
 from engram.recall.periods import Period, named_period
-from engram.store.candidates import Rarity
+from engram.storage.lance.candidates import Rarity
 from engram.text.chunks import clip_middle
 from engram.text.terms import terms
 from engram.text.words import is_common_word

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engram.recall.question import Question
 from engram.recall.signals import Evidence, Scores
-from engram.store.candidates import Candidates
+from engram.storage.lance.candidates import Candidates
 
 _FACT_BAR, _EPISODE_BAR, _EXTERNAL_BAR = 0.27, 0.38, 0.68
 """Facts are few and chosen. Among thousands of messages or bookmarks, one is always close by chance."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from engram.domain.record import Record, fingerprint
 from engram.recall.search import Hit
-from engram.store.record import Record, fingerprint
 from engram.text.terms import terms
 
 _NEW_TERMS = 4

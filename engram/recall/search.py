@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from engram.embed.types import QueryVector
+from engram.domain.record import Record
+from engram.domain.vectors import QueryVector
 from engram.recall.question import Question, read_question
 from engram.recall.relevance import relevant
 from engram.recall.signals import Evidence, Scores, weigh
-from engram.store.candidates import Candidates
-from engram.store.memories import Memories
-from engram.store.record import Record
-from engram.store.where import OWN_FACTS, Where, all_of, between
+from engram.storage.lance.candidates import Candidates
+from engram.storage.lance.memories import Memories
+from engram.storage.lance.where import OWN_FACTS, Where, all_of, between
 
 WEIGHTS = {
     "words": 0.40,

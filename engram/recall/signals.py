@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from engram.embed.types import QueryVector
+from engram.domain.vectors import QueryVector
 from engram.recall.periods import Period
 from engram.recall.question import Question
-from engram.store.candidates import Candidates, Rarity
-from engram.store.digest import Digest
+from engram.storage.lance.candidates import Candidates, Rarity
+from engram.storage.lance.digest import Digest
 
 Scores = NDArray[np.float64]
 

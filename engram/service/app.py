@@ -10,10 +10,10 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
-from engram.errors import AlreadyDone, BadInput, NotFound
-from engram.page.app import create_page
-from engram.page.visitors import Visitors
+from engram.base.errors import AlreadyDone, BadInput, NotFound
 from engram.service.guard import NO_TELEMETRY, Guard
+from engram.service.page.app import create_page
+from engram.service.page.visitors import Visitors
 from engram.service.routes import (
     backup,
     conflicts,

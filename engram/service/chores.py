@@ -6,19 +6,19 @@ from collections.abc import Callable
 
 import duckdb
 
-from engram.backup.restore import undo_unfinished_import
+from engram.base.errors import Unavailable
 from engram.context.copies import save_copies
-from engram.engine import Engine
-from engram.errors import Unavailable
-from engram.forget.journal import resume_forgetting
-from engram.hosts.backlog import take_up_spool
+from engram.forgetting.journal import resume_forgetting
+from engram.hooks.maintain import ask_for_maintenance
+from engram.hooks.sync_workspace import notice_changes
+from engram.operations.backlog import take_up_spool
+from engram.operations.backup.restore import undo_unfinished_import
+from engram.operations.owner import move_to_owner
+from engram.runtime.engine import Engine
+from engram.runtime.failures import as_work_error
+from engram.runtime.periods import close_idle_periods
 from engram.service.allocator import return_free_memory
 from engram.service.logs import trim_log
-from engram.steps.maintain import ask_for_maintenance
-from engram.steps.owner import move_to_owner
-from engram.steps.workspace import notice_changes
-from engram.work.failures import as_work_error
-from engram.work.periods import close_idle_periods
 
 _COMMITS = 24
 """Each small commit makes every search a little slower, until they are merged."""

@@ -1,50 +1,15 @@
-"""What makes a service the only one of its home: its lock, its port and its keys."""
+"""A service's port and its keys."""
 
 import json
 import secrets
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
-from filelock import FileLock, Timeout
-
-from engram.errors import EngramError
-from engram.files import write_atomically
-from engram.home import Home
+from engram.base.errors import EngramError
+from engram.base.files import write_atomically
+from engram.base.home import Home
 
 DEFAULT_PORT = 7437
-
-
-class AlreadyRunning(EngramError):
-    pass
-
-
-@contextmanager
-def only_instance(home: Home) -> Iterator[None]:
-    lock = FileLock(home.lock)
-    try:
-        lock.acquire(timeout=0.5)  # `is_locked` holds it for a moment.
-    except Timeout:
-        raise AlreadyRunning(
-            f"Engram is already running in {home.path}. Use it, or run `engram stop`."
-        ) from None
-    try:
-        home.service_file.unlink(missing_ok=True)
-        yield
-    finally:
-        lock.release()
-
-
-def is_locked(home: Home) -> bool:
-    """Whether a service is alive. The system releases the lock of one that was killed."""
-    if not home.path.is_dir():
-        return False
-    try:
-        with FileLock(home.lock, timeout=0.1, poll_interval=0.01):
-            return False
-    except Timeout:
-        return True
 
 
 def listen(port: int | None) -> socket.socket:

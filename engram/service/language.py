@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from engram.engine import Engine
 from engram.hosts.checks import LANGUAGE_ADVICE
-from engram.store import where
+from engram.runtime.engine import Engine
+from engram.runtime.episodes import OVERFLOW
+from engram.storage.lance import where
 from engram.text.language import is_foreign
-from engram.work.episodes import OVERFLOW
 
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _MESSAGES_READ = 500

@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from logging.handlers import WatchedFileHandler
 
-from engram.home import Home
+from engram.base.home import Home
 
 _LOG_BYTES = 5_000_000
 

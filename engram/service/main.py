@@ -8,18 +8,19 @@ import sys
 import threading
 from contextlib import ExitStack
 
-from engram.config import load_settings
+from engram.base.files import write_atomically
+from engram.base.home import Home
+from engram.base.importing import lasting_imports
+from engram.base.offline import silence_dependencies
 from engram.deployments.address import Address, configure_prefect
 from engram.deployments.embedded import EmbeddedServer
-from engram.files import write_atomically
-from engram.home import Home
-from engram.importing import lasting_imports
-from engram.offline import silence_dependencies
 from engram.service.allocator import share_heaps
-from engram.service.instance import Keys, free_port, listen, only_instance
+from engram.service.instance import Keys, free_port, listen
 from engram.service.logs import keep_log
 from engram.settings import Settings
-from engram.versions import refuse_newer
+from engram.settings.loading import load_settings
+from engram.storage.home_lock import only_instance
+from engram.storage.versions import refuse_newer
 
 _SWITCH_SECONDS = 0.0005
 """A request gives up the GIL dozens of times, and beside a busy flow waits this long for it each time."""
@@ -60,7 +61,7 @@ def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, ad
     with lasting_imports():
         import uvicorn
 
-        from engram.engine import Engine
+        from engram.runtime.engine import Engine
         from engram.service.app import create_app
         from engram.service.chores import Chores, recover
         from engram.service.status import Service

@@ -5,13 +5,13 @@ from typing import Annotated, Protocol
 
 from fastapi import Depends, Request
 
-from engram.engine import Engine
-from engram.hooks import Hook
-from engram.ledger.work import Trouble
+from engram.base.hook_names import Hook
+from engram.hooks.relearn.plan import Plan
 from engram.model import Status, WorkCounts
-from engram.relearn.plan import Plan
+from engram.runtime.engine import Engine
 from engram.service.language import LanguageAdvice
-from engram.store import where
+from engram.storage.lance import where
+from engram.storage.ledger.work import Trouble
 
 
 class Runner(Protocol):

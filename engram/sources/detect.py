@@ -8,10 +8,9 @@ from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Literal
 
-from engram import limits
-from engram.errors import BadInput
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.sources.bookmarks import Bookmark, read_bookmarks
-from engram.sources.decoding import UnknownFormat, decode, unfenced
 from engram.sources.research import check_length, looks_like_report
 from engram.sources.transcripts import (
     Conversation,
@@ -24,6 +23,7 @@ from engram.sources.transcripts import (
 from engram.sources.workspace import is_workspace
 from engram.sources.workspace.dumps import read_dump
 from engram.sources.workspace.observations import is_generated
+from engram.text.decoding import UnknownFormat, decode, unfenced
 
 FileKind = Literal["bookmarks", "research", "transcripts"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from engram.llm.budget import estimate_tokens
+from engram.inference.llm.budget import estimate_tokens
 
 CLAIMS_PER_MODEL_CALL = 20
 MESSAGES_PER_MODEL_CALL = 20

@@ -4,8 +4,8 @@ import math
 import re
 from collections import Counter
 
-from engram.extract.prompts.support import stems
 from engram.sources.research_sentences import split_sentences
+from engram.text.grounding import stems
 
 INSIGHTS = 5
 

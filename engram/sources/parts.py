@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from engram.files import path_text
+from engram.base.files import path_text
 from engram.model.fields import Input, Name, Output, Text, Time
 from engram.model.session import OWNER
 from engram.sources.bookmarks import Bookmark

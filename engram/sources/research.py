@@ -11,11 +11,11 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 from pydantic import BaseModel, Field
 
-from engram import limits
-from engram.errors import BadInput
-from engram.sources.decoding import tidy, unfenced
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.sources.research_citations import ATX_HEADING, split_sources, terms, without_numbering
 from engram.sources.research_sentences import Sentence, sentences, whole
+from engram.text.decoding import tidy, unfenced
 
 _FRONT_MATTER = re.compile(r"\A\s*---\n((?:[\w -].*\n){1,50}?)---\n")
 _GENERIC_HEADING = re.compile(

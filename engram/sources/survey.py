@@ -7,13 +7,13 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Literal
 
-from engram.errors import BadInput
+from engram.base.errors import BadInput
 from engram.sources import estimate
-from engram.sources.decoding import UnknownFormat
 from engram.sources.detect import Found, files_under, read_file, unreadable
 from engram.sources.research import read_report
 from engram.sources.transcripts import Conversation
 from engram.sources.workspace import is_workspace, read_workspace_file, workspace_files, workspace_of
+from engram.text.decoding import UnknownFormat
 
 Kind = Literal["bookmarks", "research", "transcripts", "workspace"]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from engram.home import Home
+from engram.base.home import Home
 from engram.hosts.openclaw.bundle import write_plugin
 from tests.support.plugin import Plugin, RecordingService
 

@@ -1,8 +1,8 @@
 """The service taking up what hosts spooled while it was stuck or down."""
 
-from engram.hosts import spool
-from engram.hosts.backlog import take_up_spool
 from engram.hosts.openclaw.bundle import write_plugin
+from engram.operations.backlog import take_up_spool
+from engram.storage import spool
 from tests.support.plugin import Plugin, said, served
 from tests.support.scripted_model import slow
 

@@ -8,11 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from engram.home import Home
-from engram.hosts import spool
+from engram.base.home import Home
 from engram.hosts.openclaw import bundle
 from engram.hosts.openclaw.doctor import check_openclaw
 from engram.settings import Settings
+from engram.storage import spool
 from tests.support.openclaw import stand_in
 from tests.support.service import run_engram
 

@@ -7,7 +7,7 @@ from engram.hosts.openclaw.bundle import write_plugin
 from engram.hosts.openclaw.command import Agent
 from engram.hosts.openclaw.first_run import finish_install
 from engram.hosts.openclaw.install import Installed, uninstall
-from engram.service import control
+from engram.operations import control
 from tests.support.chats import json_lines, openclaw_events
 from tests.support.openclaw import Answers, stand_in
 

@@ -13,9 +13,9 @@ import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 
 from engram import Client
-from engram.home import Home
-from engram.hosts import spool
-from engram.hosts.launch import engram_command
+from engram.base.home import Home
+from engram.base.launch import engram_command
+from engram.storage import spool
 from tests.support.driver import wait_until
 from tests.support.openclaw import PATIENCE, Gateway, Outside, require_openclaw
 

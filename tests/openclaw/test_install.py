@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from engram.errors import EngramError
-from engram.home import Home
+from engram.base.errors import EngramError
+from engram.base.home import Home
 from engram.hosts.openclaw.command import Agent, Config
 from engram.hosts.openclaw.install import install
 from engram.hosts.openclaw.proposals import propose_settings

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from engram.llm import loan
+from engram.inference.llm import loan
 from tests.support.scripted_model import http_error
 
 SAID, FACT = "The boat is moored at pier nine.", "The user's boat lies at pier nine"

@@ -4,7 +4,7 @@ import stat
 
 import httpx
 
-from engram.hosts import spool
+from engram.storage import spool
 from engram.text.redact import redact
 from tests.support.driver import wait_until
 from tests.support.plugin import GROUP, MAIN, STABLE, said, spooled, texts

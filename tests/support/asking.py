@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime
 
-from engram.extract.types import Line
-from engram.llm.gateway import Endpoint, Gateway
+from engram.inference.llm.gateway import Endpoint, Gateway
 from engram.settings import LlmSettings
+from engram.understanding.types import Line
 
 SAID_AT = datetime(2026, 3, 9, 18, 30, tzinfo=UTC)
 

@@ -14,10 +14,10 @@ from pathlib import Path
 import uvicorn
 from pydantic import TypeAdapter
 
-from engram.hosts import spool
 from engram.hosts.openclaw.bundle import plugin_folder
 from engram.model import Event
 from engram.model.requests import ContextRequest
+from engram.storage import spool
 from tests.support.openclaw import require_node
 
 MAIN = "agent:main:main"

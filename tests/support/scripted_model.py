@@ -21,7 +21,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 from pkgutil import iter_modules
 
-from engram.extract import prompts
+from engram.understanding import prompts
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Request:
 
     @property
     def prompt(self):
-        """The name of the module in `engram.extract.prompts` whose instructions these are, or None."""
+        """The name of the module in `engram.understanding.prompts` whose instructions these are, or None."""
         for module in iter_modules(prompts.__path__):
             values = vars(import_module(f"{prompts.__name__}.{module.name}")).values()
             texts = (value for value in values if isinstance(value, str) and len(value) > 100)

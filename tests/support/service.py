@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import httpx
 import tomlkit
 
-from engram.home import Home
+from engram.base.home import Home
 from tests.support.driver import Driver, wait_until
 
 

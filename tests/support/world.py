@@ -5,14 +5,14 @@ from unittest.mock import patch
 from fastapi.testclient import TestClient
 from prefect import Task
 
+from engram.base.home import Home
 from engram.deployments.catalogue import CATALOGUE
-from engram.engine import Engine
-from engram.home import Home
+from engram.pipeline.batch import Run
+from engram.runtime.engine import Engine
 from engram.service.app import create_app
 from engram.service.chores import recover
 from engram.service.status import Service
 from engram.settings import Settings
-from engram.work.batch import Run
 from tests.support.driver import Driver
 
 

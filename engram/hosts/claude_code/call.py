@@ -6,12 +6,12 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from engram.errors import BadInput, EngramError
-from engram.home import Home
-from engram.hosts.claude_code import AGENT, project_of
+from engram.base.errors import BadInput, EngramError
+from engram.base.home import Home
+from engram.base.ids import derive_id
 from engram.hosts.claude_code.state import SessionState
 from engram.hosts.link import deliver, post
-from engram.ids import derive_id
+from engram.sources.project import CLAUDE_CODE, project_of
 
 CONTEXT_CHARS = 9_900
 """Above 10,000, Claude Code shows the model a preview and a path in place of the text."""
@@ -38,7 +38,9 @@ class Call:
     def report(self, kind: str, *, worth_spooling: bool = True, **fields: object) -> None:
         event = {"type": kind, "session": self.session, **fields}
         key = derive_id(event, self._occasion())
-        deliver(self.home, {"id": f"{AGENT}:{key}", "at": self._at, **event}, worth_spooling=worth_spooling)
+        deliver(
+            self.home, {"id": f"{CLAUDE_CODE}:{key}", "at": self._at, **event}, worth_spooling=worth_spooling
+        )
 
     def context(self, query: str = "", **more: object) -> tuple[str, str] | None:
         """The stable and the recalled block. None when the service does not give them in time."""
@@ -52,7 +54,7 @@ class Call:
         own = self.text("session_id")
         # `cwd` follows the agent's `cd`; the variable stays where the session began.
         project = project_of(os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd"))
-        session = {"id": own, "agent": AGENT, "project": project}
+        session = {"id": own, "agent": CLAUDE_CODE, "project": project}
         if self.in_subagent:
             session |= {"id": f"{own}:{self.text('agent_id')}", "parent": own}
         return session

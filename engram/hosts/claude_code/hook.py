@@ -5,11 +5,11 @@ import sys
 import time
 from collections.abc import Callable
 
-from engram import limits
-from engram.errors import EngramError
-from engram.home import Home
+from engram.base import limits
+from engram.base.errors import EngramError
+from engram.base.home import Home
 from engram.hosts.claude_code.call import Call
-from engram.hosts.spool import waiting
+from engram.storage.spool import waiting
 from engram.text.chunks import clip_middle
 from engram.text.redact import redact
 

@@ -10,14 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from engram.errors import BadInput
-from engram.files import write_atomically
-from engram.home import Home
+from engram.base.errors import BadInput
+from engram.base.files import write_atomically
+from engram.base.home import Home
+from engram.base.launch import engram_command
 from engram.hosts.checks import Check, failed, passed
-from engram.hosts.claude_code import AGENT
 from engram.hosts.claude_code.hook import HANDLERS, SUBAGENT_TOOLS
 from engram.hosts.dialog import Dialog
-from engram.hosts.launch import engram_command
+from engram.sources.project import CLAUDE_CODE
 
 Settings = dict[str, Any]
 
@@ -42,7 +42,7 @@ def install(home: Home, dialog: Dialog) -> None:
     if before.get("disableAllHooks"):
         dialog.say("Your settings have `disableAllHooks`. Nothing is remembered until you remove it.")
     add = ["claude", "mcp", "add", "--scope", "user", "engram", "-e", f"ENGRAM_HOME={home.path}", "--"]
-    server = engram_command("mcp", "--agent", AGENT)
+    server = engram_command("mcp", "--agent", CLAUDE_CODE)
     dialog.say(f"To let Claude search, store and forget on request too:\n  {shlex.join([*add, *server])}")
     if (projects := path.with_name("projects")).is_dir():
         dialog.say(f"To import your earlier sessions:\n  engram ingest {shlex.quote(str(projects))}")

@@ -3,18 +3,13 @@
 import shutil
 import time
 from contextlib import suppress
-from pathlib import Path
 
-from engram.files import write_atomically
-from engram.home import Home
-from engram.ids import derive_id
+from engram.base.files import write_atomically
+from engram.base.home import Home, state_folder
+from engram.base.ids import derive_id
 from engram.text.redact import redact
 
 _ABANDONED_SECONDS = 7 * 86_400
-
-
-def state_folder(home: Home) -> Path:
-    return home.path / "claude-code"
 
 
 class SessionState:

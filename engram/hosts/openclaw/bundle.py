@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from engram.files import write_atomically
-from engram.home import Home
+from engram.base.files import write_atomically
+from engram.base.home import Home
 
 PLUGIN_ID = "engram"
 ENTRY = f"plugins.entries.{PLUGIN_ID}"

@@ -10,7 +10,7 @@ from typing import Any
 
 import json5
 
-from engram.errors import BadInput, EngramError
+from engram.base.errors import BadInput, EngramError
 from engram.text.escape import one_line
 
 OLDEST = (2026, 9, 6)

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
-from engram.errors import EngramError
-from engram.home import Home
+from engram.base.errors import EngramError
+from engram.base.home import Home
+from engram.base.processes import is_running
 from engram.hosts.checks import Check, failed, from_message, passed, warning
 from engram.hosts.openclaw import bundle
 from engram.hosts.openclaw.bundle import ENTRY, PLUGIN_ID
@@ -16,7 +17,6 @@ from engram.hosts.openclaw.command import REJECTED_KEY, Agent, Config, OpenClaw
 from engram.hosts.openclaw.install import GRANT_ACCESS, GRANT_MODELS, install_record
 from engram.hosts.openclaw.proposals import owner_candidates
 from engram.model.session import OWNER
-from engram.processes import is_running
 from engram.settings import Settings
 
 _INSTALL = "engram install openclaw"

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from engram.errors import EngramError
-from engram.home import Home
+from engram.base.errors import EngramError
+from engram.base.home import Home
+from engram.base.launch import engram_command
 from engram.hosts import autostart, link
 from engram.hosts.dialog import Dialog
-from engram.hosts.launch import engram_command
 from engram.hosts.openclaw.command import Agent
 from engram.hosts.openclaw.install import Installed, install_record, note_install
-from engram.service import control
+from engram.operations import control
 
 _SUPERVISOR_SECONDS = 60
 

@@ -10,10 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from engram.config import change_settings, load_settings
-from engram.errors import BadInput
-from engram.files import write_atomically
-from engram.home import Home
+from engram.base.errors import BadInput
+from engram.base.files import write_atomically
+from engram.base.home import Home
 from engram.hosts import autostart
 from engram.hosts.dialog import Dialog
 from engram.hosts.openclaw import bundle
@@ -21,6 +20,7 @@ from engram.hosts.openclaw.bundle import ENTRY, PLUGIN_ID
 from engram.hosts.openclaw.command import REJECTED_KEY, Agent, Config, OpenClaw
 from engram.hosts.openclaw.proposals import propose_settings
 from engram.settings import Settings
+from engram.settings.loading import change_settings, load_settings
 
 GRANT_ACCESS = f"openclaw config set {ENTRY}.hooks.allowConversationAccess true"
 GRANT_MODELS = f"openclaw config set {ENTRY}.llm.allowAgentIdOverride true"

@@ -7,9 +7,9 @@ from typing import IO
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from engram.backup.export import snapshot
-from engram.backup.form import CONTENTS_HEADER, Contents, ImportRequest
-from engram.backup.restore import restore
+from engram.operations.backup.export import snapshot
+from engram.operations.backup.form import CONTENTS_HEADER, Contents, ImportRequest
+from engram.operations.backup.restore import restore
 from engram.service.status import TheEngine
 
 router = APIRouter(prefix="/backup", include_in_schema=False)

@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from engram.domain.scope import scope_of
 from engram.model import Conflict
 from engram.model.answers import Results
 from engram.model.requests import ResolveRequest, ScopeQuery
-from engram.places import locate
-from engram.scope import scope_of
+from engram.operations.conflicts import open_conflicts, resolve
+from engram.runtime.places import locate
 from engram.service.status import TheEngine
-from engram.steps.conflicts import open_conflicts, resolve
 
 router = APIRouter(prefix="/v1")
 

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter
 
-from engram.forget.forget import forget, preview
-from engram.forget.preview import Preview
+from engram.forgetting.forget import forget, preview
+from engram.forgetting.preview import Preview
 from engram.model import Forgotten
 from engram.model.requests import ForgetRequest
-from engram.places import locate
+from engram.runtime.places import locate
 from engram.service.status import TheEngine
 
 router = APIRouter()

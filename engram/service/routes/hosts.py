@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter
 
-from engram.errors import NotFound
+from engram.base.errors import NotFound
 from engram.hosts.chat_status import chat_status
 from engram.hosts.checks import Check
 from engram.hosts.probes import probe_models
-from engram.llm.loan import Loan
+from engram.inference.llm.loan import Loan
 from engram.model import Session
 from engram.model.fields import Input
 from engram.model.session import OWNER

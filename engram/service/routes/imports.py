@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
+from engram.hooks import imports
 from engram.service.status import TheEngine
 from engram.sources.parts import Import, Progress, ProgressRequest, Queued, WorkspaceImport
-from engram.steps import imports
 
 router = APIRouter(prefix="/imports", include_in_schema=False)
 

@@ -6,18 +6,18 @@ from fastapi import APIRouter, Body, Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Discriminator, Field, Tag
 
-from engram import limits
+from engram.base import limits
 from engram.context.build import build_context
+from engram.domain.scope import scope_of
 from engram.model import Accepted, Changes, Context, Event, FactPage, Memory, SessionInfo
 from engram.model.answers import Results
 from engram.model.requests import ContextRequest, FactQuery, RecallRequest, RememberRequest, SessionQuery
-from engram.places import locate, locate_to_read
-from engram.scope import scope_of
+from engram.operations import listing
+from engram.operations.intake import accept
+from engram.operations.remember import remember
+from engram.runtime.places import locate, locate_to_read
+from engram.runtime.search import recall
 from engram.service.status import TheEngine
-from engram.steps import listing
-from engram.steps.recall import recall
-from engram.steps.remember import remember
-from engram.work.intake import accept
 
 router = APIRouter(prefix="/v1")
 

@@ -2,13 +2,13 @@
 
 from fastapi import APIRouter
 
-from engram.hooks import HOOKS, Hook
+from engram.base.hook_names import HOOKS, Hook
 from engram.model import Status
 from engram.model.answers import Results
+from engram.operations.switches import HookState
 from engram.service.chores import append_analytics
 from engram.service.status import TheEngine, TheService
 from engram.settings import HooksSettings
-from engram.steps.switches import HookState
 
 router = APIRouter()
 

@@ -6,11 +6,11 @@ from typing import Literal
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from engram.errors import AlreadyDone
-from engram.relearn.plan import Plan, check_possible, fill_plan
-from engram.relearn.report import Applying, Update
+from engram.base.errors import AlreadyDone
+from engram.hooks.relearn.plan import Plan, check_possible, fill_plan
+from engram.hooks.relearn.report import Applying, Update
+from engram.runtime.failures import as_work_error
 from engram.service.status import Service, TheService, explain
-from engram.work.failures import as_work_error
 
 router = APIRouter(prefix="/relearn", include_in_schema=False)
 

@@ -8,7 +8,7 @@ from engram.sources.bookmarks.from_html import read_html
 from engram.sources.bookmarks.from_json import read_json
 from engram.sources.bookmarks.from_list import read_list
 from engram.sources.bookmarks.model import Bookmark, BookmarkFile, merged
-from engram.sources.decoding import unfenced
+from engram.text.decoding import unfenced
 
 __all__ = ["Bookmark", "BookmarkFile", "merged", "read_bookmarks"]
 

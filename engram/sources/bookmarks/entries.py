@@ -7,10 +7,10 @@ from datetime import tzinfo
 from html.entities import html5
 from urllib.parse import urlsplit
 
-from engram import limits
+from engram.base import limits
 from engram.sources.bookmarks.dates import BadDate, DateReader
 from engram.sources.bookmarks.model import Bookmark, BookmarkFile, merged, post_id_in, time_of_post
-from engram.sources.decoding import tidy
+from engram.text.decoding import tidy
 
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|(\w{1,32}));")
 # Services file a bookmark's reading state among its folders and tags.

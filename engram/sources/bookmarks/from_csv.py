@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Iterator
 
-from engram import limits
-from engram.errors import BadInput
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.sources.bookmarks.entries import Entry, Export
 from engram.sources.bookmarks.rows import URL_FIELDS, entry_of, field_name, format_of
 

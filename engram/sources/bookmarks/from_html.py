@@ -6,7 +6,7 @@ These are not HTML enough for an HTML parser: `DT` and `DD` are never closed, an
 import re
 from collections.abc import Iterator
 
-from engram.errors import BadInput
+from engram.base.errors import BadInput
 from engram.sources.bookmarks.entries import Entry, Export, unescape
 
 FOLDER_NESTING = 100

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from pydantic import JsonValue
 
-from engram.errors import BadInput
+from engram.base.errors import BadInput
 from engram.sources.bookmarks.entries import Entry, Export
 from engram.sources.bookmarks.rows import as_text, entry_of, format_of, with_plain_names
-from engram.sources.decoding import load_json
+from engram.text.decoding import load_json
 
 _ARCHIVE_PREFIX = re.compile(r"\s*window\.YTD\.(?:like|bookmark)s?\.part\d+\s*=")
 _LEADING_COMMENTS = re.compile(r"(?:\s*+(?://|#).*\n)++")

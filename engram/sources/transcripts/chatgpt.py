@@ -6,13 +6,13 @@ import zlib
 from datetime import tzinfo
 from pathlib import Path
 
-from engram import limits
-from engram.errors import BadInput
-from engram.ids import derive_id
+from engram.base import limits
+from engram.base.errors import BadInput
+from engram.base.ids import derive_id
 from engram.model.session import Session
-from engram.sources.decoding import UnknownFormat, decode
 from engram.sources.transcripts.model import Said, Transcripts
 from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, read_rows, spoken, text_of
+from engram.text.decoding import UnknownFormat, decode
 
 _MEMBER = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
 # Private-use characters enclose the markers that ChatGPT's page shows as citations.

@@ -2,10 +2,10 @@
 
 from datetime import tzinfo
 
-from engram.hosts.claude_code import AGENT, project_of
-from engram.ids import derive_id
+from engram.base.ids import derive_id
 from engram.model.fields import Role
 from engram.model.session import Session
+from engram.sources.project import CLAUDE_CODE, project_of
 from engram.sources.transcripts.branches import Node, on_live_branch
 from engram.sources.transcripts.model import Said, Transcripts
 from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, spoken, text_of
@@ -28,11 +28,11 @@ def read_claude_code(rows: list[Row], zone: tzinfo) -> Transcripts:
     sessions: dict[tuple[str, str | None], tuple[Session, dict[str, Said]]] = {}
     for row, each, live in zip(rows, said, on_live_branch(nodes), strict=True):
         if each and live:
-            session_id = as_name(row.fields.get("sessionId")) or AGENT
+            session_id = as_name(row.fields.get("sessionId")) or CLAUDE_CODE
             child = (as_name(row.fields.get("agentId")) or "side") if row.fields.get("isSidechain") else None
             if (session_id, child) not in sessions:
                 project = as_name(project_of(as_name(row.fields.get("cwd")) or ""))
-                session = Session(id=session_id, agent=AGENT, project=project)
+                session = Session(id=session_id, agent=CLAUDE_CODE, project=project)
                 sessions[session_id, child] = session, {}
             sessions[session_id, child][1].setdefault(derive_id(each.id, each.text), each)
     for key, (session, messages) in sessions.items():

@@ -2,7 +2,7 @@
 
 from datetime import tzinfo
 
-from engram.ids import derive_id
+from engram.base.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.model import Said, Transcripts
 from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, rows_of, spoken, text_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
-from engram.ids import derive_id
+from engram.base.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.branches import Node, on_live_branch
 from engram.sources.transcripts.model import Said, Transcripts

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import zstandard
 
-from engram import limits
-from engram.errors import BadInput
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.sources.transcripts.model import Transcripts
 from engram.sources.transcripts.openclaw import Events, agent_of, read_sessions
 from engram.sources.transcripts.rows import Fields, Row, as_name, parse_object

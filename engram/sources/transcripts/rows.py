@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Any
 
-from engram import limits
-from engram.errors import BadInput
+from engram.base import limits
+from engram.base.errors import BadInput
 from engram.sources.bookmarks.dates import BadDate, DateReader
-from engram.sources.decoding import load_json
+from engram.text.decoding import load_json
 from engram.text.wrappers import is_machine_text, strip_wrappers
 
 Fields = dict[str, Any]

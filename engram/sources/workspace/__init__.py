@@ -7,14 +7,14 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from engram import limits
-from engram.errors import BadInput
-from engram.files import path_text
-from engram.sources.decoding import decode, tidy
+from engram.base import limits
+from engram.base.errors import BadInput
+from engram.base.files import path_text
 from engram.sources.transcripts.model import Conversation
 from engram.sources.workspace.dumps import read_dump
 from engram.sources.workspace.notes import About, Line, day_in, last_updated, read_notes
 from engram.sources.workspace.observations import is_generated, read_observations
+from engram.text.decoding import decode, tidy
 from engram.text.redact import redact
 
 __all__ = [

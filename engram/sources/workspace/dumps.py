@@ -3,7 +3,7 @@
 import re
 from datetime import datetime, tzinfo
 
-from engram.ids import derive_id
+from engram.base.ids import derive_id
 from engram.model.fields import Role
 from engram.model.session import Session
 from engram.sources.transcripts.model import Said, Transcripts

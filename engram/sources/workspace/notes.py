@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from engram import limits
+from engram.base import limits
 from engram.model.fields import Priority, Time
 from engram.sources.bookmarks.model import Words
 from engram.sources.workspace.markdown import Statement, statements

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
 
-from engram import limits
+from engram.base import limits
 from engram.model.fields import Priority
 from engram.sources.workspace.notes import Line, clock_in, day_in
 

@@ -1,4 +1,4 @@
-// Events that wait on disk for the service. engram/hosts/spool.py describes the folder.
+// Events that wait on disk for the service. engram/storage/spool.py describes the folder.
 
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";

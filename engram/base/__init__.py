@@ -1,0 +1,1 @@
+"""What every package may use: errors, ids, limits, files and the home folder. It imports nothing heavy."""

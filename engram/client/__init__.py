@@ -1,0 +1,173 @@
+"""The Python client: one method for each route."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+from urllib.parse import quote
+
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from engram.client.connection import Connection
+from engram.model import (
+    Accepted,
+    Changes,
+    Conflict,
+    Context,
+    Event,
+    FactPage,
+    Forgotten,
+    Memory,
+    Message,
+    Session,
+    SessionInfo,
+    Status,
+)
+
+_Fields = Mapping[str, Any]
+
+
+class Client:
+    """With no arguments it finds the service of `ENGRAM_HOME`. Every failure is an `EngramError`.
+
+    A dictionary is accepted wherever a model is.
+    """
+
+    def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float = 120) -> None:
+        self._connection = Connection(url=url, token=token, timeout=timeout)
+
+    def send(self, events: Event | _Fields | Sequence[Event | _Fields]) -> Accepted:
+        """Returns once they are on disk."""
+        many = [events] if isinstance(events, BaseModel | Mapping) else events
+        typed = [{**_plain(e), "type": e.type} if isinstance(e, BaseModel) else e for e in many]
+        return Accepted(**self._send("/v1/events", typed))
+
+    def context(
+        self,
+        session: Session | _Fields,
+        query: str | None = None,
+        *,
+        recent: Sequence[Message | _Fields] | None = None,
+        tools: Sequence[str] | None = None,
+        max_chars: int | None = None,
+        already_loaded: Sequence[str] | None = None,
+    ) -> Context:
+        more = {"recent": recent, "tools": tools, "max_chars": max_chars, "already_loaded": already_loaded}
+        return Context(**self._post("/v1/context", session=session, query=query, **more))
+
+    def recall(
+        self,
+        query: str,
+        *,
+        session: Session | _Fields | None = None,
+        limit: int | None = None,
+        kinds: Sequence[str] | None = None,
+        history: bool = False,
+    ) -> list[Memory]:
+        answer = self._post(
+            "/v1/recall", query=query, session=session, limit=limit, kinds=kinds, history=history
+        )
+        return [Memory(**memory) for memory in answer["results"]]
+
+    def remember(
+        self,
+        text: str,
+        *,
+        session: Session | _Fields | None = None,
+        type: str | None = None,
+        tags: Sequence[str] | None = None,
+    ) -> Memory:
+        return Memory(**self._post("/v1/facts", text=text, session=session, type=type, tags=tags))
+
+    def facts(
+        self,
+        *,
+        user: str | None = None,
+        group: str | None = None,
+        type: str | None = None,
+        status: str | None = None,
+        source: str | None = None,
+        record: str | None = None,
+        entity: str | None = None,
+        tag: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> FactPage:
+        fields = {
+            "type": type,
+            "status": status,
+            "source": source,
+            "record": record,
+            "entity": entity,
+            "tag": tag,
+        }
+        return FactPage(
+            **self._get("/v1/facts", user=user, group=group, limit=limit, cursor=cursor, **fields)
+        )
+
+    def conflicts(self, *, user: str | None = None, group: str | None = None) -> list[Conflict]:
+        return [Conflict(**found) for found in self._get("/v1/conflicts", user=user, group=group)["results"]]
+
+    def resolve_conflict(
+        self, id: str, keep: Literal["old", "new", "both"], *, session: Session | _Fields | None = None
+    ) -> Conflict:
+        return Conflict(**self._post(f"/v1/conflicts/{_segment(id)}/resolve", keep=keep, session=session))
+
+    def forget(
+        self,
+        *,
+        session: Session | _Fields | None = None,
+        ids: Sequence[str] | None = None,
+        matching: str | None = None,
+        record: str | None = None,
+        all: bool = False,
+    ) -> Forgotten:
+        choice = {"ids": ids, "matching": matching, "record": record, "all": all}
+        return Forgotten(**self._post("/v1/forget", session=session, **choice))
+
+    def session(
+        self, id: str, *, user: str | None = None, group: str | None = None, agent: str | None = None
+    ) -> SessionInfo:
+        return SessionInfo(**self._get(f"/v1/sessions/{_segment(id)}", user=user, group=group, agent=agent))
+
+    def changes(self, since: int = 0) -> Changes:
+        return Changes(**self._get("/v1/changes", since=since))
+
+    def status(self) -> Status:
+        return Status(**self._get("/v1/status"))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _get(self, path: str, **query: object) -> Any:
+        return self._connection.call("GET", path, params=_given(query))
+
+    def _post(self, path: str, **fields: object) -> Any:
+        return self._send(path, _given(fields))
+
+    def _send(self, path: str, body: object) -> Any:
+        content = json.dumps(body, default=_plain)
+        return self._connection.call(
+            "POST", path, content=content, headers={"Content-Type": "application/json"}
+        )
+
+
+def _segment(id: str) -> str:
+    return quote(id, safe="", errors="replace")
+
+
+def _given(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _plain(value: object) -> Any:
+    # A child whose user was left out takes its parent's, so defaults are not filled in.
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_unset=True)
+    return to_jsonable_python(value)

@@ -1,0 +1,34 @@
+"""Text that must last but is no memory in itself, and is never searched."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from engram.base.ids import derive_id
+
+NoteKind = Literal[
+    "stable",  # by period: the block that its system prompt holds
+    "told",  # by period, time and block: a copy of what a session was given
+    "current_task",  # by scope and agent
+    "next_step",  # by scope and agent
+    "handoff_task",  # by child session, like the next two
+    "handoff_summary",
+    "handoff_result",
+]
+RENDERINGS: tuple[NoteKind, ...] = ("stable", "told")
+"""Made from memories, and so dropped rather than mended."""
+
+
+class Note(BaseModel):
+    kind: NoteKind
+    key: str
+    scope: str
+    text: str
+    evidence: list[str] = Field(default_factory=list)
+    """Ids of the memories that it quotes or was derived from."""
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def id(self) -> str:
+        return derive_id(self.kind, self.key)

@@ -1,0 +1,112 @@
+"""One row of the `memories` table: a fact or an episode."""
+
+import re
+import unicodedata
+from datetime import UTC, date, datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from engram.base.ids import derive_id
+from engram.domain.importance import current_importance
+from engram.model import Memory, Source
+from engram.model.fields import FactStatus, FactType, Kind, Origin, Priority, Role, SourceKind
+
+WITHDRAWN = "withdrawn"
+"""The tag of a superseded fact that should not have been learned. It says nothing against its message."""
+
+# Symbols stay, so that C and C++, or -5 and 5, are different statements.
+_WORDS = re.compile(r"-?\d+(?:[.,:]\d+)*|[^\s.,;:!?\"'’“”()。，！？]+")
+
+
+def fingerprint(text: str) -> str:
+    """Equal for texts that differ only in case, spacing or punctuation."""
+    return derive_id(_WORDS.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    id: str
+    kind: Kind
+    text: str
+    context: str = ""
+    """More words for the keyword index only, such as the neighbouring messages."""
+
+    scope: str
+    agent: str
+    agent_only: bool = False
+    """Hidden from the user's other agents: summaries, the workspace and its identity."""
+    project: str | None = None
+    sender: str | None = None
+    """The user who said it, as the host vouches. `speaker` is only a display name."""
+    speaker: str | None = None
+    origin: Origin
+    said_at: datetime
+    received_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    source_kind: SourceKind
+    session: str | None = None
+    message: str | None = None
+    record: str | None = None
+    url: str | None = None
+    quote: str | None = None
+    imported: bool = False
+    """It came from a file or a bulk event, not from a live turn."""
+    made_by: str | None = None
+    """The rule, or the prompt and model, that worded it."""
+
+    thread: str | None = None
+    """The period or imported conversation that it belongs to."""
+    seq: int = 0
+    """An episode's place in its thread, counted from 1 without gaps."""
+    role: Role | None = None
+
+    type: FactType | None = None
+    status: FactStatus = "active"
+    importance: float = 0.5
+    """Before decay."""
+    priority: Priority = "medium"
+    count: int = 1
+    tags: list[str] = Field(default_factory=list)
+    entities: list[str] = Field(default_factory=list)
+    happened_on: date | None = None
+    supersedes: list[str] = Field(default_factory=list)
+    evidence: list[str] = Field(default_factory=list)
+    """Ids of the episodes, facts or events that it was derived from. Forgetting follows these."""
+    slot: str | None = None
+    """What it is the value of, such as `name`. A newer fact for the slot, or a parent slot, replaces it."""
+    wrong: str | None = None
+    """For a correction, the value that was wrong."""
+    right: str | None = None
+    in_log: bool = False
+    """It is part of its agent's observation log."""
+
+    def same_person(self, other: "Record") -> bool:
+        """Whether "I" means one person in both. Several named people can share a sender in an import."""
+        names = {record.speaker for record in (self, other) if record.speaker != record.sender} - {None}
+        return self.sender == other.sender and len(names) <= 1
+
+    def to_memory(self, score: float | None = None) -> Memory:
+        shared = {"id", "kind", "text", "scope", "agent", "project", "speaker", "origin", "said_at", "status"}
+        of_facts = {"type", "priority", "count", "tags", "entities", "happened_on", "supersedes"}
+        is_fact = self.kind == "fact"
+        return Memory(
+            **self.model_dump(include=shared | of_facts if is_fact else shared),
+            source=Source(
+                kind=self.source_kind,
+                session=self.session,
+                message=self.message,
+                record=self.record,
+                url=self.url,
+                quote=self.quote,
+            ),
+            score=score,
+            importance=round(self.importance_now(), 3) if is_fact else None,
+        )
+
+    def importance_now(self) -> float:
+        return current_importance(self.type, self.importance, datetime.now(UTC) - self.said_at)
+
+
+REFLECTION = "reflection"
+"""The tag of a fact that `reflect` worded from others."""

@@ -1,1 +1,0 @@
-"""Finding facts in a conversation, by rules or with a language model."""

@@ -1,0 +1,105 @@
+"""The turn that asks for something to be forgotten names it once more, and is reported only afterwards."""
+
+import re
+import time
+from datetime import UTC, datetime
+
+from pydantic import BaseModel
+
+from engram.base.ids import derive_id
+from engram.domain.record import Record
+from engram.runtime.engine import Engine
+from engram.runtime.places import Place
+from engram.runtime.tombstones import Tombstones, hasher_of, save_tombstones, tombstones_of
+from engram.storage.lance import where
+
+_MARK = "asked-to-forget:"
+_ANSWER_MARK = "answer-to-forget:"
+_LONGEST_TURN_SECONDS = 15 * 60
+_REQUEST = re.compile(
+    r"(?<!n['’]t )(?<!dont )(?<!not )(?<!never )(?<!ever )(?<!\bi )(?<!always )(?<!often )(?<!jangan )"
+    r"\b(?:forget|unlearn|lupakan|lupain|vergiss|oublie[zr]?|olvida|olvídate|esque[cç][ae]|dimentica"
+    r"|vergeet|забудь(?:те)?|stop remembering|(?:from|out of) (?:your )?memor(?:y|ies))\b"
+    r"|(?<![别要])忘[记掉了]|忘れて|잊어",
+    re.IGNORECASE,
+)
+_REMOVAL = re.compile(
+    r"\b(?:forgot|delet|remov|eras|wip(?:e|ing)|scrub|purg|drop|get rid|(?:di|meng)?hapus|lösch|supprim|effac"
+    r"|borra|elimin|apag|удал)|删|削除|삭제",
+    re.IGNORECASE,
+)
+
+
+class _Request(BaseModel):
+    session: str
+    user: str
+    at: float
+
+
+def asks_to_forget(text: str) -> bool:
+    return bool(_REQUEST.search(text))
+
+
+def expect_asking_turn(engine: Engine, place: Place) -> None:
+    request = _Request(session=place.session.id, user=place.user, at=time.time())
+    engine.ledger.marks.set(_MARK + engine.scope(place.session.realm), request.model_dump_json())
+
+
+def unanswered_request(engine: Engine, place: Place) -> Record | None:
+    """Claude Code reports a prompt before its answer, so there the asking message is stored already."""
+    since = datetime.fromtimestamp(time.time() - _LONGEST_TURN_SECONDS, UTC)
+    own = where.equals(scope=place.scope, kind="episode", agent=place.agent, imported=False)
+    recent = engine.memories.select(where.all_of(own, where.between("said_at", since, None)))
+    last = {episode.thread: episode for episode in sorted(recent, key=lambda episode: episode.seq)}
+    asking = [e for e in last.values() if e.sender == place.user and asks_to_forget(e.text)]
+    return max(asking, key=lambda episode: episode.said_at, default=None)
+
+
+def expect_answer(engine: Engine, request: Record) -> None:
+    engine.ledger.marks.set(_ANSWER_MARK + derive_id(request.scope, request.session), str(time.time()))
+
+
+def _is_expected_answer(engine: Engine, place: Place, prompts: list[Record]) -> bool:
+    key = _ANSWER_MARK + derive_id(place.scope, place.session.id)
+    if (asked_at := engine.ledger.marks.get(key)) is None:
+        return False
+    engine.ledger.marks.delete(key)
+    return not prompts and time.time() < float(asked_at) + _LONGEST_TURN_SECONDS
+
+
+def without_forgotten(
+    engine: Engine, place: Place, episodes: list[Record], ended: datetime | None
+) -> list[Record]:
+    """What may be kept of a turn. Asked at the door, so that the rest does not even reach the ledger."""
+    tombstones = Tombstones(engine)
+    if not tombstones.exist:
+        return episodes
+    prompts = [episode for episode in episodes if episode.origin == "user"]
+    asks_again = any(asks_to_forget(p.text) and tombstones.blocks(place.scope, p.text) for p in prompts)
+    is_answer = _is_expected_answer(engine, place, prompts)
+    if is_answer or (prompts and (_is_awaited(engine, place, episodes, ended) or asks_again)):
+        hasher = hasher_of(engine)
+        stones = [stone for episode in episodes for stone in tombstones_of(hasher, episode)]
+        save_tombstones(engine, place.scope, stones, time.time())
+        return []
+    return [kept for episode in episodes if (kept := tombstones.admit(episode))]
+
+
+def _is_awaited(engine: Engine, place: Place, episodes: list[Record], ended: datetime | None) -> bool:
+    marks, key = engine.ledger.marks, _MARK + engine.scope(place.session.realm)
+    if (saved := marks.get(key)) is None:
+        return False
+    request = _Request.model_validate_json(saved)
+    end = ended.timestamp() if ended else time.time()
+    if request.user != place.user or min(end, time.time()) > request.at + _LONGEST_TURN_SECONDS:
+        return False
+    # A tool that is served over MCP cannot tell which session it was called from.
+    found = any(asks_to_forget(episode.text) for episode in episodes if episode.origin == "user")
+    is_same_session = request.session == place.session.id
+    if is_same_session and not found:
+        began = episodes[0].said_at.timestamp()
+        was_under_way = request.at - _LONGEST_TURN_SECONDS < began < request.at - (began % 1 == 0) <= end
+        found = was_under_way or any(_REMOVAL.search(episode.text) for episode in episodes)
+    if found or (is_same_session and end >= request.at):
+        marks.delete(key)
+    return found

@@ -1,0 +1,102 @@
+"""Forgetting. When it returns, the text is in no file that Engram wrote."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+from engram.forgetting.asking import expect_asking_turn
+from engram.forgetting.eraser import is_statement
+from engram.forgetting.journal import finish_forgetting, write_journal
+from engram.forgetting.pending import drop_work, pending_work, scrub_spool, scrub_work
+from engram.forgetting.plan import Plan, make_plan
+from engram.forgetting.preview import Loss, Preview
+from engram.forgetting.user_files import FILE_MARK
+from engram.model import Forgotten
+from engram.model.requests import ForgetRequest
+from engram.runtime.engine import Engine
+from engram.runtime.places import Place
+from engram.runtime.tombstones import (
+    ANYBODY,
+    Tombstone,
+    hasher_of,
+    save_tombstones,
+    text_tombstone,
+    tombstones_of,
+)
+from engram.runtime.tombstones.digests import Hasher
+from engram.text.chunks import clip
+
+_NOTE = "The host keeps transcripts of its own, which Engram cannot reach. Nor can it reach earlier exports."
+_LOSSES_SHOWN = 200
+_SHOWN_CHARS = 300
+
+
+def forget(engine: Engine, place: Place, request: ForgetRequest, *, own_only: bool = False) -> Forgotten:
+    """`own_only`: an id of what somebody else said is treated as unknown. It is for a group's members."""
+    with engine.writing:
+        finish_forgetting(engine)
+        plan = make_plan(engine, place, request, own_only=own_only)
+        if not request.record:
+            scrub_spool(engine, plan.reach, plan.eraser, whole_scope=request.all)
+        with engine.ledger.transaction():
+            _clear_ledger(engine, plan, request)
+            if not request.record:
+                stones = _tombstones(hasher_of(engine), plan)
+                save_tombstones(engine, plan.reach.home, stones, time.time())
+                expect_asking_turn(engine, place)
+            _count(engine, plan)
+            write_journal(engine, plan)
+            engine.forgettings += 1
+        finish_forgetting(engine)
+    return _answer(plan)
+
+
+def preview(engine: Engine, place: Place, request: ForgetRequest) -> Preview:
+    """What `forget` would do now."""
+    plan = make_plan(engine, place, request)
+    kept = {before.id: after.text for before, after in plan.shortened()}
+    losses = [
+        Loss(
+            id=record.id,
+            kind=record.kind,
+            text=clip(record.text, _SHOWN_CHARS),
+            kept=clip(kept.get(record.id, ""), _SHOWN_CHARS),
+        )
+        for record in sorted(plan.losses(), key=lambda record: record.kind != "fact")[:_LOSSES_SHOWN]
+    ]
+    return Preview(**_answer(plan).model_dump(), scope=plan.reach.home, losses=losses)
+
+
+def _answer(plan: Plan) -> Forgotten:
+    kinds = Counter(record.kind for record in plan.losses())
+    return Forgotten(
+        facts=kinds["fact"], episodes=kinds["episode"], files=sorted(plan.files.paths), note=_NOTE
+    )
+
+
+def _clear_ledger(engine: Engine, plan: Plan, request: ForgetRequest) -> None:
+    for work in pending_work(engine, plan.reach):
+        if request.all or (request.record and work.is_from(request.record)):
+            drop_work(engine, work)
+        else:
+            scrub_work(engine, work, plan.eraser)
+    if request.record:
+        engine.ledger.marks.delete(FILE_MARK + request.record)
+
+
+def _tombstones(hasher: Hasher, plan: Plan) -> Iterator[Tombstone]:
+    eraser = plan.eraser
+    phrases = {phrase: {ANYBODY} for phrase in eraser.literal_phrases if phrase} | eraser.phrases
+    for phrase, senders in phrases.items():
+        yield from (Tombstone("phrase", hasher.phrase(phrase), sender, len(phrase)) for sender in senders)
+    for record in plan.losses():
+        yield from tombstones_of(hasher, record)
+        if record.quote and is_statement(record):
+            yield text_tombstone(hasher, record.quote, record.sender or ANYBODY)
+    yield from (text_tombstone(hasher, line, ANYBODY) for line in plan.files.lines)
+
+
+def _count(engine: Engine, plan: Plan) -> None:
+    facts = Counter((r.type, r.source_kind) for r in plan.removed.values() if r.kind == "fact")
+    for (fact_type, source), count in facts.items():
+        engine.ledger.activity.add("fact_changes", op="forgotten", type=fact_type, source=source, facts=count)

@@ -1,0 +1,1 @@
+"""What each deployment does, as plain functions that know nothing of Prefect."""

@@ -1,0 +1,68 @@
+"""Storing a turn's messages, and noticing corrections among them."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from engram.domain.outcome import NewWork, Outcome
+from engram.domain.payloads import Capture, LearnCorrection
+from engram.domain.record import Record
+from engram.inference.models import Models
+from engram.recall.neighbours import text_to_embed
+from engram.runtime.engine import Engine
+from engram.runtime.episodes import OVERFLOW, link_neighbours
+from engram.storage.lance import where
+from engram.understanding.corrections import may_be_correction
+
+Surroundings = Mapping[tuple[str | None, int], Record]
+"""Episodes by thread and place."""
+
+_REACH = 4
+EMBEDDED_AT_ONCE = 32
+"""A run with more messages leaves their vectors to `enrich`, so that keywords find them sooner."""
+
+
+def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
+    """The turns' own episodes and the stored ones around them, in one query for the whole run."""
+    new = [episode for turn in turns for episode in turn.episodes]
+    places: dict[str | None, list[int]] = defaultdict(list)
+    for episode in new:
+        places[episode.thread].append(episode.seq)
+    if not places:
+        return {}
+    near = where.all_of(
+        where.EPISODES,
+        where.one_of("thread", filter(None, places)),
+        where.between("seq", min(map(min, places.values())) - _REACH, max(map(max, places.values())) + 2),
+    )
+    return {(episode.thread, episode.seq): episode for episode in [*engine.memories.select(near), *new]}
+
+
+def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) -> Outcome:
+    new = turn.episodes
+    if not new:
+        return Outcome(skipped="nothing_new")
+    thread, first, last = new[0].thread, new[0].seq, new[-1].seq
+    beside = [
+        around[thread, seq] for seq in (first - 2, first - 1, last + 1, last + 2) if (thread, seq) in around
+    ]
+    outcome = Outcome(add=new, edit=link_neighbours(new, beside))
+    outcome.follow_on = [
+        NewWork.of(
+            "learn-correction", LearnCorrection(episode=episode.id), scope=episode.scope, thread=thread
+        )
+        for episode in new
+        if episode.origin == "user"
+        and OVERFLOW not in episode.tags
+        and may_be_correction(episode.text, _answered(episode, around), models.embedder.english())
+    ]
+    if embed:
+        vectors = models.embedder.embed_if_quick([text_to_embed(episode) for episode in new])
+        if vectors is not None:
+            outcome.vectors = {episode.id: vector for episode, vector in zip(new, vectors, strict=True)}
+    return outcome
+
+
+def _answered(episode: Record, around: Surroundings) -> str | None:
+    """The assistant's last message before `episode`."""
+    earlier = (around.get((episode.thread, episode.seq - step)) for step in range(1, _REACH + 1))
+    return next((other.text for other in earlier if other and other.role == "assistant"), None)

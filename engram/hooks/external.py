@@ -1,0 +1,99 @@
+"""What imports share: where their memories go, and what a fact from outside looks like."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+
+from engram.base.hook_names import Hook
+from engram.base.ids import derive_id
+from engram.domain.importance import first_importance
+from engram.domain.outcome import NewWork
+from engram.domain.payloads import Payload
+from engram.domain.record import Record
+from engram.domain.scope import scope_of
+from engram.model.fields import SourceKind
+from engram.model.session import MAIN_AGENT
+from engram.runtime.engine import Engine
+from engram.sources.parts import Options
+from engram.storage.lance import where
+
+
+class Destination(Payload):
+    scope: str
+    agent: str
+    project: str | None = None
+    session: str | None = None
+    record: str
+    at: datetime
+    """When it arrived, which is the date of whatever has none."""
+    use_model: bool = False
+    ticket: str | None = None
+    """Set for what `engram ingest` brought, which waits for all the work that carries it."""
+
+    @property
+    def user(self) -> str:
+        """Of a file, which always goes to a user's scope."""
+        return self.scope.removeprefix("user:")
+
+    def work(self, hook: Hook, job: Payload, weight: int, *, bulk: bool = True) -> NewWork:
+        return NewWork.of(hook, job, scope=self.scope, thread=self.ticket, bulk=bulk, weight=max(1, weight))
+
+    def id_of(self, engine: Engine, *parts: object) -> str:
+        """The same whichever file or event brings the thing, so that it is stored once."""
+        owner = self.agent if engine.settings.agent(self.agent).isolated else None
+        return derive_id(engine.scope(self.scope), owner, *parts)
+
+    def fact(
+        self,
+        fact_id: str,
+        source_kind: SourceKind,
+        text: str,
+        *,
+        url: str | None,
+        at: datetime | None = None,
+        quote: str | None = None,
+        topics: Sequence[str] = (),
+    ) -> Record:
+        return Record(
+            id=fact_id,
+            kind="fact",
+            type="insight",
+            text=text,
+            scope=self.scope,
+            agent=self.agent,
+            project=self.project,
+            origin="external",
+            said_at=at or self.at,
+            source_kind=source_kind,
+            session=self.session,
+            record=self.record,
+            url=url,
+            quote=quote,
+            imported=True,
+            made_by="rules",
+            importance=first_importance("insight", "medium"),
+            tags=list(topics),
+            entities=list(dict.fromkeys([*topics, *([self.project] if self.project else [])])),
+        )
+
+
+def destination(options: Options, record: str, at: datetime | None = None) -> Destination:
+    return Destination(
+        scope=scope_of(options.user),
+        agent=options.agent or MAIN_AGENT,
+        project=options.project,
+        record=record,
+        at=at or datetime.now(UTC),
+        use_model=options.use_model,
+        ticket=options.ticket,
+    )
+
+
+def overruled(engine: Engine, ids: Collection[str], record: str) -> set[str]:
+    """Those of `ids` that lost to something outside their own source. The source cannot bring them back."""
+    winners = engine.memories.select(where.has_any("supersedes", ids)) if ids else []
+    return {
+        key
+        for fact in winners
+        if fact.record != record or fact.type == "correction"
+        for key in fact.supersedes
+    }

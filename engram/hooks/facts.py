@@ -1,0 +1,60 @@
+"""Between stored episodes and the extractors' lines and drafts."""
+
+from collections.abc import Sequence
+
+from engram.base.ids import derive_id
+from engram.domain.importance import first_importance
+from engram.domain.record import Record, fingerprint
+from engram.domain.scope import PROJECT_ONLY
+from engram.model.fields import FactType
+from engram.understanding.types import Draft, Findings, Line
+
+USERS_OWN_TYPES: tuple[FactType, ...] = ("profile", "preference", "correction")
+"""Only a user's own words make these."""
+_FROM_EPISODE = {
+    *("scope", "agent", "project", "sender", "speaker", "origin", "said_at", "received_at"),
+    *("source_kind", "session", "message", "record", "imported", "thread"),
+}
+_HERE = ("this repo", "this project", "this codebase", "proyek ini", "repo ini")
+
+
+def as_line(episode: Record, *, is_new: bool = True) -> Line:
+    named = episode.speaker != episode.sender or episode.scope.startswith("group:")
+    speaker = episode.speaker if named else None
+    return Line(episode.role or "user", episode.text, episode.said_at, speaker, is_new)
+
+
+def facts_from(findings: Findings, episodes: Sequence[Record], *, in_log: bool = False) -> list[Record]:
+    """`episodes` are those that the extractor's lines were made from, in the same order."""
+    return [_fact(draft, episodes[draft.line], findings.made_by, in_log) for draft in findings.facts]
+
+
+def project_tags(text: str, fact_type: FactType, project: str | None) -> list[str]:
+    """A preference holds in every project, unless it names the one that it was said in."""
+    lowered = text.casefold()
+    here = project and any(words in lowered for words in (*_HERE, project.casefold().rsplit("/")[-1]))
+    return [PROJECT_ONLY] if fact_type == "preference" and here else []
+
+
+def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Record:
+    own_words = episode.origin == "user"
+    fact_type = draft.type if own_words or draft.type not in USERS_OWN_TYPES else "observation"
+    return Record(
+        **episode.model_dump(include=_FROM_EPISODE),
+        id=derive_id("fact", episode.id, fingerprint(draft.text)),
+        kind="fact",
+        text=draft.text,
+        quote=draft.quote,
+        made_by=made_by,
+        type=fact_type,
+        priority=draft.priority,
+        importance=first_importance(fact_type, draft.priority),
+        tags=project_tags(draft.quote, fact_type, episode.project),
+        entities=list(draft.entities),
+        happened_on=draft.happened_on,
+        evidence=[episode.id],
+        slot=draft.slot if fact_type == "profile" else None,
+        wrong=draft.wrong if fact_type == "correction" else None,
+        right=draft.right if fact_type == "correction" else None,
+        in_log=in_log,
+    )

@@ -1,0 +1,248 @@
+"""`ingest-bookmarks`. A bookmark is stored first, so that it never waits for the web or for a model.
+
+Reading its page is follow-on work, and so is asking a model about that page.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import Field
+
+from engram.base import limits
+from engram.base.ids import derive_id
+from engram.domain.outcome import Edit, NewWork, Outcome
+from engram.domain.payloads import Payload
+from engram.domain.record import Record
+from engram.hooks.external import Destination
+from engram.inference.models import Models
+from engram.model.events import BookmarkItem
+from engram.runtime.engine import Engine
+from engram.sources.bookmarks import Bookmark, merged
+from engram.sources.estimate import MODEL_PAGE_CHARS
+from engram.sources.fetch import Fetcher, Miss, Page
+from engram.sources.fetch_addresses import any_addresses, public_addresses
+from engram.sources.fetch_insights import INSIGHTS, key_sentences
+from engram.text.chunks import chunk, clip
+from engram.text.redact import REDACTED, redact
+from engram.understanding.prompts.claims import Claim
+from engram.understanding.prompts.insights import insights
+
+_PAGE_CHARS = 100_000
+_BOOKMARKS_PER_JOB = 500
+_BOOKMARKS_IN_PASSING = 20
+"""So few do not wait behind a large import."""
+_PAGES_PER_JOB = 20
+_NOTE_CHARS = 1_500
+_TITLE_CHARS = 400
+_LABEL = "Bookmark: "
+_Item = TypeVar("_Item", Bookmark, BookmarkItem)
+
+
+class PageText(Payload):
+    bookmark: str
+    title: str
+    text: str
+
+
+class BookmarkJob(Payload):
+    """Holds one of `items`, `pages` and `page`."""
+
+    to: Destination
+    items: list[Bookmark] = Field(default_factory=list)
+    fetch: bool = False
+    pages: list[str] = Field(default_factory=list)
+    """Ids of stored bookmarks whose pages are to be read."""
+    page: PageText | None = None
+    """A page that was read, for a model."""
+
+
+@dataclass
+class Progress:
+    job: BookmarkJob
+    outcome: Outcome = field(default_factory=Outcome)
+    unread: list[Record] = field(default_factory=list)
+    pages: list[Page | Miss] = field(default_factory=list)
+    """One for each of `unread`."""
+
+
+def bookmark_work(items: Sequence[Bookmark], to: Destination, *, fetch: bool) -> list[NewWork]:
+    """For bookmarks that are redacted already. A model is asked only about pages that are fetched."""
+    items = merged(items)
+    parts = (items[start : start + _BOOKMARKS_PER_JOB] for start in range(0, len(items), _BOOKMARKS_PER_JOB))
+    bulk = len(items) > _BOOKMARKS_IN_PASSING
+    jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in parts)
+    return [to.work("ingest-bookmarks", job, len(job.items), bulk=bulk) for job in jobs]
+
+
+def from_event(item: BookmarkItem) -> Bookmark:
+    title = " ".join((item.title or "").split())
+    return Bookmark(url=item.url, title=title, text=(item.text or "").strip(), tags=item.tags, at=item.at)
+
+
+def redacted(item: _Item) -> _Item:
+    changes: dict[str, object] = {}
+    for name, value in item:
+        if isinstance(value, str):
+            changes[name] = redact(value)
+        elif isinstance(value, list):
+            changes[name] = list(map(redact, value))
+    return item.model_copy(update=changes)
+
+
+def _work(job: BookmarkJob, weight: int) -> NewWork:
+    return job.to.work("ingest-bookmarks", job, weight)
+
+
+def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Progress:
+    """Decides what is new. `planned` has the bookmarks of this run's earlier jobs, not stored yet."""
+    if not job.items:
+        stored = engine.memories.get([job.page.bookmark] if job.page else job.pages)
+        return Progress(job, unread=[fact for fact in stored.values() if _is_unread(engine, fact)])
+    facts = [fact for item in job.items for fact in _facts(engine, job.to, item)]
+    known = engine.memories.get(fact.id for fact in facts)
+    outcome = Outcome()
+    for fact in facts:
+        old = planned.get(fact.id) or known.get(fact.id)
+        if old is None:
+            outcome.add.append(fact)
+        elif news := _news(old, fact):
+            outcome.edit.append(Edit.model_validate({"id": old.id, **news}))
+        planned[fact.id] = fact if old is None else old.model_copy(update=news)
+    if job.fetch:
+        heads = (planned[_id_of(engine, job.to, item)] for item in job.items if _has_page(item))
+        outcome.follow_on = _reading(job.to, [fact for fact in heads if _is_unread(engine, fact)])
+    if not (outcome.add or outcome.edit or outcome.follow_on):
+        outcome.skipped = "nothing_new"
+    return Progress(job, outcome)
+
+
+def _id_of(engine: Engine, to: Destination, bookmark: Bookmark) -> str:
+    return to.id_of(engine, "bookmark", bookmark.key)
+
+
+def _facts(engine: Engine, to: Destination, bookmark: Bookmark) -> list[Record]:
+    """The bookmark itself, and the rest of a note that is too long for one fact."""
+    key, heading = _id_of(engine, to, bookmark), _heading(bookmark)
+    facts = []
+    for index, note in enumerate(chunk(bookmark.text, _NOTE_CHARS) or [""]):
+        fact_id = derive_id(key, note) if index else key
+        text = f"{heading}\n{note}".strip()
+        topics = bookmark.topics[: limits.TAGS]
+        facts.append(to.fact(fact_id, "bookmark", text, url=bookmark.url, at=bookmark.at, topics=topics))
+        facts[-1].evidence = [key] if index else []
+    return facts
+
+
+def _heading(bookmark: Bookmark) -> str:
+    by = f"post by @{bookmark.author}" if bookmark.author else ""
+    name = f"{bookmark.title} ({by})" if bookmark.title and by else bookmark.title or by or bookmark.url
+    return _LABEL + clip(name, _TITLE_CHARS)
+
+
+def _news(old: Record, new: Record) -> dict[str, object]:
+    """What another export knows beyond the stored bookmark. Nothing is taken away, so two exports settle."""
+    old_heading, *old_notes = old.text.split("\n")
+    new_heading, *new_notes = new.text.split("\n")
+    takes_title = _is_untitled(old_heading) and not _is_untitled(new_heading)
+    notes = old_notes + [note for note in new_notes if note.strip() and note not in old_notes]
+    text = "\n".join([new_heading if takes_title else old_heading, *notes])
+    tags = list(dict.fromkeys(old.tags + new.tags))[: limits.TAGS]
+    news: dict[str, object] = {}
+    if text != old.text and len(text) <= limits.FACT_CHARS:
+        news["text"] = text
+    if tags != old.tags:
+        news |= {"tags": tags, "entities": list(dict.fromkeys(old.entities + tags))}
+    if new.said_at < old.said_at:
+        news["said_at"] = new.said_at
+    return news
+
+
+def _is_untitled(heading: str) -> bool:
+    return heading.removeprefix(_LABEL).lower().startswith(("http://", "https://"))
+
+
+def _has_page(bookmark: Bookmark) -> bool:
+    """X shows a post only to a browser that is signed in, and a redacted address leads nowhere."""
+    return bookmark.post_id is None and REDACTED not in bookmark.url
+
+
+def _read_mark(fact: Record) -> tuple[str, str]:
+    # A bookmark that was forgotten and imported again has a new `received_at`, and is read again.
+    return f"page:{fact.id}", str(int(fact.received_at.timestamp() * 1000))
+
+
+def _is_unread(engine: Engine, fact: Record) -> bool:
+    key, value = _read_mark(fact)
+    return engine.ledger.marks.get(key) != value
+
+
+def _reading(to: Destination, facts: Sequence[Record]) -> list[NewWork]:
+    """Deals each host's pages out over the jobs, since only different hosts are read at the same time."""
+    ids = [fact.id for fact in sorted(facts, key=lambda fact: urlsplit(fact.url or "").netloc)]
+    jobs = -(-len(ids) // _PAGES_PER_JOB)
+    return [_work(BookmarkJob(to=to, pages=ids[first::jobs]), _PAGES_PER_JOB * 10) for first in range(jobs)]
+
+
+def fetch_pages(models: Models, progress: Progress, fetched: set[str]) -> Progress:
+    """`fetched` has the bookmarks that this run's earlier jobs have read."""
+    if progress.job.pages:
+        progress.unread = [fact for fact in progress.unread if fact.id not in fetched]
+        fetcher = Fetcher(any_addresses if models.settings.ingest.allow_private else public_addresses)
+        progress.pages = fetcher.read([fact.url or "" for fact in progress.unread]) if progress.unread else []
+        fetched.update(fact.id for fact in progress.unread)
+    return progress
+
+
+def find_insights(models: Models, progress: Progress) -> Outcome:
+    job, outcome = progress.job, progress.outcome
+    if job.items:
+        return outcome
+    model = models.language_model("ingest-bookmarks", job.to.agent, bulk=True) if job.to.use_model else None
+    if job.page and progress.unread:
+        title, text = job.page.title, job.page.text
+        claims = insights(model, title, text) if model else _as_claims(key_sentences(title, "", text))
+        _keep(outcome, progress.unread[0], title, claims, f"insights/1 {model.name}" if model else "rules")
+    for fact, page in zip(progress.unread, progress.pages, strict=False):
+        if isinstance(page, Miss):
+            outcome.marks.update([_read_mark(fact)] if page.is_final else [])
+            continue
+        title, summary, text = (
+            redact(part)[:_PAGE_CHARS] for part in (page.title, page.description, page.text)
+        )
+        if model and (whole := f"{summary}\n{text}".strip()):
+            shown = PageText(bookmark=fact.id, title=title[:_TITLE_CHARS], text=whole[:MODEL_PAGE_CHARS])
+            outcome.follow_on.append(_work(BookmarkJob(to=job.to, page=shown), 100))
+        else:
+            _keep(outcome, fact, title, _as_claims(key_sentences(title, summary, text)), "rules")
+    if all(isinstance(page, Miss) for page in progress.pages) and not (job.page and progress.unread):
+        outcome.skipped = next(
+            (page.value for page in progress.pages if isinstance(page, Miss)), "nothing_new"
+        )
+    return outcome
+
+
+def _as_claims(sentences: Iterable[str]) -> list[Claim]:
+    return [Claim(quote=sentence, text=sentence) for sentence in sentences]
+
+
+def _keep(outcome: Outcome, bookmark: Record, page_title: str, claims: Sequence[Claim], made_by: str) -> None:
+    heading, newline, notes = bookmark.text.partition("\n")
+    if _is_untitled(heading) and page_title:
+        heading = _LABEL + clip(" ".join(page_title.split()), _TITLE_CHARS)
+        outcome.edit.append(Edit(id=bookmark.id, text=heading + newline + notes))
+    source = "" if _is_untitled(heading) else f" (From: {clip(heading.removeprefix(_LABEL), 120)})"
+    for claim in [claim for claim in claims if claim.text not in bookmark.text][:INSIGHTS]:
+        own = {
+            "id": derive_id(bookmark.id, "insight", claim.text),
+            "text": claim.text + source,
+            "quote": claim.quote,
+            "made_by": made_by,
+            "evidence": [bookmark.id],
+            "entities": list(dict.fromkeys(bookmark.entities + claim.entities)),
+            "received_at": datetime.now(UTC),
+        }
+        outcome.add.append(bookmark.model_copy(update=own, deep=True))
+    outcome.marks.update([_read_mark(bookmark)])

@@ -1,0 +1,104 @@
+"""`remember-tool-error`: failures become facts, and a later success at the same job adds what worked."""
+
+from datetime import UTC, datetime
+from functools import partial
+
+from engram.base.ids import derive_id
+from engram.domain.importance import first_importance
+from engram.domain.outcome import Edit, Outcome
+from engram.domain.payloads import Failure, ToolOutcome
+from engram.domain.record import Record
+from engram.model import ToolResult
+from engram.runtime.engine import Engine
+from engram.runtime.places import Place
+from engram.runtime.tool_watch import Watched, fixes, note_step
+from engram.understanding.tool_errors.jobs import is_empty_lookup
+from engram.understanding.tool_errors.signatures import message_of, steady, telling_line
+from engram.understanding.tool_errors.wording import failure_text, with_fix
+
+
+def tool_work(engine: Engine, event: ToolResult, place: Place, thread: str) -> list[ToolOutcome]:
+    """What there is to learn from a cleaned result, which for most successes is nothing."""
+    call, output, at = str(event.input), str(event.output), event.at or datetime.now(UTC)
+    watched = engine.tool_watch.in_scope(place.scope, engine.forgettings)
+    work = partial(
+        ToolOutcome,
+        event=derive_id("event", event.id),
+        scope=place.scope,
+        agent=place.agent,
+        session=place.session.id,
+        thread=thread,
+    )
+    keeper = _keeper(engine, place.agent)
+    if not event.ok:
+        if is_empty_lookup(event.tool, call, message_of(output)):
+            return []
+        key = derive_id(
+            place.scope, keeper, place.project, event.tool, steady(call), steady(telling_line(output))
+        )
+        failure = Failure(
+            id=key, tool=event.tool, project=place.project, call=call, message=message_of(output), at=at
+        )
+        watched.pop(key, None)
+        watched[key] = Watched(failure, place.agent, thread)
+        return [work(failure=failure, output=output)]
+
+    earlier = [
+        each
+        for each in watched.values()
+        if (each.failure.project, _keeper(engine, each.agent)) == (place.project, keeper)
+        and each.failure.at <= at
+    ]
+    fixed = [watched.pop(each.failure.id) for each in earlier if fixes(each, event.tool, call)]
+    note_step([e for e in earlier if e.thread == thread and e.failure.id in watched], event.tool, call)
+    return [work(failure=e.failure, worked=call, steps=e.steps if e.thread == thread else []) for e in fixed]
+
+
+def _keeper(engine: Engine, agent: str) -> str | None:
+    """An isolated agent keeps its failures to itself, and the others pool theirs."""
+    return agent if engine.settings.agent(agent).isolated else None
+
+
+class Learner:
+    """Serves one run, in which a failure and its fix often come together."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._facts: dict[str, Record] = {}
+
+    def learn(self, result: ToolOutcome) -> Outcome:
+        failure = result.failure
+        fact = self._facts.get(failure.id) or self._engine.memories.get([failure.id]).get(failure.id)
+        if result.worked is None:
+            said = _fact(result)
+            fact = self._facts[failure.id] = fact or said
+            fact.said_at = max(fact.said_at, failure.at)
+            return Outcome(add=[said], edit=[] if fact is said else [Edit(id=fact.id, said_at=fact.said_at)])
+        if fact is None:
+            return Outcome(skipped="gone")
+        fact.text = with_fix(fact.text, failure.call, result.worked, result.steps)
+        self._facts[failure.id] = fact
+        return Outcome(edit=[Edit(id=fact.id, text=fact.text)])
+
+
+def _fact(result: ToolOutcome) -> Record:
+    failure = result.failure
+    return Record(
+        id=failure.id,
+        kind="fact",
+        type="error",
+        text=failure_text(failure),
+        scope=result.scope,
+        agent=result.agent,
+        project=failure.project,
+        origin="external",
+        said_at=failure.at,
+        source_kind="tool",
+        session=result.session,
+        thread=result.thread,
+        quote=result.output or None,
+        made_by="rules",
+        importance=first_importance("error", "medium"),
+        tags=[failure.tool],
+        evidence=[result.event],
+    )

@@ -1,0 +1,78 @@
+"""Facts and corrections from imported episodes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from engram.domain.language_model import LanguageModel
+from engram.domain.outcome import Outcome
+from engram.domain.payloads import LearnCorrection
+from engram.domain.record import Record
+from engram.hooks.external import Destination
+from engram.hooks.facts import as_line, facts_from
+from engram.inference.models import Models
+from engram.runtime.engine import Engine
+from engram.runtime.episodes import episodes_of
+from engram.understanding.corrections import is_correction
+from engram.understanding.corrections.signals import is_marked
+from engram.understanding.facts import rules
+from engram.understanding.prompts.observe import observe
+
+_EARLIER_MESSAGES = 4
+_CORRECTION_WEIGHT = 100
+"""Keeps a run of them short, since a live correction waits for it to end."""
+
+
+@dataclass
+class Stretch:
+    """Episodes that follow one another in a thread. The earlier ones only explain the new."""
+
+    earlier: list[Record]
+    new: list[Record]
+
+
+def read_stretches(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
+    stored = engine.memories.get(ids)
+    stretches = []
+    for thread, group in groupby(
+        (stored[key] for key in ids if key in stored), lambda each: each.thread or ""
+    ):
+        new = list(group)
+        last = new[0].seq - 1
+        stretches.append(
+            Stretch(episodes_of(engine, thread, last - _EARLIER_MESSAGES, last) if last else [], new)
+        )
+    return stretches
+
+
+def notice_corrections(models: Models, stretch: Stretch, to: Destination, outcome: Outcome) -> None:
+    answered = next((each.text for each in reversed(stretch.earlier) if each.role == "assistant"), None)
+    for episode in stretch.new:
+        if episode.role == "assistant":
+            answered = episode.text
+        elif is_correction(episode.text, answered, models.embedder.english()):
+            _learn(LearnCorrection(episode=episode.id), to, outcome)
+
+
+def draw_facts(
+    models: Models, model: LanguageModel | None, stretch: Stretch, to: Destination, outcome: Outcome
+) -> None:
+    lines = [*(as_line(episode, is_new=False) for episode in stretch.earlier), *map(as_line, stretch.new)]
+    if model:
+        findings = observe(model, lines, [], models.zone)
+    else:
+        findings = rules.extract(lines, models.embedder.english(), models.zone)
+    # "No, it is Helix" is worded by `learn-correction`; the message's other statements are facts as usual.
+    correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
+    for fact in facts_from(findings, [*stretch.earlier, *stretch.new]):
+        if fact.type == "correction":
+            work = LearnCorrection(
+                episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
+            )
+            _learn(work, to, outcome)
+        elif fact.slot or not (fact.evidence[0] in correcting and is_marked(fact.quote or "")):
+            outcome.add.append(fact)
+
+
+def _learn(correction: LearnCorrection, to: Destination, outcome: Outcome) -> None:
+    outcome.follow_on.append(to.work("learn-correction", correction, _CORRECTION_WEIGHT))

@@ -1,0 +1,1 @@
+"""Embedders, the reranker and language models."""

@@ -1,0 +1,171 @@
+"""The one way to a language model: capped, timed, metered and validated. The ledger does the retrying."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from pydantic import BaseModel
+
+from engram.base.errors import WorkError
+from engram.domain.language_model import LanguageModel, Meter, ModelCall, Reply
+from engram.inference.llm.budget import Budget, estimate_tokens
+from engram.inference.llm.failures import Failure, explain
+from engram.inference.llm.library import load_litellm
+from engram.inference.llm.parse import bad_reply, parse_reply
+from engram.settings import LlmSettings
+from engram.text.chunks import clip_middle
+from engram.text.redact import redact
+
+MATERIAL_CHARS = 40_000
+REPLY_TOKENS = 8_192
+"""Stops a model that loops, and leaves a reasoning model room to think."""
+_USUAL_REPLY_TOKENS = 500
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: str
+    api_base: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class _Completion:
+    text: str
+    problem: str | None
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+
+
+class Gateway:
+    def __init__(self, settings: LlmSettings, meter: Meter, zone: tzinfo) -> None:
+        self.timeout = settings.timeout_seconds
+        self.meter = meter
+        self.budget = Budget(settings.daily_token_cap, meter, zone)
+        self.plain: set[Endpoint] = set()
+        """Endpoints that rejected the reply's format or length limit, and are asked without them."""
+
+    def model(self, endpoint: Endpoint, *, hook: str, bulk: bool = False) -> LanguageModel:
+        return _Model(self, endpoint, hook, bulk)
+
+
+@dataclass(frozen=True)
+class _Model:
+    gateway: Gateway
+    endpoint: Endpoint
+    hook: str
+    bulk: bool
+
+    @property
+    def name(self) -> str:
+        return self.endpoint.model
+
+    def ask(self, instructions: str, material: str, reply: type[Reply]) -> Reply:
+        messages = [
+            {"role": "system", "content": _with_shape(instructions, reply)},
+            {"role": "user", "content": clip_middle(redact(material), MATERIAL_CHARS)},
+        ]
+        plain = self.endpoint in self.gateway.plain
+        result = self._call(messages, reply, {} if plain else _options(reply))
+        if isinstance(result, Failure) and result.blames_option and not plain:
+            result = self._call(messages, reply, {})
+            if not isinstance(result, Failure):
+                self.gateway.plain.add(self.endpoint)
+        if isinstance(result, Failure):
+            raise result.error
+        return result
+
+    def _call(
+        self, messages: list[dict[str, str]], reply: type[Reply], options: dict[str, object]
+    ) -> Reply | Failure:
+        sent = sum(estimate_tokens(message["content"]) for message in messages)
+        with self.gateway.budget.reserve(sent + _USUAL_REPLY_TOKENS, bulk=self.bulk):
+            load_litellm()  # Before the clock starts: the import takes seconds.
+            started = time.monotonic()
+            answer = _complete(self.endpoint, {"messages": messages, **options}, self.gateway.timeout)
+            result: Reply | Failure
+            if isinstance(answer, Failure):
+                result, used, cost = answer, (sent if answer.may_be_billed else 0, 0), None
+            else:
+                result, cost = _validated(answer, reply), answer.cost
+                used = (answer.input_tokens or sent, answer.output_tokens)
+            error = result.error.code if isinstance(result, Failure) else None
+            seconds = time.monotonic() - started
+            self.gateway.meter.record_call(
+                ModelCall(self.hook, self.name, self.bulk, *used, cost, seconds, error)
+            )
+        return result
+
+
+def _with_shape(instructions: str, reply: type[BaseModel]) -> str:
+    """Many providers ignore `response_format`, so the shape is always in the prompt too."""
+    if all(f'"{name}"' in instructions for name in reply.model_fields):
+        return instructions
+    schema = json.dumps(reply.model_json_schema(), separators=(",", ":"))
+    return f"{instructions}\n\nReply with one JSON object, and nothing else, that fits this schema:\n{schema}"
+
+
+def _options(reply: type[BaseModel]) -> dict[str, object]:
+    shape = {"name": reply.__name__, "schema": reply.model_json_schema()}
+    return {"response_format": {"type": "json_schema", "json_schema": shape}, "max_tokens": REPLY_TOKENS}
+
+
+def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) -> _Completion | Failure:
+    """Runs in a thread, because HTTP time-outs start again with every byte that a server sends."""
+    results: SimpleQueue[_Completion | Failure] = SimpleQueue()
+
+    def call() -> None:
+        try:
+            response = load_litellm().completion(
+                model=endpoint.model,
+                api_base=endpoint.api_base,
+                api_key=endpoint.api_key,
+                timeout=timeout,
+                num_retries=0,
+                max_retries=0,
+                drop_params=True,
+                **request,
+            )
+            results.put(_read(response))
+        except Exception as error:  # LiteLLM lets its providers' own exceptions through.
+            results.put(explain(error, endpoint.model))
+
+    threading.Thread(target=call, name="model-call", daemon=True).start()
+    try:
+        return results.get(timeout=timeout)
+    except Empty:
+        return explain(TimeoutError(), endpoint.model)
+
+
+def _read(response: Any) -> _Completion:
+    text, thoughts, problem = "", "", None
+    if response.choices:
+        choice = response.choices[0]
+        text = choice.message.content or ""
+        thoughts = getattr(choice.message, "reasoning_content", None) or ""
+        extra = getattr(choice.message, "provider_specific_fields", None) or {}
+        problem = {"length": "cut_off", "content_filter": "filtered"}.get(choice.finish_reason)
+        if extra.get("refusal") or getattr(choice.message, "refusal", None):
+            problem = "refusal"
+    usage = getattr(response, "usage", None)
+    return _Completion(
+        text,
+        problem,
+        getattr(usage, "prompt_tokens", 0),
+        getattr(usage, "completion_tokens", 0) or estimate_tokens(thoughts + text),
+        response._hidden_params.get("response_cost") or None,  # LiteLLM says 0 where it has no price.
+    )
+
+
+def _validated(completion: _Completion, reply: type[Reply]) -> Reply | Failure:
+    if completion.problem:
+        return Failure(bad_reply(completion.problem), may_be_billed=True)
+    try:
+        return parse_reply(completion.text, reply)
+    except WorkError as error:
+        return Failure(error, may_be_billed=True)

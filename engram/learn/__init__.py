@@ -1,1 +1,0 @@
-"""Judging facts against each other: corrections, conflicts, entities and tool errors."""

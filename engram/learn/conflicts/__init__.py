@@ -1,5 +1,0 @@
-"""Telling facts that conflict from those that repeat each other or can both be true."""
-
-from engram.learn.conflicts.verdict import compare
-
-__all__ = ["compare"]

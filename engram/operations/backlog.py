@@ -1,0 +1,53 @@
+"""The service's side of the spool: taking up the events that waited for it."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from engram.base.errors import Unavailable
+from engram.model import Event
+from engram.operations.intake import accept
+from engram.runtime.engine import Engine
+from engram.runtime.failures import as_work_error
+from engram.storage import spool
+
+_EVENT: TypeAdapter[Event] = TypeAdapter(Event)
+
+
+def take_up_spool(engine: Engine) -> None:
+    """In order. A file goes only once its event is in the ledger, which ignores an id that it has seen."""
+    for path in spool.waiting(engine.home):
+        with suppress(FileNotFoundError):  # It was forgotten meanwhile.
+            if _is_taken(engine, path.read_bytes()):
+                path.unlink()
+            else:
+                _set_aside(engine, path)
+    if losses := spool.losses(engine.home):
+        engine.problems["spool"] = " ".join(losses)
+    else:
+        engine.problems.pop("spool", None)
+
+
+def _is_taken(engine: Engine, content: bytes) -> bool:
+    """False if the event is at fault. Raises if the ledger is."""
+    try:
+        # Not `validate_json`, which refuses the half of an emoji that JavaScript leaves in a cut string.
+        event = _EVENT.validate_python(json.loads(content))
+    except (ValueError, RecursionError):
+        return False
+    try:
+        accept(engine, [event])
+    except Exception as error:
+        if isinstance(failure := as_work_error(error), Unavailable):
+            raise failure from None
+        return False
+    return True
+
+
+def _set_aside(engine: Engine, path: Path) -> None:
+    """Hosts queue behind a backlog, so one bad event must not stay at its head."""
+    folder = spool.rejected_folder(engine.home)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    path.replace(folder / path.name)

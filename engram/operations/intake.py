@@ -1,0 +1,255 @@
+"""Accepting events: each is cleaned, placed and turned into work, and all are on disk before the answer."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import assert_never
+
+from engram.base.hook_names import Hook
+from engram.base.ids import derive_id
+from engram.domain.outcome import NewWork
+from engram.domain.payloads import Capture, HandOff
+from engram.domain.record import Record
+from engram.forgetting.asking import without_forgotten
+from engram.hooks import ingest_bookmarks as bookmarks
+from engram.hooks.external import Destination
+from engram.hooks.ingest_research import report_work
+from engram.hooks.remember_tool_error import tool_work
+from engram.hooks.sync_workspace import notice_changes
+from engram.model import (
+    Accepted,
+    AgentEnd,
+    AgentSpawn,
+    Bookmarks,
+    Event,
+    Message,
+    ResearchComplete,
+    SessionEnd,
+    ToolResult,
+    Turn,
+)
+from engram.runtime.engine import Engine
+from engram.runtime.episodes import clean, split_message
+from engram.runtime.periods import active_period, close_period, observe_so_far, summarize_so_far
+from engram.runtime.places import Place, is_incognito, locate
+from engram.storage.ledger.sessions import Period
+from engram.text.chunks import clip
+from engram.text.wrappers import is_machine_text
+from engram.understanding.tool_errors.signatures import call_text, excerpt
+
+_TASK_CHARS = 4_000
+_HOOK_OF: dict[str, Hook] = {
+    "turn": "capture",
+    "session_end": "summarize-session",
+    "agent_spawn": "hand-off",
+    "agent_end": "merge-back",
+    "tool_result": "remember-tool-error",
+    "research_complete": "ingest-research",
+    "bookmarks": "ingest-bookmarks",
+}
+
+
+def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
+    # Long texts take a while to clean, so that is done before the ledger is locked.
+    cleaned = [_cleaned(event) for event in events]
+    new = 0
+    with engine.ledger.transaction():
+        for event in cleaned:
+            if engine.ledger.marks.first_sight(derive_id("event", event.id)):
+                new += 1
+                if reason := _reason_to_skip(engine, event) or _queue(engine, event):
+                    engine.ledger.count_skip(_HOOK_OF[event.type], reason)
+    if any(isinstance(event, SessionEnd) for event in events):
+        notice_changes(engine)  # The next session may begin at once, and is to know what this one wrote down.
+    return Accepted(accepted=new, duplicates=len(events) - new)
+
+
+def _cleaned(event: Event) -> Event:
+    changes: dict[str, object] = {"at": event.at or datetime.now(UTC)}
+    match event:
+        case Turn():
+            prompts = [message.content for message in event.messages if message.role == "user"]
+            if event.session.parent is None and prompts and all(map(is_machine_text, prompts)):
+                changes["trigger"] = "internal" if event.trigger == "user" else event.trigger
+            changes["messages"] = [
+                message.model_copy(update={"content": clean(message.content)})
+                for message in event.messages
+                if not is_machine_text(message.content)
+            ]
+        case AgentSpawn():
+            changes["task"] = clip(clean(event.task), _TASK_CHARS)
+        case AgentEnd():
+            changes["result"] = clean(event.result or "")
+        case ResearchComplete():
+            changes |= {"text": clean(event.text), "title": event.title and clean(event.title)}
+        case Bookmarks():
+            changes["items"] = [bookmarks.redacted(item) for item in event.items]
+        case ToolResult():
+            changes |= {"input": call_text(event.input), "output": "" if event.ok else excerpt(event.output)}
+    return event.model_copy(update=changes)
+
+
+def _reason_to_skip(engine: Engine, event: Event) -> str | None:
+    if is_incognito(event.session.id):
+        return "incognito"
+    if not engine.settings.agent(event.session.agent).enabled:
+        return "agent_disabled"
+    return None
+
+
+def _queue(engine: Engine, event: Event) -> str | None:
+    """Returns the reason if the event is skipped."""
+    place = locate(engine, event.session, as_child=isinstance(event, AgentSpawn | AgentEnd))
+    match event:
+        case Turn():
+            return _turn(engine, event, place)
+        case SessionEnd():
+            return _session_end(engine, event, place)
+        case AgentSpawn():
+            return _agent_spawn(engine, event, place)
+        case AgentEnd():
+            return _agent_end(engine, event, place)
+        case ToolResult():
+            return _tool_result(engine, event, place)
+        case ResearchComplete():
+            return _research(engine, event, place)
+        case Bookmarks():
+            return _bookmarks(engine, event, place)
+        case _:
+            assert_never(event)
+
+
+def _turn(engine: Engine, event: Turn, place: Place) -> str | None:
+    # No person starts a child's turn, so hosts may well call it internal.
+    if event.trigger != "user" and not (place.session.is_child and event.trigger == "internal"):
+        return event.trigger
+    if not engine.settings.runs("capture"):
+        return "disabled"
+    episodes = _new_episodes(engine, event, event.messages, place)
+    if not episodes:
+        return "nothing_new"
+    period = active_period(engine, place)
+    _capture(engine, period, episodes)
+    # Claude Code reports a prompt and its answer apart, and they are one turn.
+    if place.session.is_child or any(message.role == "user" for message in event.messages):
+        period.turns += 1
+        if not place.session.is_child and period.turns % engine.settings.observer.every_n_turns == 0:
+            observe_so_far(engine, period)
+    engine.ledger.sessions.save_period(period)
+    return None
+
+
+def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], place: Place) -> list[Record]:
+    episodes = []
+    for index, message in enumerate(messages):
+        identity = message.id or (event.id, index)
+        episode_id = derive_id(place.session.key, identity, message.role, message.content)
+        if not message.content or (message.id and not engine.ledger.marks.first_sight(episode_id)):
+            continue
+        by_person = message.role == "user" and not place.session.is_child
+        whole = Record(
+            id=episode_id,
+            kind="episode",
+            text=message.content,
+            scope=place.scope,
+            agent=place.agent,
+            project=place.project,
+            sender=place.user if by_person else None,
+            speaker=message.name or (place.user if by_person else None),
+            origin="user" if by_person else "agent",
+            said_at=message.at or event.at or datetime.now(UTC),
+            source_kind="conversation",
+            session=place.session.id,
+            message=message.id,
+            role=message.role,
+        )
+        episodes += split_message(whole)
+    return without_forgotten(engine, place, episodes, event.at)
+
+
+def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
+    for episode in episodes:
+        period.last_seq += 1
+        episode.thread, episode.seq = period.id, period.last_seq
+    work = Capture(episodes=episodes)
+    engine.queue(NewWork.of("capture", work, scope=period.scope, thread=period.id, weight=len(episodes)))
+
+
+def _session_end(engine: Engine, event: SessionEnd, place: Place) -> str | None:
+    period = engine.ledger.sessions.last_period(place.session.key)
+    if period is None or period.closed_at is not None:
+        return "nothing_new"
+    if event.reason == "end":
+        close_period(engine, period, "completed")
+        return None
+    if not place.session.is_child:
+        summarize_so_far(engine, period)
+    period.stable_seq = None
+    engine.ledger.sessions.save_period(period)
+    return None
+
+
+def _agent_spawn(engine: Engine, event: AgentSpawn, place: Place) -> str | None:
+    sessions, child = engine.ledger.sessions, place.session
+    if not engine.ledger.marks.first_sight(derive_id("spawn", child.key)):
+        return "nothing_new"
+    if child.handoff is None:
+        sessions.set_handoff(child.key, "open")
+        sessions.save_period(active_period(engine, place))  # Starts the timer for a child that never ends.
+    parent = sessions.last_period(child.parent) if child.parent else None
+    work = HandOff(child=child.key, task=event.task, parent_period=parent.id if parent else None)
+    engine.queue(NewWork.of("hand-off", work, scope=place.scope, thread=work.parent_period or child.key))
+    return None
+
+
+def _agent_end(engine: Engine, event: AgentEnd, place: Place) -> str | None:
+    period = active_period(engine, place)
+    answer = Message(role="assistant", content=event.result or "")
+    if episodes := _new_episodes(engine, event, [answer], place):
+        _capture(engine, period, episodes)
+    close_period(engine, period, "completed" if event.ok else "failed", event.result)
+    return None
+
+
+def _tool_result(engine: Engine, event: ToolResult, place: Place) -> str | None:
+    period = active_period(engine, place)
+    engine.ledger.sessions.save_period(period)
+    if not event.ok:
+        engine.ledger.activity.add("tool_failures", tool=event.tool)
+    if not engine.settings.runs("remember-tool-error"):
+        return "disabled"
+    lessons = tool_work(engine, event, place, period.id)
+    for work in lessons:
+        engine.queue(NewWork.of("remember-tool-error", work, scope=place.scope, thread=period.id))
+    return None if lessons else "nothing_new"
+
+
+def _research(engine: Engine, event: ResearchComplete, place: Place) -> str | None:
+    if not event.text:
+        return "nothing_new"
+    engine.queue(
+        report_work(
+            event.text,
+            event.title,
+            scope=place.scope,
+            agent=place.agent,
+            project=place.project,
+            session=place.session.id,
+            at=event.at,
+        )
+    )
+    return None
+
+
+def _bookmarks(engine: Engine, event: Bookmarks, place: Place) -> str | None:
+    to = Destination(
+        scope=place.scope,
+        agent=place.agent,
+        project=place.project,
+        session=place.session.id,
+        record=derive_id("event", event.id),
+        at=event.at or datetime.now(UTC),
+    )
+    items = [bookmarks.from_event(item) for item in event.items]
+    for work in bookmarks.bookmark_work(items, to, fetch=engine.settings.ingest.fetch):
+        engine.queue(work)
+    return None if items else "nothing_new"

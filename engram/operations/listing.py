@@ -1,0 +1,77 @@
+"""Looking things up without a search: facts by their fields, and what is known of a session."""
+
+from datetime import UTC, datetime
+
+from engram.base.errors import BadInput, NotFound
+from engram.context.tasks import task_of
+from engram.domain.scope import scope_of
+from engram.hooks.enrich import entity_names
+from engram.model import FactPage, Handoff, SessionInfo
+from engram.model.requests import FactQuery
+from engram.model.session import MAIN_AGENT
+from engram.runtime.engine import Engine
+from engram.runtime.places import place_of
+from engram.storage.lance import where
+from engram.storage.ledger.sessions import SessionRow
+from engram.understanding.entities import entity_key
+
+_STAMP = "%Y%m%d%H%M%S%f"
+
+
+def list_facts(engine: Engine, query: FactQuery) -> FactPage:
+    """Newest first. The cursor is a position in that order, so writes between pages repeat nothing."""
+    in_scope = where.equals(scope=scope_of(engine.user(query.user), query.group))
+    fields = {"type": query.type, "status": query.status, "source_kind": query.source, "record": query.record}
+    parts = [in_scope, where.FACTS, where.equals(**{name: value for name, value in fields.items() if value})]
+    if query.tag:
+        parts.append(where.has_any("tags", [query.tag]))
+    if query.entity:
+        key = entity_key(query.entity)
+        parts.append(
+            where.has_any("entities", (n for n in entity_names(engine, in_scope) if entity_key(n) == key))
+        )
+    if query.cursor:
+        parts.append(_before(query.cursor))
+    facts = engine.memories.top(where.all_of(*parts), ["said_at", "id"], query.limit + 1)
+    page = facts[: query.limit]
+    cursor = f"{page[-1].said_at.astimezone(UTC):{_STAMP}}-{page[-1].id}" if len(facts) > len(page) else None
+    return FactPage(results=[fact.to_memory() for fact in page], next=cursor)
+
+
+def _before(cursor: str) -> where.Where:
+    stamp, _, last_id = cursor.partition("-")
+    try:
+        said_at = datetime.strptime(stamp, _STAMP).replace(tzinfo=UTC)
+    except ValueError:
+        raise BadInput("cursor: it is not the `next` of an earlier page. Start again without it.") from None
+    at_once = where.all_of(where.equals(said_at=said_at), where.between("id", last_id, None))
+    return where.all_of(where.between("said_at", None, said_at), where.negate(at_once))
+
+
+def session_info(engine: Engine, session_id: str, realm: str, agent: str | None) -> SessionInfo:
+    found = [
+        s for s in engine.ledger.sessions.named(session_id) if s.realm == realm and agent in (None, s.agent)
+    ]
+    if not found:
+        raise NotFound("There is no such session for this user or group. Check its id, `user` and `group`.")
+    session = max(found, key=lambda session: (session.is_child, session.agent == MAIN_AGENT))
+    if session.is_child:
+        handoff = _handoff(engine, session)
+        return SessionInfo(summary=handoff.result, handoff=handoff)
+    its = where.equals(type="session_summary", scope=realm, agent=session.agent, session=session_id)
+    summaries = engine.memories.top(where.all_of(its, where.CURRENT), ["said_at", "received_at"], 1)
+    return SessionInfo(summary=summaries[0].text if summaries else None, handoff=None)
+
+
+def _handoff(engine: Engine, child: SessionRow) -> Handoff:
+    task = task_of(engine, child)
+    summary, result = (engine.notes.get(kind, child.key) for kind in ("handoff_summary", "handoff_result"))
+    readable = where.all_of(place_of(engine, child).viewer.visible(), where.FACTS, where.CURRENT)
+    facts = engine.memories.get(summary.evidence if summary else (), readable)
+    return Handoff(
+        task=task or "",
+        summary=summary.text if summary else None,
+        facts=[fact.to_memory() for fact in facts.values()],
+        status=child.handoff or "open",
+        result=result.text if result else None,
+    )

@@ -1,0 +1,1 @@
+"""How queued work becomes stored memory: batches, staging and the commit."""

@@ -1,0 +1,128 @@
+"""One run of a hook, and its work on the way from stage to stage."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from engram.base.errors import Unavailable, WorkError
+from engram.base.hook_names import Hook
+from engram.base.ids import random_id
+from engram.inference.models import Models
+from engram.runtime.engine import Engine
+from engram.runtime.failures import as_work_error, unless_disk_fails
+from engram.storage.ledger.work import Job
+
+Value = TypeVar("Value")
+Next = TypeVar("Next")
+Payload = TypeVar("Payload", bound=BaseModel)
+
+_STAGE_SECONDS = 15
+"""After this long a stage leaves the rest to the next run, so that results are stored as they come."""
+_PROBES = 3
+"""When this many jobs in a row find something unavailable, the others are not tried."""
+
+
+class Run:
+    def __init__(self, engine: Engine, hook: Hook, run_id: str | None = None, triggered: bool = True) -> None:
+        self.engine = engine
+        self.hook = hook
+        self.id = run_id or random_id()
+        self.triggered = triggered
+        """False when a schedule or a person started it."""
+        self.cancelled = threading.Event()
+        self.jobs: list[Job] = []
+        self.errors: list[WorkError] = []
+        self._failed: set[int] = set()
+        self.counts: Counter[str] = Counter()
+        self.forgettings = engine.forgettings
+        self.started = time.time()
+
+    def claim(self, payload: type[Payload]) -> "Batch[Payload]":
+        self.forgettings = self.engine.forgettings
+        self.engine.ledger.work.release(self.jobs)  # From an earlier try of this stage.
+        self.jobs = self.engine.ledger.work.claim(self.hook)
+        unplanned = Batch(self, [(job, job.payload) for job in self.jobs if job.result is None])
+        return unplanned.each(payload.model_validate_json)
+
+    def fail(self, job: Job, error: WorkError) -> None:
+        self.errors.append(error)
+        self._failed.add(job.id)
+        with unless_disk_fails(self.engine):
+            self.engine.ledger.work.fail(job, error)
+
+    def fail_rest(self, error: WorkError) -> None:
+        """A stage failed as a whole."""
+        rest = [job for job in self.jobs if job.id not in self._failed]
+        for job in rest:
+            self.fail(job, error)
+        if not rest:
+            self.errors.append(error)
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether it failed in a way that the ledger may not have been able to record."""
+        return any(error.code in ("disk_full", "storage") for error in self.errors) or bool(
+            self.errors and not self.jobs
+        )
+
+    def finish(self) -> None:
+        """Whatever was neither stored nor failed is due again."""
+        self.engine.ledger.work.release(self.jobs)
+        self.engine.ledger.activity.add_later(
+            "runs",
+            hook=self.hook,
+            run=self.id,
+            failed=len(self.errors),
+            error=self.errors[0].code if self.errors else None,
+            lag_seconds=max((self.started - job.created_at for job in self.jobs), default=None),
+            seconds=time.time() - self.started,
+            **{name: self.counts[name] for name in ("done", "skipped", "facts", "episodes")},
+        )
+
+
+current_run: ContextVar[Run] = ContextVar("current_run")
+"""Set by the runner. Flows take no parameters, so nothing that a run is given can steer it."""
+
+
+class Batch(Generic[Value]):
+    """Each job with its value at this stage. A job that fails drops out, and the others go on.
+
+    It is deliberately no dataclass or model: Prefect would walk through one, and could show its text.
+    """
+
+    def __init__(self, run: Run, items: list[tuple[Job, Value]]) -> None:
+        self.run = run
+        self.items = items
+
+    def read(self, step: Callable[[Engine, Value], Next]) -> "Batch[Next]":
+        """For a step that looks at the stores. Only `store` writes to them."""
+        return self.each(lambda value: step(self.run.engine, value))
+
+    def compute(self, step: Callable[[Models, Value], Next]) -> "Batch[Next]":
+        """For a step that needs no store."""
+        return self.each(lambda value: step(self.run.engine.models, value))
+
+    def each(self, step: Callable[[Value], Next]) -> "Batch[Next]":
+        deadline = time.monotonic() + _STAGE_SECONDS
+        results: list[tuple[Job, Next]] = []
+        probes: list[Unavailable] = []
+        for job, value in self.items:
+            if self.run.cancelled.is_set() or time.monotonic() > deadline:
+                break
+            if len(probes) == _PROBES:
+                with unless_disk_fails(self.run.engine):
+                    self.run.engine.ledger.work.put_off_others(job, probes[-1])
+                break
+            try:
+                results.append((job, step(value)))
+                probes.clear()
+            except Exception as caught:
+                self.run.fail(job, error := as_work_error(caught))
+                if isinstance(error, Unavailable):
+                    probes.append(error)
+        return Batch(self.run, results)

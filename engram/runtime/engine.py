@@ -1,0 +1,77 @@
+"""One open home: its settings, stores and models. The service has exactly one."""
+
+import threading
+from dataclasses import replace
+
+from engram.base.home import Home
+from engram.domain.outcome import NewWork
+from engram.domain.record import Record
+from engram.inference.models import Models
+from engram.model.session import MAIN_AGENT, OWNER
+from engram.runtime.blocks import StableBlocks
+from engram.runtime.tool_watch import ToolWatch
+from engram.settings import Settings
+from engram.storage.access import Viewer
+from engram.storage.analytics.database import Analytics
+from engram.storage.lance.database import open_store
+from engram.storage.ledger.ledger import Ledger
+from engram.storage.versions import claim_current, refuse_newer
+
+
+class Engine:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        refuse_newer(home)
+        home.create()
+        claim_current(home)
+        self.home = home
+        self.settings = settings
+        self.zone = settings.owner.zone
+        self.ledger = Ledger(home.ledger, self.zone)
+        self.memories, self.notes = open_store(home.store)
+        self.analytics = Analytics(home.analytics, self.ledger.activity)
+        self.models = Models(settings, self.ledger.spending, home.loan)
+        self.tool_watch = ToolWatch(self.memories, self.ledger.work)
+        self.problems: dict[str, str] = {}
+        """What status shows besides failing work, by topic. Whoever sets one removes it again."""
+        self.writing = threading.RLock()
+        """Held from reading a record to writing it back. Never take it in a ledger transaction."""
+        self.forgettings = 0
+        """Work that was read before this last went up is thrown away and done again."""
+        self.url: str | None = None
+        self.stored_embedder = self.ledger.marks.get("embedder")
+        """The model that the stored vectors come from. None before the first vector."""
+        self.stable_blocks = StableBlocks()
+
+    @property
+    def vectors_are_current(self) -> bool:
+        return self.stored_embedder == self.models.embedder.name
+
+    def queue(self, work: NewWork, rank: int | None = None) -> None:
+        if self.settings.runs(work.hook):
+            self.ledger.work.add(work, rank)
+        else:
+            self.ledger.count_skip(work.hook, "disabled")
+
+    def user(self, sender: str) -> str:
+        return OWNER if sender in self.settings.owner.ids else sender
+
+    def scope(self, scope: str) -> str:
+        """The owner's scope for any of the owner's ids, and otherwise `scope` itself."""
+        return f"user:{self.user(scope[5:])}" if scope.startswith("user:") else scope
+
+    def viewer(self, scope: str, agent: str = MAIN_AGENT, project: str | None = None) -> Viewer:
+        isolated = frozenset(name for name, settings in self.settings.agents.items() if settings.isolated)
+        viewer = Viewer((self.scope(scope),), agent=agent, project=project, isolated_agents=isolated)
+        return replace(viewer, user=self.user(scope[5:])) if scope.startswith("user:") else viewer
+
+    def shared(self, one: Record, other: Record) -> bool:
+        """Whether the agents of both records see both."""
+        if one.agent == other.agent:
+            return True
+        isolated = any(self.settings.agent(record.agent).isolated for record in (one, other))
+        return not (one.agent_only or other.agent_only) and (
+            not isolated or one.type == other.type == "profile"
+        )
+
+    def close(self) -> None:
+        self.ledger.db.close()

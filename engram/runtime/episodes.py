@@ -1,0 +1,94 @@
+"""Turning messages into episodes, for live turns and imports alike."""
+
+from collections.abc import Sequence
+
+from engram.base import limits
+from engram.base.ids import derive_id
+from engram.domain.outcome import Edit
+from engram.domain.payloads import Capture
+from engram.domain.record import Record
+from engram.recall.neighbours import keyword_context
+from engram.runtime.engine import Engine
+from engram.storage.lance import where
+from engram.storage.ledger.sessions import Period
+from engram.text.chunks import chunk
+from engram.text.redact import redact
+from engram.text.wrappers import strip_wrappers
+
+OVERFLOW = "overflow"
+"""The tag of a long message's later pieces: they are searchable, but no facts are drawn from them."""
+_PIECES_OBSERVED = 4
+
+
+def clean(text: str) -> str:
+    return redact(strip_wrappers(text)).strip()
+
+
+def split_message(message: Record) -> list[Record]:
+    """A cleaned message as one or more episodes."""
+    return [
+        message.model_copy(
+            update={
+                "id": derive_id(message.id, index) if index else message.id,
+                "text": piece,
+                "tags": [OVERFLOW] if index >= _PIECES_OBSERVED else [],
+            }
+        )
+        for index, piece in enumerate(chunk(message.text, limits.EPISODE_CHARS))
+    ]
+
+
+def link_neighbours(new: Sequence[Record], stored: Sequence[Record]) -> list[Edit]:
+    """Fill in the new episodes' `context`, and return the edits that their stored neighbours need."""
+    by_place = {(episode.thread, episode.seq): episode for episode in [*stored, *new]}
+
+    def context(episode: Record) -> str:
+        before, after = (by_place.get((episode.thread, episode.seq + step)) for step in (-1, 1))
+        return keyword_context(before, episode, after)
+
+    for episode in new:
+        episode.context = context(episode)
+    beside_new = {(episode.thread, episode.seq + step) for episode in new for step in (-1, 1)}
+    new_ids = {episode.id for episode in new}
+    return [
+        Edit(id=episode.id, context=context(episode))
+        for episode in stored
+        if (episode.thread, episode.seq) in beside_new and episode.id not in new_ids
+    ]
+
+
+def episodes_of(engine: Engine, thread: str, after: int, through: int) -> list[Record]:
+    """In order, of every status."""
+    some = where.all_of(where.equals(kind="episode", thread=thread), where.between("seq", after + 1, through))
+    return sorted(engine.memories.select(some), key=lambda episode: episode.seq)
+
+
+def thread_tail(engine: Engine, period: Period, count: int) -> list[Record]:
+    """A period's last messages, those that `capture` has yet to store included."""
+    after = period.last_seq - count
+    # The ledger is read first, because messages move from there to the store.
+    waiting = map(Capture.model_validate_json, engine.ledger.work.payloads("capture", thread=period.id))
+    episodes = {e.id: e for turn in waiting for e in turn.episodes if e.seq > after}
+    episodes |= {episode.id: episode for episode in episodes_of(engine, period.id, after, period.last_seq)}
+    return sorted((e for e in episodes.values() if OVERFLOW not in e.tags), key=lambda episode: episode.seq)
+
+
+def facts_drawn_from(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
+    """Of every status, and whoever may see them. Summaries and withdrawn facts are none."""
+    if not episodes:
+        return []
+    drawn = where.all_of(
+        where.one_of("scope", {episode.scope for episode in episodes}),
+        where.FACTS,
+        where.negate(where.equals(type="session_summary")),
+        where.NOT_WITHDRAWN,
+        where.has_any("evidence", (episode.id for episode in episodes)),
+    )
+    return engine.memories.select(drawn)
+
+
+def still_true(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
+    """Without the messages that state something corrected or replaced since."""
+    facts = facts_drawn_from(engine, episodes)
+    outdated = {key for fact in facts if fact.status == "superseded" for key in fact.evidence}
+    return [episode for episode in episodes if episode.status != "superseded" and episode.id not in outdated]

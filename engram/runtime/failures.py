@@ -1,0 +1,48 @@
+"""Turning any exception into a failure that is safe to show and says whether to wait."""
+
+import errno
+import logging
+import sqlite3
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from engram.base.errors import EngramError, Unavailable, WorkError
+from engram.runtime.engine import Engine
+
+logger = logging.getLogger(__name__)
+
+_FULL_ERRNOS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+# LanceDB and DuckDB report the system's error as text only.
+_FULL_WORDS = ("No space left", "File too large", "quota exceeded", "disk is full", "disk I/O error")
+
+
+def as_work_error(error: Exception) -> WorkError:
+    if isinstance(error, WorkError):
+        return error
+    if isinstance(error, EngramError):
+        return WorkError("bad_input", str(error))
+    from_storage = isinstance(error, OSError | RuntimeError | sqlite3.Error) or "IO" in type(error).__name__
+    full = isinstance(error, OSError) and error.errno in _FULL_ERRNOS
+    if full or (from_storage and any(words in str(error) for words in _FULL_WORDS)):
+        return Unavailable("disk_full", "The disk is full or cannot be written. Free some space.")
+    name = type(error).__name__
+    # The message is left out: libraries quote their input in it.
+    logger.error("%s at\n%s", name, "".join(traceback.format_tb(error.__traceback__)))
+    if isinstance(error, OSError | sqlite3.OperationalError):
+        return Unavailable("storage", f"A file could not be used ({name}). See service.log in the home.")
+    return WorkError(
+        "internal", f"Engram hit a fault of its own ({name}). Please report it with service.log."
+    )
+
+
+@contextmanager
+def unless_disk_fails(engine: Engine) -> Iterator[None]:
+    """For the bookkeeping of a read, which is answered even when nothing can be written."""
+    try:
+        yield
+    except Exception as caught:
+        error = as_work_error(caught)
+        if not isinstance(error, Unavailable):
+            raise
+        engine.problems["disk"] = str(error)

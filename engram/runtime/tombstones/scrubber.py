@@ -1,0 +1,76 @@
+"""Taking text out of JSON of any shape: the payloads of work, saved results and spooled events."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from engram.domain.record import Record
+
+_LABELS = frozenset(
+    """id kind type role origin status priority hook scope agent project user group channel sender session
+    parent record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
+    received_at happened_on ticket""".split()  # noqa: SIM905
+)
+"""Keys whose values say where something belongs. Every other string counts as text."""
+_OPAQUE_ID = re.compile(r"[0-9a-f]{24}")
+_RECORD_KEYS = {name for name, field in Record.model_fields.items() if field.is_required()}
+_SUBSTANCE = ("text", "content", "url")
+
+
+@dataclass(frozen=True)
+class Scrubber:
+    text: Callable[[str], str]
+    record: Callable[[Record], Record | None]
+
+    def __call__(self, value: JsonValue) -> JsonValue:
+        """A copy without the text. An item of a list that has lost its substance is left out."""
+        if isinstance(value, str):
+            return value if _OPAQUE_ID.fullmatch(value) else self.text(value)
+        if isinstance(value, list):
+            pairs = ((item, self(item)) for item in value)
+            return [after for before, after in pairs if not _is_emptied(before, after)]
+        if not isinstance(value, dict):
+            return value
+        if value.keys() >= _RECORD_KEYS:
+            before = Record.model_validate(value)
+            if (after := self.record(before)) is None:
+                return None
+            return value if after == before else after.model_dump(mode="json", exclude_none=True)
+        return {key: self._field(key, item) for key, item in value.items()}
+
+    def _field(self, key: str, value: JsonValue) -> JsonValue:
+        if key in ("input", "output"):
+            return self._every_string(value)
+        return value if _is_label(key, value) else self(value)
+
+    def _every_string(self, value: JsonValue) -> JsonValue:
+        """A tool's data is not ours, whatever its keys are called."""
+        if isinstance(value, dict):
+            return {self.text(key): self._every_string(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._every_string(item) for item in value]
+        return self.text(value) if isinstance(value, str) else value
+
+
+def records_in(value: JsonValue) -> list[Record]:
+    found: list[Record] = []
+
+    def collect(record: Record) -> Record:
+        found.append(record)
+        return record
+
+    Scrubber(str, collect)(value)
+    return found
+
+
+def _is_label(key: str, value: JsonValue) -> bool:
+    return key in _LABELS and (key in ("marks", "handoffs") or not isinstance(value, dict | list))
+
+
+def _is_emptied(before: JsonValue, after: JsonValue) -> bool:
+    if isinstance(before, dict) and isinstance(after, dict):
+        keys = ("url",) if before.get("url") else _SUBSTANCE
+        return any(before.get(key) and not after.get(key) for key in keys)
+    return bool(before) and not after

@@ -1,0 +1,32 @@
+"""Keeping all stored vectors from one embedder."""
+
+from collections.abc import Sequence
+
+from engram.domain.outcome import NewWork
+from engram.domain.payloads import Enrich
+from engram.runtime.engine import Engine
+
+_IDS_PER_JOB = 250
+
+
+def enrich_work(ids: Sequence[str], *, bulk: bool, vectors_only: bool = False) -> list[NewWork]:
+    parts = (list(ids[start : start + _IDS_PER_JOB]) for start in range(0, len(ids), _IDS_PER_JOB))
+    return [
+        NewWork.of("enrich", Enrich(ids=part, vectors_only=vectors_only), bulk=bulk, weight=len(part))
+        for part in parts
+    ]
+
+
+def adopt_embedder(engine: Engine, dimension: int) -> None:
+    """Call it before writing vectors. The old ones go only now that the new embedder has worked."""
+    if engine.vectors_are_current and dimension == engine.memories.dimension:
+        return
+    ids = []
+    if engine.stored_embedder is not None or dimension != engine.memories.dimension:
+        engine.memories.reset_vectors(dimension)
+        ids = engine.memories.ids(None)
+    with engine.ledger.transaction():
+        for work in enrich_work(ids, bulk=True, vectors_only=True):
+            engine.queue(work)
+        engine.ledger.marks.set("embedder", engine.models.embedder.name)
+    engine.stored_embedder = engine.models.embedder.name

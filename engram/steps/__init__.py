@@ -1,1 +1,0 @@
-"""What each hook does, as plain functions that know nothing of Prefect."""

@@ -1,0 +1,1 @@
+"""LanceDB for text, the SQLite ledger for work, and DuckDB for analytics."""

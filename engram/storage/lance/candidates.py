@@ -1,0 +1,92 @@
+"""What the table hands to search: rows to rank, and how rare each term is."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from engram.domain.record import Record
+from engram.domain.vectors import Vector
+from engram.storage.lance.digest import Digest
+
+CANDIDATE_COLUMNS = ["digest", "keywords", "packed", "vector"]
+_UNSEEN_ROWS = 200
+"""Added to the count of rows: in a store of three facts, a word that is in two is not yet common."""
+
+
+def _digests(rows: Any) -> list[Digest]:
+    return [Digest(*row) for row in json.loads(f"[{','.join(rows['digest'].to_pylist())}]")]
+
+
+class Candidates:
+    """Only the rows that win become records."""
+
+    def __init__(self, rows: Any) -> None:
+        self._rows = rows.select(CANDIDATE_COLUMNS)
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(pa.table({name: pa.nulls(0) for name in CANDIDATE_COLUMNS}))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __or__(self, other: "Candidates") -> "Candidates":
+        if not (self and other):
+            return self or other
+        held = {row.id for row in self.digests}
+        fresh = [row.id not in held for row in other.digests]
+        both = Candidates(pa.concat_tables([self._rows, other._rows.filter(fresh)]))
+        both.digests = self.digests + [row for row in other.digests if row.id not in held]
+        return both
+
+    @cached_property
+    def digests(self) -> list[Digest]:
+        return _digests(self._rows)
+
+    def keywords(self) -> list[list[str]]:
+        """For each row the terms of its text, context and speaker, with a space on both sides of each."""
+        return [row.split("\n") for row in self._rows["keywords"].to_pylist()]
+
+    def cosines(self, vector: Vector) -> NDArray[np.float64]:
+        """NaN where there is nothing to compare."""
+        cosines = np.full(len(self), np.nan)
+        column = self._rows["vector"].combine_chunks()
+        if len(self) and column.type.list_size == len(vector):
+            stored = column.flatten().to_numpy().reshape(-1, len(vector))
+            lengths = np.linalg.norm(stored, axis=1) * np.linalg.norm(vector)
+            # Not `@`: waking the BLAS threads costs more than the sum.
+            products = np.einsum("ij,j->i", stored, vector)
+            cosines[column.is_valid().to_numpy(zero_copy_only=False)] = products / np.maximum(lengths, 1e-9)
+        return cosines
+
+    def record(self, row: int) -> Record:
+        return Record.model_validate_json(self._rows["packed"][int(row)].as_py())
+
+
+class Sample(NamedTuple):
+    """What a few thousand of the rows tell about all of them."""
+
+    rarity: "Rarity"
+    speakers: frozenset[str]
+
+    @classmethod
+    def of(cls, rows: Any) -> Self:
+        names = (row.name for row in _digests(rows))
+        return cls(Rarity(rows["keywords"].to_pylist()), frozenset(filter(None, names)))
+
+
+class Rarity:
+    def __init__(self, keywords: Sequence[str]) -> None:
+        self._rows = len(keywords) + _UNSEEN_ROWS
+        self._counts = Counter(term for row in keywords for term in set(row.partition("\n")[0].split()))
+
+    def __call__(self, term: str) -> float:
+        """Inverse document frequency, scaled so that it is 1 for the rarest terms in a store of any size."""
+        return math.log((self._rows + 1) / max(self._counts[term], 1)) / math.log(self._rows + 1)

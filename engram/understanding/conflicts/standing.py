@@ -1,0 +1,58 @@
+"""Whether two stored facts speak of the same person, project and day, whatever they say."""
+
+import re
+from datetime import timedelta
+
+from engram.domain.record import Record
+from engram.understanding.conflicts.verdict import is_personal
+from engram.understanding.corrections.swaps import meaning
+
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e)\b")
+_PASSING_DAY = re.compile(r"\b(?:today|tonight|tomorrow|(?:this|next) week(?:end)?|hari ini|besok)\b", re.I)
+_SAID = ("conversation", "api")
+
+
+def can_conflict(old: Record, new: Record) -> bool:
+    projects = {old.project, new.project} - {None}
+    one_breath = old.source_kind == new.source_kind == "conversation" and set(old.evidence) & set(
+        new.evidence
+    )
+    # The "tomorrow" of last month is another day.
+    expired = _PASSING_DAY.search(old.text) and new.said_at - old.said_at > timedelta(days=1)
+    same_project = len(projects) <= 1 or old.type == new.type == "profile"
+    return same_project and not one_breath and not expired and _about_one_person(old, new)
+
+
+def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
+    """Of two facts that say the same, the one to keep and the one that strengthens it.
+
+    None when both must stay: a file's line follows its file, an import can be undone, history is kept.
+    """
+    kept, repeat = (new, old) if (old.origin, new.origin) == ("agent", "user") else (old, new)
+    echo = (kept.origin, repeat.origin) == ("user", "agent")
+    mergeable = (
+        kept.source_kind in _SAID
+        and repeat.source_kind in _SAID
+        and kept.record == repeat.record
+        and kept.project in (None, repeat.project)
+        and kept.happened_on == repeat.happened_on
+        and (_about_one_person(old, new) if echo else kept.same_person(repeat))
+        and repeat.type != "correction"
+        and not repeat.supersedes
+    )
+    return (kept, repeat) if mergeable else None
+
+
+def _about_one_person(one: Record, other: Record) -> bool:
+    if not (is_personal(meaning(one.text)) or is_personal(meaning(other.text))):
+        return True
+    if one.sender and other.sender:
+        return one.same_person(other)
+    return _person(one) == _person(other) and (one.speaker == other.speaker or _person(one) is not None)
+
+
+def _person(fact: Record) -> str | None:
+    """Without a sender, a private scope's facts are about its user. But an agent's "I" is the agent."""
+    if fact.sender or not fact.scope.startswith("user:"):
+        return fact.sender
+    return None if fact.origin == "agent" and _FIRST_PERSON.search(fact.text) else fact.scope[5:]

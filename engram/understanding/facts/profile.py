@@ -1,0 +1,259 @@
+"""The wishes in a message that belong in the profile, as against those about one request."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from engram.domain.slots import family
+from engram.text.sentences import Span, pattern
+from engram.understanding.facts import wordings
+from engram.understanding.facts.clauses import STANDING, Clause, trimmed
+from engram.understanding.facts.names import answered_name, greets_with_name, roundabout_name, sufficient_name
+from engram.understanding.facts.wishes import Wish, by_facet, slot_in_introduction, slot_of, style_slot
+from engram.understanding.facts.wordings import ASK_FIRST, BARE_LANGUAGE, LASTING_STYLE, STYLE
+from engram.understanding.small_talk import is_small_talk
+
+_Found = tuple[str, Span]
+"""A slot, and the words that fill it."""
+
+_ONE_OFF = pattern(
+    r"\b(?:this (?:time|once|one)|for now|for this|just now|today|kali ini|yang ini|untuk sekarang)\b"
+)
+_GENERAL = pattern(r"\b(?:any\w*|every\w*|\w+ing \w+s|apa ?pun|apa-apa)\b")
+_JOINT = pattern(
+    r" (?:and|dan|&|or just|lalu|(?=with |without |tanpa |no |jangan |in |pakai |pake |dalam |yang ))\s?"
+)
+_CONDITION = pattern(r"(?:before|if|when|whenever|for anything|sebelum|kalau|kalo|jika)\b")
+_GOES_ON = pattern(r"\w+ing\b|especially|except|\w+(?: \w+)?$|(?:.* )?(?:or|atau|and|dan) ")
+_OWN_TASTE = pattern(wordings.I_PREFER)
+_FRAGMENT = pattern(rf"{wordings.DEGREE}{wordings.QUALITY}(?: please| pls| dong)?$")
+_QUALITY = pattern(rf"{wordings.DEGREE}(?:{wordings.QUALITY}|clear|jelas)\b")
+_ON_ANSWERING = pattern(
+    r"(?:give (?:me )?(?:the|lots|plenty)|go (?:into|deep)|get (?:straight )?to the|explain (?:in|with)"
+    r"|write (?:in|to me)|check (?:in|with)|let's (?:keep|stick|talk|chat)"
+    r"|(?:tolong )?(?:jelaskan (?:secara|dengan)|jawab|balas))\b"
+)
+# A cuisine, or a sigh.
+_MEANS_SOMETHING_ELSE = pattern(
+    r"(?:i(?:'d| would)? prefer )?(?:italian|thai|chinese|japanese|korean|french|greek|vietnamese|turkish)\b"
+    r"|(?:don't|do not) ask(?: me)?$"
+)
+_ACT = pattern(r"\b(?:just (?:do|go|act)|go ahead|language)\b")
+_POLITE_QUESTION = pattern(r"(?:can|could|would|will|bisa|boleh) ")
+_QUESTIONS = {
+    "name": pattern(
+        r"(?:what|how) (?:should|shall|do|can|may|would you like me to|do you want me to) (?:i )?"
+        r"(?:call|address) you|what(?:'s| is) your name|like to be called|who am i (?:talking|speaking)"
+        r"|siapa nama(?:mu| kamu| anda)|nama(?:mu| kamu| anda) siapa|panggil(?: kamu| anda)? (?:apa|siapa)"
+        r"|who are you\?"
+    ),
+    "language": pattern(
+        r"(?:what|which) language (?:do you prefer|should (?:i|we) (?:use|speak|answer|reply|chat)"
+        r"|would you like (?:me|us) to (?:use|answer|reply))(?: in)?\W*$|\bbahasa apa|preferred language"
+    ),
+    "style": pattern(
+        rf"\b(?:like|prefer|want|mau|suka)\b.*\b{wordings.ANSWERS}"
+        r"|\bhow (?:should i|would you like me to) (?:answer|reply|respond)\?|\bgaya (?:jawab|bahasa)"
+    ),
+}
+_TERSE_CHARS = 80
+_NEXT_NUMBER = re.compile(r" \d$")
+"""In "1. Sam 2. short", each number ends the sentence before it."""
+_LABELS = {"name": "Name: ", "language": "Language: ", "style": "Answer style: "}
+
+
+def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") -> list[Wish]:
+    """`text` is `message` after `hide_quotations`, and `asked` is the assistant's message before it."""
+    stated = list(_roundabout_names(text, clauses))
+
+    def add(more: Iterable[Wish]) -> None:
+        stated.extend([wish for wish in more if not any(wish.span.overlaps(w.span) for w in stated)])
+
+    add(_terse_answers(text, clauses, asked))
+    found = [*((wish.slot, wish.span) for wish in stated), *_stated(text, clauses), *_form(text, clauses)]
+    add(_worded(slot, span, message) for slot, span in _lasting(text, clauses, found))
+    add(_sufficient_names(text, clauses, asked, any(wish.family == "name" for wish in stated)))
+    return [part for wish in sorted(stated, key=lambda wish: wish.span) for part in by_facet(wish)]
+
+
+def _worded(slot: str, span: Span, message: str) -> Wish:
+    """A bare "English" would tell the next session nothing, so it gets a label."""
+    words = " ".join(span.of(message).rstrip("?").split())
+    is_bare = " " not in words and words.isascii() and ":" not in words
+    if is_bare or (slot == "language" and words.lower().startswith("in ")):
+        words = _LABELS.get(family(slot), "") + words
+    return Wish(slot, span, words)
+
+
+def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[_Found]:
+    others = [clause for clause in clauses if not any(clause.span.overlaps(span) for _, span in found)]
+    families = {family(slot) for slot, _ in found}
+    if found and any(BARE_LANGUAGE.match(clause.span.of(text)) for clause in others):
+        families.add("language")
+    for clause in others[:2] if "name" not in families else ():
+        if greets_with_name(text[: clause.sentence.end], clause.span.of(text), len(families)):
+            found, families = [("name", clause.span), *found], families | {"name"}
+            others.remove(clause)
+            break
+    if not found:
+        return []
+    is_introduction = "name" in families or len(families) > 2
+    if not is_introduction:
+        hands_over = clauses[-1].sentence.end < len(text.rstrip())
+        has_request = hands_over or any(clause.mood in ("question", "command") for clause in others)
+        found = [one for one in found if _lasts(text, one, has_request, len(found) == 1)]
+    for clause in others if found else ():
+        words = clause.span.of(text)
+        # Among other wishes, the name of a language is enough: "jawab singkat, bahasa Indonesia".
+        if BARE_LANGUAGE.match(words):
+            found.append(("language", clause.span))
+        elif (is_introduction or len(families) > 1) and not _is_request(words, clause):
+            found += _loosely_worded(text, clause.span, "language" in families)
+    return sorted(found, key=lambda one: one[1])
+
+
+def _is_request(words: str, clause: Clause) -> bool:
+    return clause.mood != "statement" and not (_ON_ANSWERING.match(words) or STANDING.search(words))
+
+
+def _loosely_worded(text: str, span: Span, has_language: bool) -> list[_Found]:
+    words = span.of(text)
+    slot = None if words.endswith("?") or _ONE_OFF.search(words) else slot_in_introduction(words)
+    return [(slot, span)] if slot and not (slot == "language" and has_language) else []
+
+
+def _lasts(text: str, found: _Found, has_request: bool, is_alone: bool) -> bool:
+    """Next to a request, "keep it short" is about that request alone."""
+    slot, span = found
+    words, around = span.of(text), text[max(0, span.start - 30) : span.end + 30]
+    if STANDING.search(around):
+        return True
+    if _ONE_OFF.search(around) or (
+        is_alone and _MEANS_SOMETHING_ELSE.match(words) and not _ACT.search(around)
+    ):
+        return False
+    if LASTING_STYLE.match(words) or _OWN_TASTE.match(words):
+        return True
+    if slot.startswith("ask_first") and _GENERAL.search(words):
+        return True
+    # "shorter" or "more detail" alone is about the last answer.
+    return not has_request and not (is_alone and _FRAGMENT.match(words))
+
+
+def _stated(text: str, clauses: Sequence[Clause]) -> Iterator[_Found]:
+    taken_to = 0
+    for index, clause in enumerate(clauses):
+        if clause.span.start < taken_to or (index and wordings.label_slot(clauses[index - 1].span.of(text))):
+            continue
+        span = _with_dependants(text, clause, clauses[index + 1 : index + 6])
+        for slot, part in _wishes_in(text, span) or _wishes_in(text, clause.span):
+            taken_to = part.end
+            yield slot, part
+
+
+def _form(text: str, clauses: Sequence[Clause]) -> list[_Found]:
+    """Filled in like a form: "Name: Sam. Language: English." A name alone may be a line of YAML."""
+    found = []
+    for label, value in pairwise(clauses):
+        slot = wordings.label_slot(label.span.of(text))
+        if slot and value.lead.startswith(":"):
+            slot = style_slot(value.span.of(text)) if slot == "style" else slot
+            if slot != "language" or BARE_LANGUAGE.match(value.span.of(text)):
+                found.append((slot, Span(label.span.start, value.span.end)))
+    return found if any(slot not in ("name", "style/other") for slot, _ in found) else []
+
+
+def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> Span:
+    """A wish often runs over commas: "before you send, pay or delete anything, ask me"."""
+    span = clause.span
+    is_open = bool(_CONDITION.match(span.of(text)))
+    for other in following:
+        if other.sentence != clause.sentence:
+            break
+        longer = Span(span.start, other.span.end)
+        if is_open:
+            span, is_open = longer, not ASK_FIRST.match(longer.of(text))
+        elif other.lead not in (", ", ", and "):
+            break
+        elif _ends_in_asking(text, span):
+            if _wishes_in(text, other.span) or not _GOES_ON.match(other.span.of(text)):
+                break
+            span = longer
+        elif _QUALITY.match(other.span.of(text)) and _is_style(span.of(text)) and slot_of(longer.of(text)):
+            span = longer
+        else:
+            break
+    return clause.span if is_open else span
+
+
+def _ends_in_asking(text: str, span: Span) -> bool:
+    return any(family(slot) == "ask_first" for slot, _ in _wishes_in(text, span)[-1:])
+
+
+def _is_style(words: str) -> bool:
+    """Also of the start of a list: "I'd like brief, direct replies"."""
+    return family(slot_of(words) or "style") == "style"
+
+
+def _wishes_in(text: str, span: Span) -> list[_Found]:
+    """There are two in "call me Sam and keep it short", and one in "ask before you send and pay"."""
+    whole = _wish(text, span)
+    for joint in list(_JOINT.finditer(text, *span))[:4]:
+        before, after = Span(span.start, joint.start()), trimmed(text, Span(joint.end(), span.end))
+        left = _wish(text, before)
+        is_conjunction = joint[0] != " "
+        if not left and not (is_conjunction and not whole):
+            continue
+        right = _wishes_in(text, after) if left else _wish(text, after)
+        if left and not right and BARE_LANGUAGE.match(after.of(text)):
+            right = [("language", after)]
+        elif left and not right and left[0][0] == "name" and is_conjunction:
+            right = _loosely_worded(text, after, has_language=False)
+        is_list = whole and len(right) == 1 and _QUALITY.match(after.of(text))
+        if left and right and not (is_list and family(left[0][0]) == "style"):
+            return left + right
+        if not whole and is_conjunction and (left or right):
+            return left + right
+    return whole
+
+
+def _wish(text: str, span: Span) -> list[_Found]:
+    words = span.of(text)
+    slot = None if words.endswith("?") and not _POLITE_QUESTION.match(words) else slot_of(words)
+    return [(slot, span)] if slot else []
+
+
+def _roundabout_names(text: str, clauses: Sequence[Clause]) -> Iterator[Wish]:
+    for index, clause in enumerate(clauses):
+        for last in reversed(clauses[index : index + 2]):
+            span = Span(clause.span.start, last.span.end)
+            if name := roundabout_name(span.of(text)):
+                yield Wish("name", span, _LABELS["name"] + name)
+                return
+
+
+def _sufficient_names(text: str, clauses: Sequence[Clause], asked: str, has_name: bool) -> Iterator[Wish]:
+    for clause in clauses:
+        if name := sufficient_name(clause.span.of(text), asked, follows_name=has_name):
+            yield Wish("name", clause.span, _LABELS["name"] + name)
+
+
+def _terse_answers(text: str, clauses: Sequence[Clause], asked: str) -> Iterator[Wish]:
+    sentences = re.split(r"(?<=[.!?\n])", asked[-600:].replace("’", "'"))
+    questions = [part for part in sentences if part.endswith("?") and not is_small_talk(part)]
+    slots = {slot for slot, rule in _QUESTIONS.items() if any(map(rule.search, questions))}
+    if not slots or len(text) > _TERSE_CHARS * len(questions):
+        return
+    answers = [clause.span for clause in clauses if not clause.span.of(text).isdigit()]
+    if len(answers) > 1 and is_small_talk(answers[0].of(text)):
+        del answers[0]
+    for index, span in enumerate(answers[: len(questions)]):
+        words = _NEXT_NUMBER.sub("", span.of(text))
+        is_all = len(questions) == 1 and not slot_of(words)
+        asks_name = _QUESTIONS["name"].search(questions[index])
+        if "language" in slots and BARE_LANGUAGE.match(words):
+            yield Wish("language", span, _LABELS["language"] + words)
+        elif "style" in slots and STYLE.match(words):
+            yield Wish(style_slot(words), span, _LABELS["style"] + words)
+        elif asks_name and not slot_of(words) and (name := answered_name(words, is_all=is_all)):
+            yield Wish("name", span, _LABELS["name"] + name)

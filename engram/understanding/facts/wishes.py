@@ -1,0 +1,108 @@
+"""What one clause wishes for: a name, a language, a style of answer, or a question before an action."""
+
+from dataclasses import dataclass
+
+from engram.base.ids import derive_id
+from engram.domain.slots import afresh, family
+from engram.text.sentences import Span, pattern
+from engram.text.terms import terms
+from engram.understanding.facts import wordings
+from engram.understanding.facts.names import states_name
+
+_ONLY = pattern(
+    r"\b(?:only (?:need to )?(?:ask|check|confirm)|(?:ask|confirm|check with)(?: me)?(?: first)? only"
+    r"|instead$|(?:hanya|cuma) (?:perlu )?(?:tanya|konfirmasi)|(?:tanya|konfirmasi)(?: dulu)? (?:hanya|cuma))"
+)
+_NO_ACTION = frozenset(
+    terms(
+        "ask check confirm double permission approval confirmation ok okay go ahead sign say tell warn "
+        "consult ping "
+        "let know get wait need first beforehand always never please pls stop bother without unless want "
+        "like prefer "
+        "make sure future going forward now anymore longer every time whenever act action take proceed "
+        "thing stuff "
+        "free feel try default instead actually tanya tanyakan tanyain nanya konfirmasi minta izin ijin "
+        "persetujuan "
+        "dulu dahulu terlebih sebelum selalu tolong mohon jangan tanpa tidak nggak ngga gak ga usah gausah "
+        "perlu "
+        "harus wajib mau kalo jika sama lagi langsung melakukan lakukan ngelakuin apapun pun sesuatu "
+        "bertindak "
+        "mulai sekarang ngapa ngapain approve consent prior kindly setuju bertanya"
+    )
+)
+_SEVERAL = pattern(r",|\b(?:or|and|atau|dan)\b")
+_QUALITY = pattern(rf"\b{wordings.DEGREE}{wordings.QUALITY}\b")
+_BETWEEN_QUALITIES = pattern(r",? (?:(?:and|n|or|but|yet|dan|tapi|atau|&) )?")
+
+
+@dataclass(frozen=True)
+class Wish:
+    """One thing that belongs in the profile."""
+
+    slot: str
+    """As narrow as the words allow: `style/length` rather than `style`."""
+    span: Span
+    text: str
+
+    @property
+    def family(self) -> str:
+        return family(self.slot)
+
+
+def slot_of(words: str) -> str | None:
+    """The slot of one clause, taken by itself."""
+    if states_name(words):
+        return "name"
+    if wordings.LANGUAGE.match(words):
+        return "language"
+    if wordings.ASK_FIRST.match(words):
+        return _asking_slot(words)
+    if wordings.LASTING_STYLE.match(words) or wordings.STYLE.match(words):
+        return style_slot(words)
+    return None
+
+
+def slot_in_introduction(words: str) -> str | None:
+    """The slot of a clause that is worded in no known way, but stands among wishes."""
+    subject = next((name for name, rule in wordings.IN_INTRODUCTION.items() if rule.match(words)), None)
+    if subject == "ask_first":
+        return _asking_slot(words)
+    return style_slot(words) if subject == "style" else subject
+
+
+def style_slot(words: str) -> str:
+    """The facet that `words` name first."""
+    found = [
+        (match.start(), name) for name, facet in wordings.FACETS.items() if (match := facet.search(words))
+    ]
+    return f"style/{min(found)[1]}" if found else "style/other"
+
+
+def by_facet(wish: Wish) -> list[Wish]:
+    """A wish for short and casual answers becomes two, so that a later one can replace either alone."""
+    if wish.family != "style":
+        return [wish]
+    text = wish.text
+    listed: list[Span] = []
+    for match in _QUALITY.finditer(text):
+        if listed and not _BETWEEN_QUALITIES.fullmatch(text, listed[-1].end, match.start()):
+            break
+        listed.append(Span(*match.span()))
+    facets: dict[str, Span] = {}
+    for span in listed:
+        slot = style_slot(span.of(text))
+        is_continued = bool(facets) and slot == list(facets)[-1]
+        facets[slot] = Span(facets[slot].start, span.end) if is_continued else facets.get(slot, span)
+    if len(facets) < 2:
+        return [wish]
+    before, after = text[: listed[0].start], text[listed[-1].end :]
+    return [Wish(slot, wish.span, before + span.of(text) + after) for slot, span in facets.items()]
+
+
+def _asking_slot(words: str) -> str:
+    """The action, then what it is done to: a rule on deleting replaces one on deleting files."""
+    action = [term for term in terms(words) if term not in _NO_ACTION]
+    # A rule on several actions must outlive a change to one of them.
+    steps = [sorted(action)] if action and _SEVERAL.search(words) else action
+    slot = "/".join(["ask_first", *(derive_id(step)[:8] for step in steps)])
+    return afresh(slot) if _ONLY.search(words) else slot

@@ -1,0 +1,150 @@
+"""What a conversation leaves behind besides its facts: work done, choices made and answers worth having."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from engram.text.chunks import clip
+from engram.text.terms import terms
+from engram.understanding.exchanges import (
+    Exchange,
+    exchanges,
+    is_promise,
+    is_question,
+    refers_back,
+    reports_done,
+    sentences_of,
+)
+from engram.understanding.small_talk import is_small_talk
+from engram.understanding.task import open_request
+from engram.understanding.types import Line
+
+LEFT_OPEN = "Left open"
+_PART_CHARS = 200
+_ASKING_CHARS = 300
+"""A question in a longer message is about pasted text, or needs the rest to be understood."""
+_DIRECT_ANSWER_CHARS = 400
+_MIN_TERMS = 3
+
+_OWN_WORK = re.compile(
+    r"(?i)\b(?:our|kami|nuestr[oa]s?|(?:did|have) we|staging|prod"
+    r"|(?:dev|test|production) (?:server|database|db|cluster|environment))\b|我们的"
+)
+_OWN_AFFAIRS = re.compile(
+    rf"{_OWN_WORK.pattern}|\b(?:my|we|kita|did i)\b|我的"
+    r"|\bthe (?:\w+ ){0,2}(?:repo|build|deploy|deployment|backup|release|meeting|invoice|booking|appointment"
+    r"|deadline|ticket|service|server|database|db|cluster|api|config|logs)\b"
+)
+_POLITE_REQUEST = re.compile(r"(?i)\b(?:can|could|would) (?:you|u|we) (?!tell|remind)|^what'?s up\b")
+_COURTESY = re.compile(r"(?i)^(?:(?:please|go ahead and|(?:can|could|would) (?:you|we)),? )+")
+_CHOICE = re.compile(
+    r"(?i)(?:i|we)(?:'ve| have)? (?:decided|chose|chosen|went with|settled on|agreed)\b"
+    r"|(?:i|we)(?:'ll| will) go with\b"
+)
+_CAUSE = re.compile(r"(?i)the (?:root cause|cause|bug|issue|problem|culprit|fix) (?:was|turned out)\b")
+_ACCEPTS = re.compile(
+    r"(?i)(?:(?:let'?s |i'?ll |we'?ll )?go with (?:that|it|your)|let'?s do (?:that|it)"
+    r"|that (?:worked|fixed it))\b"
+)
+_RECOMMENDS = re.compile(r"(?i)(?:i(?:'d| would)? (?:recommend|suggest|go with|use|pick)|go with)\b")
+_NO_ANSWER = re.compile(
+    r"(?i)\b(?:as an? (?:ai|language|large)|i(?:'m| am) (?:sorry|an? |not |unable|afraid)|i apologi[sz]e"
+    r"|i (?:do not|don't|cannot|can't)|you(?:'re| are) (?:\w+ )?right|depends?\b|here (?:is|are)\b|here's"
+    r"|there are (?:several|many|a few)|it(?:'s| is) (?:not possible|difficult|important))"
+)
+_POINTS_AT_REPLY = re.compile(
+    r"(?i)\b(?:above|below|following|as follows|my (?:previous )?(?:answer|response))\b"
+)
+
+
+@dataclass(frozen=True)
+class Takeaway:
+    label: str
+    text: str
+    lines: Sequence[Line]
+    """The messages that it rests on."""
+
+
+def takeaways(lines: Sequence[Line], *, in_project: bool) -> list[Takeaway]:
+    """In the order said. General knowledge is left out: it can be asked again, and is about nobody."""
+    found: list[Takeaway] = []
+    every = exchanges(lines)
+    for exchange, following in zip(every, [*every[1:], Exchange()], strict=False):
+        is_accepted = any(_ACCEPTS.match(s) for line in following.said for s in sentences_of(line.text)[:2])
+        found += [
+            Takeaway(label, text, [*exchange.said, *exchange.replies])
+            for label, text in _of_exchange(exchange, in_project=in_project, is_accepted=is_accepted)
+        ]
+    if request := open_request(lines):
+        found.append(Takeaway(LEFT_OPEN, request.text, [request.line]))
+    return found
+
+
+def _of_exchange(exchange: Exchange, *, in_project: bool, is_accepted: bool) -> Iterator[tuple[str, str]]:
+    statements = [sentence for sentence in exchange.reply_sentences if _stands_alone(sentence)]
+    question = _question(exchange)
+    is_own = in_project or any(_OWN_AFFAIRS.search(line.text[:_ASKING_CHARS]) for line in exchange.said)
+    if reports := [sentence for sentence in statements if reports_done(sentence)]:
+        # Outside a project, "I've added comments" mostly describes the text that comes with it.
+        if in_project or (len(exchange.reply) < _DIRECT_ANSWER_CHARS and exchange.progress == "done"):
+            yield "Done by the assistant", _short(max(reports, key=_detail))
+    elif exchange.progress == "done" and (request := open_request(exchange.said)):
+        yield "Done, as asked", _COURTESY.sub("", request.text).rstrip("?")
+    elif question and (is_accepted or in_project or _OWN_AFFAIRS.search(question)):
+        may_be_long = is_accepted or in_project or bool(_OWN_WORK.search(question))
+        if answer := _answer(exchange, may_be_long=may_be_long):
+            yield "Agreed" if is_accepted else "Answered", f"{_short(question)} → {_short(answer)}"
+            return
+    elif is_accepted and (advice := next(filter(_RECOMMENDS.match, statements), None)):
+        yield "Agreed, on the assistant's advice", _short(advice)
+    if is_own:
+        for label, pattern in (("Decided by the assistant", _CHOICE), ("Found by the assistant", _CAUSE)):
+            if sentence := next(filter(pattern.match, reversed(statements)), None):
+                yield label, _short(sentence)
+
+
+def _question(exchange: Exchange) -> str | None:
+    """The one question of a short message."""
+    if len(exchange.said) != 1 or len(exchange.said[0].text) > _ASKING_CHARS:
+        return None
+    asked = [sentence for sentence in sentences_of(exchange.said[0].text) if is_question(sentence)]
+    if len(asked) != 1 or _POLITE_REQUEST.search(asked[0]) or refers_back(asked[0]):
+        return None
+    return asked[0] if len(terms(asked[0])) > 1 else None
+
+
+def _answer(exchange: Exchange, *, may_be_long: bool) -> str | None:
+    """A brief reply whole, or else its recommendation. With `may_be_long`, its first statement will do."""
+    reply, sentences = exchange.reply, exchange.reply_sentences
+    if re.fullmatch(r"(?i)(?:yes|no)\W?", reply):
+        return reply
+    if exchange.progress != "answered":
+        return None
+    if advice := next((s for s in sentences if _RECOMMENDS.match(s) and _is_whole(s)), None):
+        return advice
+    if _is_whole(reply) and "```" not in reply:
+        answer = reply
+    else:
+        statements = (s for s in sentences if not (s.endswith("!") or is_small_talk(s) or is_promise(s)))
+        answer = next(statements, "")
+        if not (may_be_long and _is_whole(answer) and answer.endswith((".", "。"))):
+            return None
+    return None if _NO_ANSWER.search(answer) else answer
+
+
+def _is_whole(sentence: str) -> bool:
+    return len(sentence) <= _PART_CHARS and not (
+        sentence.endswith((":", "?", "？", "…")) or _POINTS_AT_REPLY.search(sentence)
+    )
+
+
+def _stands_alone(sentence: str) -> bool:
+    return _is_whole(sentence) and len(terms(sentence)) >= _MIN_TERMS
+
+
+def _detail(sentence: str) -> int:
+    return len(set(terms(sentence)))
+
+
+def _short(text: str) -> str:
+    return clip(" ".join(text.split()), _PART_CHARS)

@@ -1,1 +1,0 @@
-"""How an event becomes work, and work becomes stored memory."""
