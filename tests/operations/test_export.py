@@ -16,7 +16,7 @@ from engram.storage.spool import spool_event, waiting
 from tests.support.traces import traces
 from tests.support.world import World
 
-DOCS = (Path(__file__).parents[1] / "docs/export.md").read_text()
+DOCS = (Path(__file__).parents[2] / "docs/export.md").read_text()
 ODD = "My motto is 'naïve'\u2028\"quoted\" 年糕 🎉"
 
 
