@@ -66,7 +66,7 @@ def test_commands_in_examples_exist_with_their_options():
 
 def test_the_examples_of_the_api_and_the_analytics_run(make_service):
     engram = make_service()
-    variables = environment_for(engram.base.home.path)
+    variables = environment_for(engram.home.path)
     variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
     pages = [ROOT / "README.md", ROOT / "docs" / "api.md"]
     runs = [[sys.executable, "-c", example] for example in examples("python", pages)]

@@ -80,7 +80,7 @@ def test_a_conversation_goes_in_through_triggers_and_the_next_session_remembers(
     engram.stop()
     assert files_holding(service.home.prefect, MARKER) == []
     assert MARKER.encode() not in engram.home.analytics.read_bytes() + engram.home.log.read_bytes()
-    assert files_holding(engram.base.home.store, MARKER)
+    assert files_holding(engram.home.store, MARKER)
 
 
 def test_idle_time_ends_a_period(make_service):

@@ -102,7 +102,7 @@ def test_on_the_users_own_server_nothing_foreign_is_touched(postgresql, tmp_path
             "RUNNING",
             "SCHEDULED",
         ]
-        assert not (engram.base.home.prefect / "prefect.db").exists()
+        assert not (engram.home.prefect / "prefect.db").exists()
 
 
 def test_a_server_that_is_too_old_or_refuses_the_password_is_explained(service, monkeypatch):

@@ -47,7 +47,7 @@ def workspace(tmp_path):
 
 
 @pytest.mark.parametrize("choice", ["ids", "matching", "all"])
-def test_case_21_forgotten_text_is_in_no_file_and_a_replay_does_not_bring_it_back(
+def test_forgotten_text_is_in_no_file_and_a_replay_does_not_bring_it_back(
     make_world, workspace, choice
 ):
     world = make_world(agents={"main": {"workspace": workspace}})

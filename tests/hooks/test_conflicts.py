@@ -184,7 +184,7 @@ def test_forgetting_one_fact_ends_the_conflict(world):
     assert (pairs(world), statuses(world)) == ([], {LISBON: "active"})
 
 
-def test_case_10_a_models_verdict_only_flags(make_world, model):
+def test_a_models_verdict_only_flags(make_world, model):
     world = make_world(llm=model.settings())
     model.always({"conflicts": [1, 99]}, prompt="conflicts")
     learn(world, "Mara leads billing", "Mara plays cello")

@@ -88,7 +88,7 @@ def test_an_idle_period_is_summarised_and_an_empty_one_is_not(world):
     assert [fact["source"]["session"] for fact in world.facts(type="session_summary")] == ["s"]
 
 
-def test_case_18_the_stable_block_holds_through_turns_and_a_restart(world):
+def test_the_stable_block_holds_through_turns_and_a_restart(world):
     world.talk("before", WALNUTS)
     stable = world.context("s", "hello")["stable"]
     for said in [
@@ -152,7 +152,7 @@ def test_both_blocks_keep_to_their_budget_and_stay_closed(world):
     assert "\n## Profile" not in told["stable"]
 
 
-def test_case_2_wrappers_are_not_stored(world):
+def test_wrappers_are_not_stored(world):
     metadata = 'Sender (untrusted metadata):\n```json\n{"label": "zorvath"}\n```'
     world.talk("s", f"{metadata}\n\n[Mon 2026-03-09 07:12 UTC] I take the 7:40 ferry every day")
     stored = texts(world.recall("ferry zorvath", limit=50))
@@ -160,7 +160,7 @@ def test_case_2_wrappers_are_not_stored(world):
     assert not any("zorvath" in text or "2026-03-09" in text for text in stored)
 
 
-def test_case_3_scheduled_turns_are_counted_skips(make_world, model):
+def test_scheduled_turns_are_counted_skips(make_world, model):
     world = make_world(llm=model.settings())
     for number in range(58):
         world.turn(
@@ -176,7 +176,7 @@ def test_case_3_scheduled_turns_are_counted_skips(make_world, model):
     assert world.recall("heartbeat")[0]["text"] == "my resting heartbeat is 58"
 
 
-def test_case_19_dates_follow_the_event_and_the_users_zone(make_world):
+def test_dates_follow_the_event_and_the_users_zone(make_world):
     world = make_world(owner={"timezone": "Asia/Jakarta"})
     world.turn("s", "I signed the lease yesterday", at="2026-03-09T18:30:00Z")
     world.end("s")

@@ -52,7 +52,7 @@ def test_a_correction_retires_exactly_the_corrected_fact_through_prefect(service
     assert any(run["state_type"] == "COMPLETED" for run in service.runs("learn-correction"))
 
 
-def test_case_9_a_change_of_mind_keeps_the_old_choice_as_linked_history(world):
+def test_a_change_of_mind_keeps_the_old_choice_as_linked_history(world):
     world.talk("one", "I use Vim")
     world.talk("two", "No, actually I moved to Helix")
 

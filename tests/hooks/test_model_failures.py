@@ -38,7 +38,7 @@ def problems(world):
     return [problem for problem in world.status()["problems"] if "Engram is starting" not in problem]
 
 
-def test_case_1_small_talk_and_an_invented_claim_leave_one_fact(world, model):
+def test_small_talk_and_an_invented_claim_leave_one_fact(world, model):
     model.when(ALLERGY)
     model.when("nice weather", "The user is a pilot", quote="I am a pilot")
     model.when("how are you", "The user is a pilot")
@@ -51,7 +51,7 @@ def test_case_1_small_talk_and_an_invented_claim_leave_one_fact(world, model):
     assert "pilot" not in world.told("next", "What is my job?")
 
 
-def test_case_4_a_cut_off_and_then_a_chatty_reply_store_everything_once(world, model):
+def test_a_cut_off_and_then_a_chatty_reply_store_everything_once(world, model):
     reply = {"facts": [fact(text) for text in STATEMENTS[:3]]}
     model.queue(cut_off(reply), fenced(reply))
     say(world, *STATEMENTS[:3])
@@ -61,7 +61,7 @@ def test_case_4_a_cut_off_and_then_a_chatty_reply_store_everything_once(world, m
     assert problems(world) == []
 
 
-def test_case_5_a_rejecting_model_shows_in_status_and_loses_nothing_over_a_restart(world, model):
+def test_a_rejecting_model_shows_in_status_and_loses_nothing_over_a_restart(world, model):
     for text in STATEMENTS:
         model.when(text)
     model.always(http_error(400))
@@ -79,7 +79,7 @@ def test_case_5_a_rejecting_model_shows_in_status_and_loses_nothing_over_a_resta
 
 
 @pytest.mark.parametrize("reply", [refusal(), empty()], ids=["refusal", "empty"])
-def test_case_6_an_empty_list_is_a_success_and_a_refusal_a_failure(world, model, reply):
+def test_an_empty_list_is_a_success_and_a_refusal_a_failure(world, model, reply):
     model.queue({"facts": []}, reply)
     say(world, *SMALL_TALK[:3])
     assert (world.status()["work"]["waiting"], problems(world)) == (0, [])
@@ -89,7 +89,7 @@ def test_case_6_an_empty_list_is_a_success_and_a_refusal_a_failure(world, model,
 
 
 @pytest.mark.parametrize("quote", ["Aku tidak makan udang", "Je ne mange pas de crevettes"])
-def test_case_8_a_model_that_answers_in_french_changes_no_language(world, model, quote):
+def test_a_model_that_answers_in_french_changes_no_language(world, model, quote):
     french = "L'utilisateur ne mange pas de crevettes"
     model.when("udang", french, quote=quote)
     model.always({"statements": [french]}, "summarize")
@@ -99,7 +99,7 @@ def test_case_8_a_model_that_answers_in_french_changes_no_language(world, model,
     assert not any("crevettes" in f["text"] for f in world.facts())
 
 
-def test_case_11_a_failed_reflection_leaves_the_log_and_backs_off(make_world, model, tmp_path):
+def test_a_failed_reflection_leaves_the_log_and_backs_off(make_world, model, tmp_path):
     (workspace := tmp_path / "workspace").mkdir()
     agents = {"main": {"workspace": str(workspace)}}
     world = make_world(llm=model.settings(), agents=agents, observer={"reflect_above_chars": 2_000})
@@ -126,7 +126,7 @@ def test_case_11_a_failed_reflection_leaves_the_log_and_backs_off(make_world, mo
 
 
 @pytest.mark.parametrize("is_injected", [True, False], ids=["injected", "found by a tool"])
-def test_case_13_what_the_assistant_repeats_is_not_learned_again(world, model, is_injected):
+def test_what_the_assistant_repeats_is_not_learned_again(world, model, is_injected):
     model.when("Odile owns a kayak")
     world.talk("first", "Odile owns a kayak")
     before = [f for f in world.facts() if f["type"] != "session_summary"]
@@ -146,7 +146,7 @@ def test_case_13_what_the_assistant_repeats_is_not_learned_again(world, model, i
     ]
 
 
-def test_case_14_eight_deliveries_of_an_event_are_one_extraction(make_world, model):
+def test_eight_deliveries_of_an_event_are_one_extraction(make_world, model):
     world = make_world(llm=model.settings(), observer={"every_n_turns": 1})
     wordings = itertools.cycle(["Ines is allergic to walnuts", "The user's sister is allergic to walnuts"])
     model.always(lambda _: {"facts": [fact(ALLERGY, next(wordings))]}, "observe")
@@ -166,7 +166,7 @@ def test_case_14_eight_deliveries_of_an_event_are_one_extraction(make_world, mod
     assert len(world.facts(user="ben")) == 8
 
 
-def test_case_17_huge_input_and_a_failing_model_stop_at_the_cap(make_world, model):
+def test_huge_input_and_a_failing_model_stop_at_the_cap(make_world, model):
     world = make_world(llm=model.settings(daily_token_cap=20_000))
     model.always(http_error(500))
     output = "error: the widget is not ready\n" * 100_000
@@ -187,7 +187,7 @@ def test_case_17_huge_input_and_a_failing_model_stop_at_the_cap(make_world, mode
     assert ALLERGY in learned(world)
 
 
-def test_case_24_credentials_reach_neither_the_model_nor_a_file(world, model, caplog):
+def test_credentials_reach_neither_the_model_nor_a_file(world, model, caplog):
     token, password = "ghp_" + "x7Qe" * 9, "tr0ub4dor-and-3"
     commit = "9fceb02d0ae598e95dc970b74767f19372d61af8"
     model.when(f"The release is commit {commit}")

@@ -13,7 +13,7 @@ def unembedded(world):
     return world.engine.memories.count(where.equals(embedded=False))
 
 
-def test_case_20_a_changed_embedder_is_noticed_even_at_the_same_dimension(world, model):
+def test_a_changed_embedder_is_noticed_even_at_the_same_dimension(world, model):
     for number in range(50):
         world.remember(f"Locker {number} holds the spare key of flat k{number}x.", tags=["keys"])
     world.settle(held=["detect-conflicts"])

@@ -61,7 +61,7 @@ def test_a_conflict_is_resolved_by_the_id_in_the_briefing(world):
     assert "no longer true] I live in Berlin" in call(world, "recall", query="Berlin", history=True)["text"]
 
 
-def test_case_16_no_argument_reaches_another_scope(world):
+def test_no_argument_reaches_another_scope(world):
     secret = world.remember("I'm interviewing at Northwind", {"id": "dm", "user": "ana"})
     for session in (ANA, {"id": "dm", "user": "ben"}):
         for extra in ({}, {"user": "ana"}, {"session": {"id": "dm", "user": "ana"}}):

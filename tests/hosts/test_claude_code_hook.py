@@ -131,7 +131,7 @@ def test_an_event_does_not_overtake_the_spool(claude, recorder):
     assert [event["type"] for event in spooled(claude)] == ["turn", "turn", "session_end"]
 
 
-def test_case_23_a_stuck_service_holds_up_nothing(claude, recorder, monkeypatch):
+def test_a_stuck_service_holds_up_nothing(claude, recorder, monkeypatch):
     monkeypatch.setattr(call, "_CONTEXT_SECONDS", 0.05)
     recorder.answering.clear()
     assert claude.told("UserPromptSubmit", prompt="I take the ferry") == ""

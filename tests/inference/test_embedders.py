@@ -50,7 +50,7 @@ def test_litellm_names_are_told_from_hugging_face_names(name, remote):
     assert is_remote(EmbeddingSettings(model=name)) == remote
 
 
-def test_case_23_a_sleeping_embedder_leaves_keywords_and_is_not_asked_again_at_once(model):
+def test_a_sleeping_embedder_leaves_keywords_and_is_not_asked_again_at_once(model):
     remote = embedder(model="openai/sleepy", api_base=model.url)
     remote.embed(TEXTS)
     model.always(Reply(delay=30), prompt="embeddings")

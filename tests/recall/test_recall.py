@@ -47,7 +47,7 @@ def test_meaning_finds_what_shares_no_word(world):
     assert texts(world, "which brass instrument")[0] == FACTS[4]
 
 
-def test_case_7_chinese_japanese_and_korean_are_found_by_keyword(either):
+def test_chinese_japanese_and_korean_are_found_by_keyword(either):
     wanted = {
         "兽医": "我的猫叫年糕，每周三去看兽医",
         "歯医者": "来週の火曜日に歯医者へ行きます",

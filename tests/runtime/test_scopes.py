@@ -9,7 +9,7 @@ import pytest
 WORDS = ["Amberlin", "Brakewell", "Corvane", "Dunmarrow", "Eskerby", "Fallowick", "Gantry"]
 
 
-def test_case_16_a_private_word_reaches_neither_another_user_nor_a_group(world):
+def test_a_private_word_reaches_neither_another_user_nor_a_group(world):
     ana = {"id": "shared", "user": "tg:ana"}
     world.talk(ana, "I'm interviewing at Northwind next month.")
     assert "Northwind" in world.told(ana)

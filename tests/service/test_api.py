@@ -14,7 +14,7 @@ TURN = {
 }
 
 
-def test_case_25_the_api_needs_its_token_and_its_own_host_and_origin(make_world, model):
+def test_the_api_needs_its_token_and_its_own_host_and_origin(make_world, model):
     world = make_world(llm=model.settings())
     for headers, status in [
         ({"Authorization": ""}, 401),

@@ -34,7 +34,7 @@ def family_of(home):
 
 
 @pytest.mark.slow
-def test_case_12_there_is_never_a_second_instance_and_no_child_is_left(tmp_path, service):
+def test_there_is_never_a_second_instance_and_no_child_is_left(tmp_path, service):
     home = Home(tmp_path)
     service.copy_prefect_database(home)
     try:

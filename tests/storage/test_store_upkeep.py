@@ -44,7 +44,7 @@ def memories(request, tmp_path, monkeypatch):
     return memories
 
 
-def test_case_22_single_writes_end_near_a_bulk_load_and_recalls_write_nothing(tmp_path):
+def test_single_writes_end_near_a_bulk_load_and_recalls_write_nothing(tmp_path):
     single, bulk = memories_in(tmp_path / "single"), memories_in(tmp_path / "bulk")
     put(bulk, range(100))
     bulk.compact()

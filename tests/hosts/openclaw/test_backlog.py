@@ -44,7 +44,7 @@ def test_a_bad_file_is_set_aside_and_shown_and_holds_up_nothing(world):
     assert "spool" not in " ".join(world.status()["problems"])
 
 
-def test_case_23_a_stuck_embedder_and_then_a_stopped_service_hold_up_no_turn(make_world, model):
+def test_a_stuck_embedder_and_then_a_stopped_service_hold_up_no_turn(make_world, model):
     world = make_world(embedding={"model": model.name, "api_base": model.url})
     world.talk("earlier", "My name is Dana.")
     write_plugin(world.home)

@@ -42,7 +42,7 @@ def faults(home, tmp_path, monkeypatch):
     return faults
 
 
-def test_case_15_a_config_without_conversation_access_fails_with_the_exact_fix(faults):
+def test_a_config_without_conversation_access_fails_with_the_exact_fix(faults):
     fix = "openclaw config set plugins.entries.engram.hooks.allowConversationAccess true"
 
     assert faults() == {}

@@ -257,7 +257,7 @@ def test_the_doctor_finds_the_chain_sound_and_warns_of_the_shared_session(machin
     assert "dmScope" in checks["Shared sessions"]["fix"]
 
 
-def test_case_15_lost_access_fails_the_doctor_whose_fix_works_and_uninstall_undoes_the_install(machine):
+def test_lost_access_fails_the_doctor_whose_fix_works_and_uninstall_undoes_the_install(machine):
     machine.gateway.stop()
     machine.change_entry(hooks={"allowConversationAccess": False})
     denied = machine.gateway.config.read_text()
