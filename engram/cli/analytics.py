@@ -68,7 +68,7 @@ def sql(
 
 
 def _analytics() -> "AbstractContextManager[DuckDBPyConnection]":
-    from engram.settings.loading import load_settings
+    from engram.settings import load_settings
     from engram.storage.analytics.reading import read_only
 
     home = Home.find()

@@ -29,7 +29,7 @@ def _list_by_default(context: typer.Context, as_json: AsJson = False) -> None:
 def list_hooks(as_json: AsJson = False) -> None:
     """Show each hook, whether it is on, and how much work waits for it."""
     from engram.operations.switches import HookState
-    from engram.settings.loading import load_settings
+    from engram.settings import load_settings
 
     try:
         states = [HookState(**state) for state in Connection().call("GET", "/hooks")["results"]]

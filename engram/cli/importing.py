@@ -20,7 +20,7 @@ from engram.cli.common import say, say_json
 from engram.cli.import_report import describe, summary, warnings
 from engram.client.connection import Connection
 from engram.model import Status
-from engram.settings.loading import load_settings
+from engram.settings import load_settings
 from engram.sources.parts import Import, Options, Progress, ProgressRequest, Queued, WorkspaceImport, parts_of
 from engram.sources.survey import Entry, Kind, model_tokens, survey
 from engram.text.escape import printable

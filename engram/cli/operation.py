@@ -36,7 +36,7 @@ def start(port: Port = None) -> None:
     """Start the service in the background. Returns when it is ready."""
     from engram.inference.embed.local import download_default
     from engram.operations import control
-    from engram.settings.loading import load_settings
+    from engram.settings import load_settings
 
     home = Home.find()
     if not home.prefect.exists():

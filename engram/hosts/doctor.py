@@ -11,8 +11,7 @@ from engram.hosts.checks import LANGUAGE_ADVICE, Check, failed, from_message, pa
 from engram.hosts.claude_code.install import check_claude_code
 from engram.hosts.openclaw.doctor import check_openclaw
 from engram.model import Status
-from engram.settings import Settings
-from engram.settings.loading import load_settings
+from engram.settings import Settings, load_settings
 from engram.storage import spool
 
 _STATUS_SECONDS = 20

@@ -11,7 +11,7 @@ from engram.base.home import Home, ServiceDown
 from engram.base.launch import engram_command
 from engram.client.connection import Connection
 from engram.model import Status
-from engram.settings.loading import load_settings
+from engram.settings import load_settings
 from engram.storage.home_lock import is_locked
 from engram.storage.versions import refuse_newer
 

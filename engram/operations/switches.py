@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from engram.base.home import Home
 from engram.base.hook_names import Hook
-from engram.settings.loading import change_settings, load_settings
+from engram.settings import change_settings, load_settings
 
 
 class HookState(BaseModel):
@@ -16,5 +16,5 @@ class HookState(BaseModel):
 
 def switch_hook(home: Home, hook: Hook, *, on: bool) -> None:
     """In `config.toml`, whatever the environment adds."""
-    others = [name for name in load_settings(home, {}).hooks.disabled if name != hook]
+    others = [name for name in load_settings(home, environment=False).hooks.disabled if name != hook]
     change_settings(home, {("hooks", "disabled"): others if on else [*others, hook]})

@@ -17,8 +17,7 @@ from engram.deployments.embedded import EmbeddedServer
 from engram.service.allocator import share_heaps
 from engram.service.instance import Keys, free_port, listen
 from engram.service.logs import keep_log
-from engram.settings import Settings
-from engram.settings.loading import load_settings
+from engram.settings import Settings, load_settings
 from engram.storage.home_lock import only_instance
 from engram.storage.versions import refuse_newer
 

@@ -1,13 +1,37 @@
-"""Every setting, with its default. The docstrings become docs/settings.md."""
+"""Every setting with its default, read from `config.toml` and the environment.
 
+The docstrings of the fields become docs/settings.md.
+"""
+
+import difflib
+import json
+import os
 import re
+import tomllib
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar, get_origin
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, field_validator
+import tomlkit
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+from pydantic_settings import BaseSettings, SettingsConfigDict
 from tzlocal import get_localzone_name
 
+from engram.base.errors import BadInput
+from engram.base.files import write_atomically
+from engram.base.home import Home
 from engram.base.hook_names import Hook
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -19,15 +43,34 @@ def _absolute(path: Path) -> Path:
     return path.expanduser()
 
 
+def _split(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("["):
+        return json.loads(value)
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+Item = TypeVar("Item")
+Items = Annotated[list[Item], BeforeValidator(_split)]
+"""A list, which a variable gives as JSON or with commas."""
 UserPath = Annotated[Path, AfterValidator(_absolute)]
 
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, hide_input_in_errors=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_default(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        lists = {name for name, field in cls.model_fields.items() if get_origin(field.annotation) is list}
+        return {name: value for name, value in values.items() if value != "" or name in lists}
+
 
 class OwnerSettings(Section):
-    ids: list[str] = []
+    ids: Items[str] = []
     """Senders, as `<channel>:<sender id>`, that mean the user `owner`. Adding one moves its memory."""
     timezone: str | None = None
     """An IANA name such as `Asia/Jakarta`, for "yesterday" and the daily cap. Unset: this machine's."""
@@ -49,7 +92,7 @@ class AgentSettings(Section):
     workspace: UserPath | None = None
     """The agent's folder, with `USER.md`, `MEMORY.md` and `memory/`."""
     enabled: bool = True
-    """When false, nothing of this agent's is learned, and it is told nothing."""
+    """When false, nothing of this agent's is learned, and it gets no context."""
     isolated: bool = False
     """When true, this agent shares only the user's profile with the others."""
     write_files: bool = True
@@ -58,7 +101,7 @@ class AgentSettings(Section):
 
 class LlmSettings(Section):
     model: str | None = None
-    """A LiteLLM model name. Unset: the host's model where it lends one, and otherwise none."""
+    """A LiteLLM model name. Unset: the host's model where it offers one, and otherwise none."""
     api_base: str | None = None
     """The model's address, where it is not the provider's usual one."""
     api_key: SecretStr | None = None
@@ -66,7 +109,7 @@ class LlmSettings(Section):
     daily_token_cap: int = Field(default=200_000, ge=0)
     """Once it is spent, work that needs a model waits for the next day. Imports may use half."""
     use_host_model: bool = True
-    """Borrow the model of the agent that had the conversation when `model` is unset."""
+    """Use the model of the agent that had the conversation when `model` is unset."""
     timeout_seconds: float = Field(default=120, gt=0)
     """How long one call may take."""
 
@@ -86,7 +129,7 @@ class RecallSettings(Section):
 
 
 class HooksSettings(Section):
-    disabled: list[Hook] = []
+    disabled: Items[Hook] = []
     """Deployments whose work is skipped, and whose part is left out of the context."""
 
 
@@ -98,7 +141,7 @@ class ContextSettings(Section):
 
 
 class SessionStartSettings(Section):
-    paths: list[str] = ["MEMORY.md", "memory/continuity-test.md"]
+    paths: Items[str] = ["MEMORY.md", "memory/continuity-test.md"]
     """Workspace files that the owner's private sessions start with."""
     recent_days: int = Field(default=2, ge=0)
     """How many days of `memory/YYYY-MM-DD*.md` they start with."""
@@ -125,7 +168,7 @@ class SessionEndSettings(Section):
 
 
 class IngestSettings(Section):
-    paths: list[UserPath] = []
+    paths: Items[UserPath] = []
     """Files and folders that are read on the schedule, beside the drop folders."""
     every_minutes: float = Field(default=5, gt=0)
     """How often those paths, the drop folders and the workspaces are checked."""
@@ -170,3 +213,79 @@ class Settings(Section):
 
     def runs(self, hook: Hook) -> bool:
         return hook not in self.hooks.disabled
+
+
+class _WithVariables(Settings, BaseSettings):
+    """The values that it is given, overridden by the `ENGRAM_<SECTION>__<KEY>` variables."""
+
+    model_config = SettingsConfigDict(env_prefix="ENGRAM_", env_nested_delimiter="__", enable_decoding=False)
+
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:  # type: ignore[override]
+        variables = sources["env_settings"]
+        # A variable that names no key, such as ENGRAM_OWNER, is not a setting.
+        variables.env_vars = {name: text for name, text in variables.env_vars.items() if "__" in name}
+        return variables, sources["init_settings"]
+
+
+def load_settings(home: Home, *, environment: bool = True) -> Settings:
+    values = tomllib.loads(_read(home))
+    if not environment:
+        return _validate(home, Settings, values)
+    # pydantic-settings would pass over a misspelt section in silence.
+    sections: dict[str, Any] = {
+        found[1].lower(): {} for name in os.environ if (found := re.match("ENGRAM_(.+?)__", name))
+    }
+    return _validate(home, _WithVariables, sections | values)
+
+
+def change_settings(home: Home, changes: Mapping[tuple[str, ...], object]) -> None:
+    """Set keys in `config.toml`, keeping its comments. None removes a key. It applies at the next start."""
+    document = tomlkit.parse(_read(home))
+    for (*sections, key), value in changes.items():
+        table: Any = document
+        for name in sections:
+            if not isinstance(table.get(name), dict):
+                table[name] = {}
+            table = table[name]
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = value
+    text = tomlkit.dumps(document)
+    _validate(home, Settings, tomllib.loads(text))
+    home.create()
+    write_atomically(home.config, text)
+
+
+def _read(home: Home) -> str:
+    """The file's text, which is valid TOML."""
+    try:
+        text = home.config.read_text(encoding="utf-8-sig") if home.config.exists() else ""
+        tomllib.loads(text)
+    except UnicodeDecodeError:
+        raise BadInput(f"{home.config} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{home.config} is not valid TOML: {error}. Correct that line.") from None
+    return text
+
+
+def _validate(home: Home, model: type[Settings], values: dict[str, Any]) -> Settings:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = " ".join(map(_explain, error.errors()))
+        raise BadInput(f"{problems} Correct it in {home.config} or in its ENGRAM_ variable.") from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    path = [str(part) for part in problem["loc"]]
+    name = ".".join(path)
+    if problem["type"] != "extra_forbidden":
+        return f"The setting {name} is wrong: {problem['msg'].removeprefix('Value error, ')}."
+    section: Any = Settings
+    if len(path) > 1:
+        section = AgentSettings if path[0] == "agents" else Settings.model_fields[path[0]].annotation
+    if close := difflib.get_close_matches(path[-1], section.model_fields, n=1):
+        return f"There is no setting {name}; did you mean {'.'.join([*path[:-1], close[0]])}?"
+    return f"There is no setting {name}; the choices are {', '.join(section.model_fields)}."

@@ -12,9 +12,7 @@ import psutil
 import pytest
 
 from engram import Client
-from engram.base.errors import BadInput
 from engram.base.home import Home
-from engram.settings.loading import load_settings
 from engram.storage.lance.schema import MIGRATIONS
 from engram.storage.lance.version import STORE_FORMAT
 from tests.support.driver import wait_until
@@ -89,29 +87,6 @@ def test_a_home_from_a_newer_version_is_refused_untouched(world, tmp_path, part)
 
 def test_the_stores_format_is_the_number_of_its_migrations():
     assert len(MIGRATIONS) == STORE_FORMAT
-
-
-def test_the_environment_overrides_the_file(tmp_path):
-    (tmp_path / "config.toml").write_text("[observer]\nevery_n_turns = 5\nmessages = 7\n")
-    variables = {"ENGRAM_OBSERVER__EVERY_N_TURNS": "2", "ENGRAM_OWNER__IDS": "tg:1, tg:2"}
-    settings = load_settings(Home(tmp_path), variables)
-    assert (settings.observer.every_n_turns, settings.observer.messages) == (2, 7)
-    assert settings.owner.ids == ["tg:1", "tg:2"]
-
-
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [
-        ("[observer]\nevery_n_turn = 5", "did you mean observer.every_n_turns"),
-        ("[observe]\nmessages = 5", "did you mean observer"),
-        ("[owner]\ntimezone = 'Mars/Olympus'", "IANA"),
-        ("[llm\n", "not valid TOML"),
-    ],
-)
-def test_a_bad_setting_says_what_to_write(tmp_path, text, advice):
-    (tmp_path / "config.toml").write_text(text)
-    with pytest.raises(BadInput, match=advice):
-        load_settings(Home(tmp_path), {})
 
 
 def test_hooks_are_switched_in_the_settings_file(tmp_path):

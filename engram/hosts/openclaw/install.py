@@ -19,8 +19,7 @@ from engram.hosts.openclaw import bundle
 from engram.hosts.openclaw.bundle import ENTRY, PLUGIN_ID
 from engram.hosts.openclaw.command import REJECTED_KEY, Agent, Config, OpenClaw
 from engram.hosts.openclaw.proposals import propose_settings
-from engram.settings import Settings
-from engram.settings.loading import change_settings, load_settings
+from engram.settings import Settings, change_settings, load_settings
 
 GRANT_ACCESS = f"openclaw config set {ENTRY}.hooks.allowConversationAccess true"
 GRANT_MODELS = f"openclaw config set {ENTRY}.llm.allowAgentIdOverride true"

@@ -15,7 +15,7 @@ from engram.operations.backup.reader import check_export
 from engram.operations.backup.restore import restore
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
-from engram.settings.loading import load_settings
+from engram.settings import load_settings
 from engram.storage.home_lock import only_instance
 from engram.storage.versions import refuse_newer
 
