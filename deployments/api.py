@@ -1,12 +1,12 @@
 """The runner's requests to Prefect, whose own client would wait out minutes of retries."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
 import httpx
 
+from engram.base import clock
 from engram.base.errors import EngramError
 from engram.deployments.address import Address
 
@@ -87,4 +87,4 @@ class PrefectApi:
 
 
 def _now() -> str:
-    return datetime.now(UTC).isoformat()
+    return clock.now().isoformat()

@@ -1,50 +1,21 @@
 """Every deployment: its flow, the event that triggers it and its schedule. The runner runs nothing else."""
 
 from datetime import timedelta
+from importlib import import_module
 
-from engram.base.hook_names import Hook
-from engram.flows.capture import capture
-from engram.flows.detect_conflicts import detect_conflicts
-from engram.flows.enrich import enrich
-from engram.flows.hand_off import hand_off
+from engram.base.hook_names import HOOKS, Hook
 from engram.flows.hook import HookFlow
-from engram.flows.ingest_bookmarks import ingest_bookmarks
-from engram.flows.ingest_research import ingest_research
-from engram.flows.ingest_transcripts import ingest_transcripts
-from engram.flows.learn_correction import learn_correction
-from engram.flows.maintain import maintain
-from engram.flows.merge_back import merge_back
-from engram.flows.observe import observe
-from engram.flows.reflect import reflect
-from engram.flows.relearn import relearn
-from engram.flows.remember_tool_error import remember_tool_error
-from engram.flows.session_start import session_start
-from engram.flows.summarize_session import summarize_session
-from engram.flows.sync_workspace import sync_workspace
 from engram.settings import Settings
 
-CATALOGUE: dict[Hook, HookFlow] = {
-    flow.hook: flow
-    for flow in (
-        session_start,
-        capture,
-        observe,
-        reflect,
-        summarize_session,
-        enrich,
-        learn_correction,
-        detect_conflicts,
-        hand_off,
-        merge_back,
-        remember_tool_error,
-        ingest_transcripts,
-        ingest_research,
-        ingest_bookmarks,
-        sync_workspace,
-        relearn,
-        maintain,
-    )
-}
+
+def _flow_of(hook: Hook) -> HookFlow:
+    """That of `hand-off` is `hand_off` in `flows/hand_off.py`."""
+    name = hook.replace("-", "_")
+    flow: HookFlow = getattr(import_module(f"engram.flows.{name}"), name)
+    return flow
+
+
+CATALOGUE: dict[Hook, HookFlow] = {hook: _flow_of(hook) for hook in HOOKS}
 
 
 def trigger_of(hook: Hook) -> str:

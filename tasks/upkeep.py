@@ -1,12 +1,13 @@
 """The stages of `maintain`."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import httpx
 from prefect.client.orchestration import get_client
 from prefect.context import FlowRunContext
 
+from engram.base import clock
 from engram.base.errors import Unavailable
 from engram.domain.outcome import Outcome
 from engram.domain.payloads import Maintain
@@ -45,7 +46,7 @@ def prune(tags: list[str], kept: int) -> None:
             search = {"flow_runs": ours, "sort": "EXPECTED_START_TIME_DESC", "offset": kept, "limit": 1}
             surplus = client.request("POST", "/flow_runs/filter", json=search).json()
             times = [datetime.fromisoformat(run["expected_start_time"]) for run in surplus]
-            before = max([datetime.now(UTC) - RUNS_KEPT_FOR, *times]).isoformat()
+            before = max([clock.now() - RUNS_KEPT_FOR, *times]).isoformat()
             old = {"flow_runs": {**ours, "expected_start_time": {"before_": before}}, "limit": _PER_REQUEST}
             for _ in range(_REQUESTS):
                 if not client.request("POST", _BULK_DELETE, json=old).json()["deleted"]:

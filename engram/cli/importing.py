@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from rich.console import Console
 from rich.progress import Progress as Bars
 
+from engram.base import clock
 from engram.base.errors import BadInput, EngramError
 from engram.base.files import path_text
 from engram.base.home import Home
@@ -49,7 +49,7 @@ class Importing:
         self._settings = load_settings(home)
         self._connection = Connection(home)
         self._console = Console(stderr=True)
-        self._since = datetime.now(UTC)
+        self._since = clock.now()
         self._entries: list[Entry] = []
         self._progress = Progress(waiting=0, troubles=[], unembedded=0, added={})
         self._unfinished: str | None = None

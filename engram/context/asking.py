@@ -20,7 +20,7 @@ from engram.understanding.tool_errors.wording import tells_of_empty_lookup
 _QUERY_CHARS = 2_000
 _PARTS: dict[Hook, where.Where] = {
     "learn-correction": where.equals(type="correction"),
-    "summarize-session": where.equals(type="session_summary"),
+    "summarize-session": where.SUMMARIES,
     "remember-tool-error": where.equals(type="error"),
     "ingest-research": where.equals(source_kind="research"),
     "ingest-bookmarks": where.equals(source_kind="bookmark"),

@@ -65,7 +65,7 @@ def task_sections(asking: Asking) -> list[Section]:
 
 def _summaries(asking: Asking, condition: where.Where | None = None) -> list[Record]:
     """Newest first. One that only points at the profile must not displace one that says something."""
-    found = asking.newest(where.all_of(where.equals(type="session_summary"), condition), _SUMMARIES)
+    found = asking.newest(where.all_of(where.SUMMARIES, condition), _SUMMARIES)
     return [summary for summary in found if summary.text != ONLY_PROFILE]
 
 

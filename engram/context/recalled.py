@@ -10,6 +10,7 @@ from engram.context.asking import Asking
 from engram.context.continuity import arrived
 from engram.context.render import QUESTION_CHARS, Item, Section, place_label, render, voice_of, words_of
 from engram.domain.record import Record, fingerprint
+from engram.domain.scope import Scope
 from engram.domain.summary import ONLY_PROFILE, listed_text
 from engram.recall.repeats import distinct, is_echo, is_listing, sources_first
 from engram.runtime.blocks import Block
@@ -89,7 +90,7 @@ def _is_in(record: Record, stable: str, ids: Sequence[str], project: str | None)
         return True
     if record.source_kind == "workspace" and record.quote and words_of(record.quote) in stable:
         return True
-    if record.type == "session_summary":
+    if record.is_summary:
         lines = record.text.splitlines()
         return record.text == ONLY_PROFILE or all(
             words_of(listed_text(line) or line) in stable for line in lines
@@ -195,7 +196,7 @@ def _without_repeats(records: list[Record]) -> list[Record]:
         return next(sources, fact) if adds_nothing else fact
 
     shown = {record.id: record for record in map(whole, records)}
-    return sorted(shown.values(), key=lambda record: record.type == "session_summary")
+    return sorted(shown.values(), key=lambda record: record.is_summary)
 
 
 def _only_promises(answer: Record) -> bool:
@@ -224,7 +225,7 @@ def _questions(asking: Asking) -> Iterator[tuple[ConflictRow, Item]]:
         if not (old and new) or (old.imported and new.imported):
             continue
         if (
-            place.scope.startswith("group:")
+            Scope(place.scope).is_group
             and {old.sender, new.sender} - {None}
             and place.user not in (old.sender, new.sender)
         ):

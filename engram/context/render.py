@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 
 from engram.domain.record import Record
-from engram.domain.scope import PROJECT_ONLY, is_task_scope
+from engram.domain.scope import PROJECT_ONLY
 from engram.text.chunks import clip_middle
 from engram.text.escape import for_prompt, one_line
 
@@ -83,13 +83,13 @@ def remarks_on(record: Record, zone: tzinfo, project: str | None) -> str:
 
 def voice_of(record: Record) -> str:
     """Who "I" is. Nothing stands before a fact in the user's own words."""
-    if record.type == "session_summary" or record.source_kind == "workspace":
+    if record.is_summary or record.source_kind == "workspace":
         return ""
     if record.origin == "agent":
         if record.role == "user":
             return "Delegating agent: "
-        return "Subagent: " if record.speaker == SUBAGENT or is_task_scope(record.scope) else "Assistant: "
-    if record.speaker and (record.speaker != record.sender or record.scope.startswith("group:")):
+        return "Subagent: " if record.speaker == SUBAGENT or record.scope.is_task else "Assistant: "
+    if record.speaker and (record.speaker != record.sender or record.scope.is_group):
         return f"{words_of(record.speaker)}: "
     return "User: " if record.kind == "episode" else ""
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from engram.base import clock
 from engram.domain.note import Note, NoteKind
 from engram.domain.payloads import HandOff
 from engram.domain.record import Record
@@ -40,7 +41,7 @@ def without_overtaken(engine: Engine, notes: Sequence[Note]) -> list[Note]:
     """Work that was tried again ends late, and must not bring an earlier task back."""
     keys = {note.key for note in notes if note.kind in TASK_KINDS}
     stored = engine.notes.select(where.one_of("key", keys)) if keys else []
-    now, latest = datetime.now(UTC), dict.fromkeys(keys, datetime.min.replace(tzinfo=UTC))
+    now, latest = clock.now(), dict.fromkeys(keys, datetime.min.replace(tzinfo=UTC))
     for note in (*stored, *notes):
         if note.kind == "current_task" and note.at <= now:  # A wrong clock must not pin a task for ever.
             latest[note.key] = max(latest[note.key], note.at)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
-from engram.base import limits
+from engram.base import clock, limits
 from engram.base.errors import BadInput
 from engram.context.generated import write_generated, writes_files
 from engram.context.observation_log import write_observations
@@ -37,7 +37,7 @@ def bundle(engine: Engine, agent: str) -> list[BundledFile]:
     workspace, settings = engine.settings.agent(agent).workspace, engine.settings.session_start
     if workspace is None:
         return []
-    today = datetime.now(engine.zone).date()
+    today = clock.now(engine.zone).date()
     first_day = today - timedelta(days=min(settings.recent_days, 36_500) - 1)
     daily = [
         f"memory/{path.name}"
@@ -105,7 +105,7 @@ def write_session_memory(engine: Engine, agent: str, *, only_if_ours: bool = Fal
         if daily := [f"### {file.name}\n\n{file.text}" for file in files if file.is_daily]:
             days = engine.settings.session_start.recent_days
             parts.append("\n\n".join([f"## Recent Memory (Last {days} Days)", *daily]))
-        now = datetime.now(engine.zone).isoformat(timespec="seconds")
+        now = clock.now(engine.zone).isoformat(timespec="seconds")
         text = f"# Current Session Memory\n\n*Auto-generated at {now}*\n\n" + "\n\n---\n\n".join(parts)
         write_generated(engine, agent, "CURRENT_SESSION_MEMORY.md", text.rstrip(), only_if_ours=only_if_ours)
 

@@ -1,10 +1,11 @@
 """Text that must last but is no memory in itself, and is never searched."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from engram.base import clock
 from engram.base.ids import derive_id
 
 NoteKind = Literal[
@@ -27,7 +28,7 @@ class Note(BaseModel):
     text: str
     evidence: list[str] = Field(default_factory=list)
     """Ids of the memories that it quotes or was derived from."""
-    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    at: datetime = Field(default_factory=clock.now)
 
     @property
     def id(self) -> str:

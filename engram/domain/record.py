@@ -2,15 +2,20 @@
 
 import re
 import unicodedata
-from datetime import UTC, date, datetime
+from datetime import date, datetime
+from typing import Final
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from engram.base import clock
 from engram.base.ids import derive_id
 from engram.domain.importance import current_importance
+from engram.domain.scope import Scope
 from engram.model import Memory, Source
 from engram.model.fields import FactStatus, FactType, Kind, Origin, Priority, Role, SourceKind
 
+SUMMARY: Final = "session_summary"
+"""The type of the fact that sums up a conversation."""
 WITHDRAWN = "withdrawn"
 """The tag of a superseded fact that should not have been learned. It says nothing against its message."""
 
@@ -32,7 +37,7 @@ class Record(BaseModel):
     context: str = ""
     """More words for the keyword index only, such as the neighbouring messages."""
 
-    scope: str
+    scope: Scope
     agent: str
     agent_only: bool = False
     """Hidden from the user's other agents: summaries, the workspace and its identity."""
@@ -42,7 +47,7 @@ class Record(BaseModel):
     speaker: str | None = None
     origin: Origin
     said_at: datetime
-    received_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    received_at: datetime = Field(default_factory=clock.now)
 
     source_kind: SourceKind
     session: str | None = None
@@ -81,6 +86,14 @@ class Record(BaseModel):
     in_log: bool = False
     """It is part of its agent's observation log."""
 
+    @property
+    def is_summary(self) -> bool:
+        return self.type == SUMMARY
+
+    @property
+    def is_current(self) -> bool:
+        return self.status != "superseded"
+
     def same_person(self, other: "Record") -> bool:
         """Whether "I" means one person in both. Several named people can share a sender in an import."""
         names = {record.speaker for record in (self, other) if record.speaker != record.sender} - {None}
@@ -105,7 +118,7 @@ class Record(BaseModel):
         )
 
     def importance_now(self) -> float:
-        return current_importance(self.type, self.importance, datetime.now(UTC) - self.said_at)
+        return current_importance(self.type, self.importance, clock.now() - self.said_at)
 
 
 REFLECTION = "reflection"

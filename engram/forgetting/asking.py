@@ -1,11 +1,11 @@
 """The turn that asks for something to be forgotten names it once more, and is reported only afterwards."""
 
 import re
-import time
 from datetime import UTC, datetime
 
 from pydantic import BaseModel
 
+from engram.base import clock
 from engram.base.ids import derive_id
 from engram.domain.record import Record
 from engram.runtime.engine import Engine
@@ -41,13 +41,13 @@ def asks_to_forget(text: str) -> bool:
 
 
 def expect_asking_turn(engine: Engine, place: Place) -> None:
-    request = _Request(session=place.session.id, user=place.user, at=time.time())
+    request = _Request(session=place.session.id, user=place.user, at=clock.timestamp())
     engine.ledger.marks.set(_MARK + engine.scope(place.session.realm), request.model_dump_json())
 
 
 def unanswered_request(engine: Engine, place: Place) -> Record | None:
     """Claude Code reports a prompt before its answer, so there the asking message is stored already."""
-    since = datetime.fromtimestamp(time.time() - _LONGEST_TURN_SECONDS, UTC)
+    since = datetime.fromtimestamp(clock.timestamp() - _LONGEST_TURN_SECONDS, UTC)
     own = where.equals(scope=place.scope, kind="episode", agent=place.agent, imported=False)
     recent = engine.memories.select(where.all_of(own, where.between("said_at", since, None)))
     last = {episode.thread: episode for episode in sorted(recent, key=lambda episode: episode.seq)}
@@ -56,7 +56,7 @@ def unanswered_request(engine: Engine, place: Place) -> Record | None:
 
 
 def expect_answer(engine: Engine, request: Record) -> None:
-    engine.ledger.marks.set(_ANSWER_MARK + derive_id(request.scope, request.session), str(time.time()))
+    engine.ledger.marks.set(_ANSWER_MARK + derive_id(request.scope, request.session), str(clock.timestamp()))
 
 
 def _is_expected_answer(engine: Engine, place: Place, prompts: list[Record]) -> bool:
@@ -64,7 +64,7 @@ def _is_expected_answer(engine: Engine, place: Place, prompts: list[Record]) -> 
     if (asked_at := engine.ledger.marks.get(key)) is None:
         return False
     engine.ledger.marks.delete(key)
-    return not prompts and time.time() < float(asked_at) + _LONGEST_TURN_SECONDS
+    return not prompts and clock.timestamp() < float(asked_at) + _LONGEST_TURN_SECONDS
 
 
 def without_forgotten(
@@ -80,7 +80,7 @@ def without_forgotten(
     if is_answer or (prompts and (_is_awaited(engine, place, episodes, ended) or asks_again)):
         hasher = hasher_of(engine)
         stones = [stone for episode in episodes for stone in tombstones_of(hasher, episode)]
-        save_tombstones(engine, place.scope, stones, time.time())
+        save_tombstones(engine, place.scope, stones, clock.timestamp())
         return []
     return [kept for episode in episodes if (kept := tombstones.admit(episode))]
 
@@ -90,8 +90,8 @@ def _is_awaited(engine: Engine, place: Place, episodes: list[Record], ended: dat
     if (saved := marks.get(key)) is None:
         return False
     request = _Request.model_validate_json(saved)
-    end = ended.timestamp() if ended else time.time()
-    if request.user != place.user or min(end, time.time()) > request.at + _LONGEST_TURN_SECONDS:
+    end = ended.timestamp() if ended else clock.timestamp()
+    if request.user != place.user or min(end, clock.timestamp()) > request.at + _LONGEST_TURN_SECONDS:
         return False
     # A tool that is served over MCP cannot tell which session it was called from.
     found = any(asks_to_forget(episode.text) for episode in episodes if episode.origin == "user")

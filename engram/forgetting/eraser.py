@@ -123,7 +123,7 @@ class Eraser:
 
     def _distance(self, statement: Statement, record: Record) -> Distance | None:
         """None where only the very words count: in the rest of what people said, and in outside sources."""
-        if record.type == "session_summary" or (record.kind == "episode" and record.origin != "user"):
+        if record.is_summary or (record.kind == "episode" and record.origin != "user"):
             if record.role == "assistant" and record.seq - 1 in statement.places.get(record.thread, ()):
                 return Distance.DERIVED if self.literal else Distance.REPLY
             return Distance.DERIVED if statement.is_near(record.thread, record.evidence) else self._far
@@ -189,7 +189,7 @@ class Eraser:
 
 def is_statement(record: Record) -> bool:
     """A fact stands or falls as a whole. A message or a summary can lose a sentence and keep the rest."""
-    return record.kind == "fact" and record.type != "session_summary"
+    return record.kind == "fact" and not record.is_summary
 
 
 def _spaced(text: str) -> str:

@@ -1,9 +1,9 @@
 """Forgetting. When it returns, the text is in no file that Engram wrote."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 
+from engram.base import clock
 from engram.forgetting.asking import expect_asking_turn
 from engram.forgetting.eraser import is_statement
 from engram.forgetting.journal import finish_forgetting, write_journal
@@ -42,7 +42,7 @@ def forget(engine: Engine, place: Place, request: ForgetRequest, *, own_only: bo
             _clear_ledger(engine, plan, request)
             if not request.record:
                 stones = _tombstones(hasher_of(engine), plan)
-                save_tombstones(engine, plan.reach.home, stones, time.time())
+                save_tombstones(engine, plan.reach.home, stones, clock.timestamp())
                 expect_asking_turn(engine, place)
             _count(engine, plan)
             write_journal(engine, plan)

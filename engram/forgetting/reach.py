@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engram.domain.scope import OWNER_SCOPE, task_scope
+from engram.domain.scope import OWNER_SCOPE, scope_of, task_scope
 from engram.runtime.engine import Engine
 from engram.runtime.places import Place
 
@@ -22,6 +22,6 @@ def reach_of(engine: Engine, place: Place, *, whole_scope: bool) -> Reach:
         return Reach(place.scope, frozenset(readable & {place.scope}))
     realms = {realm}
     if realm == OWNER_SCOPE:
-        realms |= {f"user:{sender}" for sender in engine.settings.owner.ids}
+        realms |= {scope_of(sender) for sender in engine.settings.owner.ids}
     children = (child for name in realms for child in engine.ledger.sessions.children_in(name))
     return Reach(realm, frozenset(realms | {task_scope(child.id) for child in children}))

@@ -7,7 +7,7 @@ from engram.base.errors import Unavailable
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import DetectConflicts, Enrich
-from engram.domain.record import REFLECTION, Record
+from engram.domain.record import REFLECTION, SUMMARY, Record
 from engram.inference.models import Models
 from engram.recall.neighbours import text_to_embed
 from engram.runtime.engine import Engine
@@ -66,7 +66,7 @@ def link_entities(engine: Engine, enriching: Enriching, spellings: Spellings) ->
 
 
 def _with_entities(fact: Record, known: Mapping[str, str]) -> Edit:
-    found = [] if fact.type in ("error", "session_summary") else find_entities(fact.text, known)
+    found = [] if fact.type in ("error", SUMMARY) else find_entities(fact.text, known)
     names: dict[str, str] = {}
     for name in [*fact.entities, *found]:
         if key := entity_key(name):
@@ -78,7 +78,7 @@ def _with_entities(fact: Record, known: Mapping[str, str]) -> Edit:
 
 
 def _can_conflict(fact: Record) -> bool:
-    derived = fact.type in ("session_summary", "error") or REFLECTION in fact.tags
+    derived = fact.type in (SUMMARY, "error") or REFLECTION in fact.tags
     return fact.origin != "external" and fact.status != "superseded" and not derived
 
 

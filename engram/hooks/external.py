@@ -1,15 +1,16 @@
 """What imports share: where their memories go, and what a fact from outside looks like."""
 
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
+from engram.base import clock
 from engram.base.hook_names import Hook
 from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Payload
 from engram.domain.record import Record
-from engram.domain.scope import scope_of
+from engram.domain.scope import Scope, scope_of
 from engram.model.fields import SourceKind
 from engram.model.session import MAIN_AGENT
 from engram.runtime.engine import Engine
@@ -18,7 +19,7 @@ from engram.storage.lance import where
 
 
 class Destination(Payload):
-    scope: str
+    scope: Scope
     agent: str
     project: str | None = None
     session: str | None = None
@@ -32,7 +33,7 @@ class Destination(Payload):
     @property
     def user(self) -> str:
         """Of a file, which always goes to a user's scope."""
-        return self.scope.removeprefix("user:")
+        return self.scope.name
 
     def work(self, hook: Hook, job: Payload, weight: int, *, bulk: bool = True) -> NewWork:
         return NewWork.of(hook, job, scope=self.scope, thread=self.ticket, bulk=bulk, weight=max(1, weight))
@@ -82,7 +83,7 @@ def destination(options: Options, record: str, at: datetime | None = None) -> De
         agent=options.agent or MAIN_AGENT,
         project=options.project,
         record=record,
-        at=at or datetime.now(UTC),
+        at=at or clock.now(),
         use_model=options.use_model,
         ticket=options.ticket,
     )

@@ -19,7 +19,7 @@ _HERE = ("this repo", "this project", "this codebase", "proyek ini", "repo ini")
 
 
 def as_line(episode: Record, *, is_new: bool = True) -> Line:
-    named = episode.speaker != episode.sender or episode.scope.startswith("group:")
+    named = episode.speaker != episode.sender or episode.scope.is_group
     speaker = episode.speaker if named else None
     return Line(episode.role or "user", episode.text, episode.said_at, speaker, is_new)
 

@@ -5,13 +5,12 @@ Reading its page is follow-on work, and so is asking a model about that page.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from engram.base import limits
+from engram.base import clock, limits
 from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
@@ -242,7 +241,7 @@ def _keep(outcome: Outcome, bookmark: Record, page_title: str, claims: Sequence[
             "made_by": made_by,
             "evidence": [bookmark.id],
             "entities": list(dict.fromkeys(bookmark.entities + claim.entities)),
-            "received_at": datetime.now(UTC),
+            "received_at": clock.now(),
         }
         outcome.add.append(bookmark.model_copy(update=own, deep=True))
     outcome.marks.update([_read_mark(bookmark)])

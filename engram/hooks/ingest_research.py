@@ -1,10 +1,11 @@
 """`ingest-research`. Claims are stored as the rules cut them; a model, where allowed, rewords them later."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 
 from pydantic import Field
 
+from engram.base import clock
 from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
@@ -71,7 +72,7 @@ def report_work(
 ) -> NewWork:
     """For an event or a subagent's result, already redacted. Parsing is left to the flow."""
     record = derive_id("report", scope, text)
-    at = at or datetime.now(UTC)
+    at = at or clock.now()
     to = Destination(scope=scope, agent=agent, project=project, session=session, record=record, at=at)
     return research_work(text, title, to)
 

@@ -15,7 +15,7 @@ from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Capture, Payload
 from engram.domain.record import Record, fingerprint
-from engram.domain.scope import scope_of
+from engram.domain.scope import Scope, scope_of
 from engram.hooks.external import Destination
 from engram.hooks.transcript_facts import Stretch, draw_facts, notice_corrections, read_stretches
 from engram.inference.models import Models
@@ -62,7 +62,7 @@ class Planned:
 
 def transcript_work(conversations: Sequence[Conversation], to: Destination) -> list[NewWork]:
     """Cleans and redacts. Whoever the transcript takes for the owner is the user whom `to` names."""
-    by_scope: dict[str, list[Conversation]] = defaultdict(list)
+    by_scope: dict[Scope, list[Conversation]] = defaultdict(list)
     for conversation in conversations:
         own = conversation.model_copy(deep=True)
         own.session.user = to.user if own.session.user == OWNER else own.session.user

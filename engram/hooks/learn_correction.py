@@ -117,7 +117,7 @@ class Learner:
     def _retire_for(self, fact: Record, lesson: Lesson, outcome: Outcome) -> None:
         stale = {lesson.answered.id: lesson.answered} if lesson.answered and not outcome.add else {}
         for other in self._suspects(fact, lesson.episode):
-            if other.type != "session_summary":
+            if not other.is_summary:
                 if outdates(fact, self._addressed(other)) or _fills_slot(other, fact):
                     stale[other.id] = other
             elif not (kept := without_outdated_lines(fact, other)):
@@ -204,7 +204,7 @@ class Learner:
 
     def _addressed(self, record: Record) -> Record:
         """In a group, an assistant's message with the member whom it answers as its sender."""
-        if record.role != "assistant" or not record.scope.startswith("group:"):
+        if record.role != "assistant" or not record.scope.is_group:
             return record
         before = episodes_of(self._engine, record.thread or "", record.seq - _REACH - 1, record.seq - 1)
         asker = next((each for each in reversed(before) if each.role == "user"), None)

@@ -1,8 +1,8 @@
 """Upkeep of the stores."""
 
-import time
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
+from engram.base import clock
 from engram.domain.note import RENDERINGS
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Maintain
@@ -21,11 +21,11 @@ def ask_for_maintenance(engine: Engine) -> None:
 def tidy_stores(engine: Engine, _: Maintain) -> Outcome:
     with engine.writing:
         old = where.all_of(
-            where.one_of("kind", RENDERINGS), where.between("at", None, datetime.now(UTC) - TOLD_KEPT)
+            where.one_of("kind", RENDERINGS), where.between("at", None, clock.now() - TOLD_KEPT)
         )
-        still_open = {period.id for period in engine.ledger.sessions.idle_periods(time.time())}
+        still_open = {period.id for period in engine.ledger.sessions.idle_periods(clock.timestamp())}
         engine.notes.delete(note.id for note in engine.notes.select(old) if note.key not in still_open)
-    engine.ledger.sessions.drop_told_before(time.time() - TOLD_KEPT.total_seconds())
+    engine.ledger.sessions.drop_told_before(clock.timestamp() - TOLD_KEPT.total_seconds())
     engine.memories.compact()
     engine.notes.compact()
     return Outcome(follow_on=_missing_vectors(engine))

@@ -10,7 +10,7 @@ from engram.domain.note import Note
 from engram.domain.outcome import Outcome
 from engram.domain.payloads import MergeBack
 from engram.domain.record import Record, fingerprint
-from engram.domain.scope import task_scope
+from engram.domain.scope import Scope, task_scope
 from engram.hooks.facts import as_line, facts_from
 from engram.hooks.ingest_research import report_work
 from engram.inference.models import Models
@@ -112,7 +112,7 @@ def _promoted(fact: Record, child: SessionRow, heir: Place) -> Record:
     return fact.model_copy(
         update={
             "id": derive_id("promoted", child.key, heir.scope, fingerprint(fact.text)),
-            "scope": heir.scope,
+            "scope": Scope(heir.scope),
             "agent": heir.agent,
             "project": child.project,
             "speaker": SUBAGENT if fact.origin == "agent" else fact.speaker,

@@ -68,7 +68,7 @@ def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Recor
         own = where.all_of(visible, where.OWN_FACTS)
         hits = [hit for text in set(answers) for hit in find(engine, text, own, 3) if hit.relevant]
         facts = list({fact.id: fact for fact in [*facts, *(hit.record for hit in hits)]}.values())
-    facts = [fact for fact in facts if fact.origin != "external" and fact.type != "session_summary"]
+    facts = [fact for fact in facts if fact.origin != "external" and not fact.is_summary]
     return sorted(facts, key=lambda fact: (fact.type == "correction", fact.said_at), reverse=True)[
         :_KNOWN_FACTS
     ]

@@ -1,8 +1,8 @@
 """`remember-tool-error`: failures become facts, and a later success at the same job adds what worked."""
 
-from datetime import UTC, datetime
 from functools import partial
 
+from engram.base import clock
 from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Edit, Outcome
@@ -19,7 +19,7 @@ from engram.understanding.tool_errors.wording import failure_text, with_fix
 
 def tool_work(engine: Engine, event: ToolResult, place: Place, thread: str) -> list[ToolOutcome]:
     """What there is to learn from a cleaned result, which for most successes is nothing."""
-    call, output, at = str(event.input), str(event.output), event.at or datetime.now(UTC)
+    call, output, at = str(event.input), str(event.output), event.at or clock.now()
     watched = engine.tool_watch.in_scope(place.scope, engine.forgettings)
     work = partial(
         ToolOutcome,

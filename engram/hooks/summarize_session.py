@@ -8,7 +8,7 @@ from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Outcome
 from engram.domain.payloads import Summarize
-from engram.domain.record import Record, fingerprint
+from engram.domain.record import SUMMARY, Record, fingerprint
 from engram.domain.summary import ONLY_PROFILE
 from engram.hooks.facts import as_line
 from engram.hooks.observe import Stretch, observe_stretch, read_stretch, rest_of
@@ -108,7 +108,7 @@ def _label(fact: Record) -> str:
     label = _LABELS.get(fact.type or "", "Learned")
     if fact.origin == "agent":
         return f"{label} (assistant)"
-    return f"{label} ({fact.speaker})" if fact.scope.startswith("group:") and fact.speaker else label
+    return f"{label} ({fact.speaker})" if fact.scope.is_group and fact.speaker else label
 
 
 def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -> Record:
@@ -116,7 +116,7 @@ def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -
     return Record(
         id=derive_id("summary", period.id, conversation.left.work.through),
         kind="fact",
-        type="session_summary",
+        type=SUMMARY,
         text=text,
         scope=period.scope,
         agent=period.agent,
@@ -129,7 +129,7 @@ def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -
         session=last.session,
         thread=period.id,
         slot=f"summary/{period.id}",
-        importance=first_importance("session_summary", "medium"),
+        importance=first_importance(SUMMARY, "medium"),
         entities=list(dict.fromkeys(name for source in sources for name in source.entities)),
         evidence=[source.id for source in sources],
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from engram.base import clock
 from engram.base.errors import BadInput
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork, Outcome
@@ -147,7 +148,7 @@ def read_files(engine: Engine, job: WorkspaceJob) -> Read:
                 if now
                 else WorkspaceFile(about="notes")
             )
-            saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC) if now else datetime.now(UTC)
+            saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC) if now else clock.now()
         except (BadInput, OSError) as error:
             cause = unreadable(error) if isinstance(error, OSError) else error
             read.outcome.marks[key] = seen.note_reading(engine, path, now, [str(cause)])

@@ -10,8 +10,8 @@ from engram.base.errors import BadInput, NotFound
 from engram.context.answers import questions_of
 from engram.context.build import build_context
 from engram.context.render import Item, Section, item_of, render
-from engram.domain.record import Record
-from engram.domain.scope import OWNER_SCOPE
+from engram.domain.record import SUMMARY, Record
+from engram.domain.scope import OWNER_SCOPE, Scope
 from engram.forgetting.asking import expect_answer, unanswered_request
 from engram.forgetting.forget import forget
 from engram.model import Session
@@ -99,7 +99,7 @@ def _get_context(engine: Engine, session: Session, arguments: Mapping[str, Any])
 
 def _store_fact(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
     asked = _validated(RememberRequest, arguments)
-    if asked.type == "session_summary":
+    if asked.type == SUMMARY:
         raise BadInput("type: Engram writes the summaries. Call the tool again with another type.")
     fact = remember(engine, locate(engine, session), asked.text, asked.type, asked.tags, origin="agent")
     return f"Stored as fact {fact.id}, of type {fact.type}."
@@ -116,7 +116,7 @@ def _forget(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> s
     place = locate(engine, session)
     if asking := unanswered_request(engine, place):
         ids = list({*ids, asking.id})
-    is_member = place.session.realm.startswith("group:") and place.user != OWNER
+    is_member = Scope(place.session.realm).is_group and place.user != OWNER
     gone = forget(engine, place, ForgetRequest(ids=ids), own_only=is_member)
     if asking:
         expect_answer(engine, asking)

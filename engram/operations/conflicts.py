@@ -92,7 +92,7 @@ def _stating_only(engine: Engine, fact: Record) -> list[Record]:
         current,
         where.FACTS,
         where.has_any("evidence", episodes),
-        where.negate(where.any_of(where.equals(id=fact.id), where.equals(type="session_summary"))),
+        where.negate(where.any_of(where.equals(id=fact.id), where.SUMMARIES)),
     )
     needed = {key for other in engine.memories.select(resting_on) for key in other.evidence}
     stated = {*terms(fact.text), *terms(fact.quote or "")}

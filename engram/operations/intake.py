@@ -1,9 +1,9 @@
 """Accepting events: each is cleaned, placed and turned into work, and all are on disk before the answer."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import assert_never
 
+from engram.base import clock
 from engram.base.hook_names import Hook
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork
@@ -64,7 +64,7 @@ def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
 
 
 def _cleaned(event: Event) -> Event:
-    changes: dict[str, object] = {"at": event.at or datetime.now(UTC)}
+    changes: dict[str, object] = {"at": event.at or clock.now()}
     match event:
         case Turn():
             prompts = [message.content for message in event.messages if message.role == "user"]
@@ -156,7 +156,7 @@ def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], pla
             sender=place.user if by_person else None,
             speaker=message.name or (place.user if by_person else None),
             origin="user" if by_person else "agent",
-            said_at=message.at or event.at or datetime.now(UTC),
+            said_at=message.at or event.at or clock.now(),
             source_kind="conversation",
             session=place.session.id,
             message=message.id,
@@ -247,7 +247,7 @@ def _bookmarks(engine: Engine, event: Bookmarks, place: Place) -> str | None:
         project=place.project,
         session=place.session.id,
         record=derive_id("event", event.id),
-        at=event.at or datetime.now(UTC),
+        at=event.at or clock.now(),
     )
     items = [bookmarks.from_event(item) for item in event.items]
     for work in bookmarks.bookmark_work(items, to, fetch=engine.settings.ingest.fetch):

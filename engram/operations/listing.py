@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from engram.base.errors import BadInput, NotFound
 from engram.context.tasks import task_of
+from engram.domain.record import SUMMARY
 from engram.domain.scope import scope_of
 from engram.hooks.enrich import entity_names
 from engram.model import FactPage, Handoff, SessionInfo
@@ -58,7 +59,7 @@ def session_info(engine: Engine, session_id: str, realm: str, agent: str | None)
     if session.is_child:
         handoff = _handoff(engine, session)
         return SessionInfo(summary=handoff.result, handoff=handoff)
-    its = where.equals(type="session_summary", scope=realm, agent=session.agent, session=session_id)
+    its = where.equals(type=SUMMARY, scope=realm, agent=session.agent, session=session_id)
     summaries = engine.memories.top(where.all_of(its, where.CURRENT), ["said_at", "received_at"], 1)
     return SessionInfo(summary=summaries[0].text if summaries else None, handoff=None)
 

@@ -1,9 +1,9 @@
 """Storing one fact because somebody asks for it."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Literal
 
+from engram.base import clock
 from engram.base.errors import BadInput, NotFound
 from engram.base.ids import random_id
 from engram.domain.importance import first_importance
@@ -41,7 +41,7 @@ def remember(
     fact_type = fact_type or guessed
     if not by_user and fact_type in USERS_OWN_TYPES:
         fact_type = "observation"
-    now = datetime.now(UTC)
+    now = clock.now()
     fact = Record(
         id=random_id(),
         kind="fact",

@@ -12,7 +12,7 @@ def rewrite_fact(engine: Engine, place: Place, fact_id: str, text: str) -> str:
     """Returns the new fact's id. The old one stays as its history."""
     with engine.writing:
         old = engine.memories.get([fact_id]).get(fact_id)
-        if old is None or old.kind != "fact" or old.status == "superseded" or old.type == "session_summary":
+        if old is None or old.kind != "fact" or old.status == "superseded" or old.is_summary:
             raise BadInput("Only a current fact can be corrected. Correct the one that replaced it.")
         new_id = remember(engine, place, text, None if old.origin == "external" else old.type, old.tags).id
         if new_id != old.id:

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from engram.base import clock
 from engram.base.errors import Unavailable, WorkError
 from engram.base.hook_names import Hook
 from engram.base.ids import random_id
@@ -40,7 +41,7 @@ class Run:
         self._failed: set[int] = set()
         self.counts: Counter[str] = Counter()
         self.forgettings = engine.forgettings
-        self.started = time.time()
+        self.started = clock.timestamp()
 
     def claim(self, payload: type[Payload]) -> "Batch[Payload]":
         self.forgettings = self.engine.forgettings
@@ -80,7 +81,7 @@ class Run:
             failed=len(self.errors),
             error=self.errors[0].code if self.errors else None,
             lag_seconds=max((self.started - job.created_at for job in self.jobs), default=None),
-            seconds=time.time() - self.started,
+            seconds=clock.timestamp() - self.started,
             **{name: self.counts[name] for name in ("done", "skipped", "facts", "episodes")},
         )
 

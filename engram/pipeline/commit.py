@@ -9,6 +9,7 @@ from engram.context.tasks import without_overtaken
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Reflect
 from engram.domain.record import Record
+from engram.domain.scope import Scope
 from engram.pipeline.batch import Batch, Run
 from engram.pipeline.staging import Staging
 from engram.runtime.engine import Engine
@@ -130,7 +131,7 @@ def _queue_enrich(engine: Engine, records: Sequence[Record]) -> None:
             engine.queue(work)
 
 
-def _queue_reflections(engine: Engine, log_sizes: Mapping[tuple[str, str], int]) -> None:
+def _queue_reflections(engine: Engine, log_sizes: Mapping[tuple[Scope, str], int]) -> None:
     for (scope, agent), size in log_sizes.items():
         if size > reflection_due(engine, scope, agent):
             work = Reflect(scope=scope, agent=agent)

@@ -66,9 +66,7 @@ class Staging:
             derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", untrue))
             for reflection in self._hold(self._engine.memories.select(where.all_of(derived, where.CURRENT))):
                 self._supersede(reflection, "stale")
-            self._trim_summaries(
-                [self.records[key] for key in untrue if self.records[key].type != "session_summary"]
-            )
+            self._trim_summaries([self.records[key] for key in untrue if not self.records[key].is_summary])
         if not (gone := gone | set(self.removed)):
             return
         open_ones = self._engine.ledger.conflicts.all_open()
@@ -87,7 +85,7 @@ class Staging:
         """A summary cites the fact, or its message if the fact came later or was merged into another."""
         sources = {fact.id: {fact.id, *fact.evidence} for fact in outdated}
         drawn_from = where.has_any("evidence", {key for keys in sources.values() for key in keys})
-        summaries = where.all_of(where.equals(type="session_summary"), where.CURRENT, drawn_from)
+        summaries = where.all_of(where.SUMMARIES, where.CURRENT, drawn_from)
         for summary in self._hold(self._engine.memories.select(summaries) if outdated else ()):
             stated = [fact.text for fact in outdated if sources[fact.id].intersection(summary.evidence)]
             lines = summary.text.splitlines()
@@ -159,7 +157,7 @@ class Staging:
 
     def _twin(self, fact: Record) -> Record | None:
         """A current fact that says the same, in the same words."""
-        if fact.kind != "fact" or fact.source_kind not in _SAID or fact.type == "session_summary":
+        if fact.kind != "fact" or fact.source_kind not in _SAID or fact.is_summary:
             return None
         if fact.status == "superseded":
             return None
@@ -210,7 +208,7 @@ class Staging:
             earlier = fact.said_at <= correction.said_at and not set(fact.evidence) <= set(
                 correction.evidence
             )
-            if fact.type == "session_summary":
+            if fact.is_summary:
                 kept = without_outdated_lines(correction, fact) if self._is_current(correction) else fact.text
                 fact.text = kept or fact.text
                 fact.status = fact.status if kept else "superseded"
@@ -225,7 +223,7 @@ class Staging:
         for rival in self._with_slots.get(fact.scope, ()):
             if rival is fact or not (self._is_current(rival) and rival.same_person(fact)):
                 continue
-            same_breath = bool(set(rival.evidence) & set(saying.evidence)) and fact.type != "session_summary"
+            same_breath = bool(set(rival.evidence) & set(saying.evidence)) and not fact.is_summary
             if same_breath or not self._engine.shared(rival, fact):
                 continue
             if rival.said_at <= saying.said_at and covers(saying.slot, rival.slot):
@@ -256,7 +254,7 @@ class Staging:
             # An edited file is news for the next period; only a correction is worth a cache miss.
             self._supersede(record, None if record.source_kind == "workspace" else "stale")
         elif record.kind == "fact":
-            corrected = edit.text is not None and record.type == "session_summary"
+            corrected = edit.text is not None and record.is_summary
             self._note_update(record, "stale" if corrected else None)
 
     def _note_update(self, fact: Record, tells: Tells | None = None) -> None:

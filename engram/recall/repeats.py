@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from engram.domain.record import Record, fingerprint
+from engram.domain.record import SUMMARY, Record, fingerprint
 from engram.recall.search import Hit
 from engram.text.terms import terms
 
@@ -34,11 +34,7 @@ def sources_first(query: str, hits: Sequence[Hit]) -> list[Hit]:
     words = {hit.record.id: set(terms(hit.record.text)) for hit in ordered}
     for hit in sorted(ordered, key=lambda hit: hit.record.kind != "fact"):
         source, place = hit.record, next(place for place, each in enumerate(ordered) if each is hit)
-        if (
-            source.type == "session_summary"
-            or source.role == "assistant"
-            or source.text.endswith(("?", "？"))
-        ):
+        if source.is_summary or source.role == "assistant" or source.text.endswith(("?", "？")):
             continue
         own = words[source.id]
         for earlier, other in enumerate(ordered[:place]):
@@ -63,7 +59,7 @@ def is_echo(message: Record, source: Record) -> bool:
 
 def is_listing(record: Record) -> bool:
     """A summary by the rules only lists facts and messages, which are found by themselves."""
-    return (record.type, record.made_by) == ("session_summary", "rules")
+    return (record.type, record.made_by) == (SUMMARY, "rules")
 
 
 def _follows(message: Record, source: Record) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from engram.base.home import Home
 from engram.domain.outcome import NewWork
 from engram.domain.record import Record
+from engram.domain.scope import Scope, scope_of
 from engram.inference.models import Models
 from engram.model.session import MAIN_AGENT, OWNER
 from engram.runtime.blocks import StableBlocks
@@ -55,14 +56,16 @@ class Engine:
     def user(self, sender: str) -> str:
         return OWNER if sender in self.settings.owner.ids else sender
 
-    def scope(self, scope: str) -> str:
+    def scope(self, scope: str) -> Scope:
         """The owner's scope for any of the owner's ids, and otherwise `scope` itself."""
-        return f"user:{self.user(scope[5:])}" if scope.startswith("user:") else scope
+        user = Scope(scope).user
+        return Scope(scope) if user is None else scope_of(self.user(user))
 
     def viewer(self, scope: str, agent: str = MAIN_AGENT, project: str | None = None) -> Viewer:
         isolated = frozenset(name for name, settings in self.settings.agents.items() if settings.isolated)
-        viewer = Viewer((self.scope(scope),), agent=agent, project=project, isolated_agents=isolated)
-        return replace(viewer, user=self.user(scope[5:])) if scope.startswith("user:") else viewer
+        own = self.scope(scope)
+        viewer = Viewer((own,), agent=agent, project=project, isolated_agents=isolated)
+        return viewer if own.user is None else replace(viewer, user=own.user)
 
     def shared(self, one: Record, other: Record) -> bool:
         """Whether the agents of both records see both."""

@@ -80,7 +80,7 @@ def facts_drawn_from(engine: Engine, episodes: Sequence[Record]) -> list[Record]
     drawn = where.all_of(
         where.one_of("scope", {episode.scope for episode in episodes}),
         where.FACTS,
-        where.negate(where.equals(type="session_summary")),
+        where.negate(where.SUMMARIES),
         where.NOT_WITHDRAWN,
         where.has_any("evidence", (episode.id for episode in episodes)),
     )

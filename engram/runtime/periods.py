@@ -1,7 +1,6 @@
 """Opening and closing periods. Call these inside a ledger transaction."""
 
-import time
-
+from engram.base import clock
 from engram.domain.outcome import HandoffStatus, NewWork
 from engram.domain.payloads import MergeBack, Observe, Summarize
 from engram.runtime.engine import Engine
@@ -16,7 +15,7 @@ def active_period(engine: Engine, place: Place) -> Period:
         close_period(engine, period)
     if period is None or period.closed_at is not None:
         period = engine.ledger.sessions.new_period(place.session, place.scope)
-    period.active_at = time.time()
+    period.active_at = clock.timestamp()
     return period
 
 
@@ -38,7 +37,7 @@ def close_period(
     engine: Engine, period: Period, status: HandoffStatus = "abandoned", result: str | None = None
 ) -> None:
     """`status` and `result` say how a child ended."""
-    period.closed_at = time.time()
+    period.closed_at = clock.timestamp()
     if engine.ledger.sessions.get(period.session).is_child:
         work = MergeBack(period=period.id, status=status, result=result)
         engine.queue(NewWork.of("merge-back", work, scope=period.scope, thread=period.id))
@@ -56,4 +55,4 @@ def close_idle_periods(engine: Engine) -> None:
 
 
 def _idle_since(engine: Engine) -> float:
-    return time.time() - engine.settings.session_end.idle_minutes * 60
+    return clock.timestamp() - engine.settings.session_end.idle_minutes * 60

@@ -4,8 +4,8 @@ import string
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
 
+from engram.base import clock
 from engram.domain.vectors import QueryVector
 from engram.model import Memory
 from engram.model.fields import Kind
@@ -32,7 +32,7 @@ def find(
         # The embedder may be somebody's server.
         return embedder.embed_query(redact(text)) if engine.vectors_are_current else None
 
-    return search(engine.memories, query, condition, limit, datetime.now(engine.zone), embed, unasked=unasked)
+    return search(engine.memories, query, condition, limit, clock.now(engine.zone), embed, unasked=unasked)
 
 
 def recall(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engram.domain.scope import OWNER_SCOPE, PROJECT_ONLY, is_task_scope
+from engram.domain.scope import OWNER_SCOPE, PROJECT_ONLY, Scope
 from engram.model.session import MAIN_AGENT, OWNER
 from engram.storage.lance.where import Where, all_of, any_of, equals, has_any, negate, one_of
 
@@ -26,7 +26,7 @@ class Viewer:
             shared = equals(type="profile")
             if agent not in self.isolated_agents:
                 shared = any_of(shared, negate(one_of("agent", sorted(self.isolated_agents))))
-        tasks = [scope for scope in self.scopes if is_task_scope(scope)]
+        tasks = [scope for scope in self.scopes if Scope(scope).is_task]
         allowed = any_of(equals(agent=agent), all_of(equals(agent_only=False), shared))
         if tasks:
             allowed = any_of(allowed, one_of("scope", tasks))

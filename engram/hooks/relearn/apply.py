@@ -46,9 +46,7 @@ def batches(scope: str, verdict: Verdict, tasks: list[Note]) -> Iterator[Relearn
 def outcome_of(engine: Engine, batch: Relearn) -> Outcome:
     """Leaves out whatever the user has had a hand in since the plan was made. Hold the write lock."""
     memories, scope = engine.memories, engine.scope(batch.scope)
-    messages = memories.get(
-        key for fact in batch.add if fact.type != "session_summary" for key in fact.evidence
-    )
+    messages = memories.get(key for fact in batch.add if not fact.is_summary for key in fact.evidence)
     withdrawn = memories.get(batch.withdraw).values()
     outdated = memories.get((key for fact in batch.add for key in fact.supersedes), where.CURRENT).values()
     superseders = memories.select(where.has_any("supersedes", batch.restore))
@@ -75,6 +73,6 @@ def outcome_of(engine: Engine, batch: Relearn) -> Outcome:
 
 
 def _may_come(fact: Record, has_message: bool, settled: Sequence[Record]) -> bool:
-    if fact.type == "session_summary":
+    if fact.is_summary:
         return True
     return has_message and not any(from_the_same_words(fact, other) for other in settled)

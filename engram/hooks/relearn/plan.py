@@ -8,7 +8,7 @@ from itertools import groupby
 from engram.base.errors import BadInput
 from engram.base.ids import random_id
 from engram.domain.note import Note
-from engram.domain.record import Record
+from engram.domain.record import SUMMARY, Record
 from engram.hooks.relearn.apply import Relearn, batches
 from engram.hooks.relearn.judging import Evidence, Judge, Verdict, by_message, is_correction, with_free_id
 from engram.hooks.relearn.reading import Reading, read_again, summarize_again
@@ -142,14 +142,14 @@ class _ScopePlanner:
 
     def decide(self) -> Iterator[None]:
         stored = self._engine.memories.select(self._own)
-        facts = [fact for fact in stored if fact.type != "session_summary"]
+        facts = [fact for fact in stored if not fact.is_summary]
         verdict = Judge(self._engine, self._scope, facts, self._evidence).verdict()
         facts, taken = verdict.applied_to(facts), {fact.id for fact in stored}
         drawn, names = by_message(facts), [fact for fact in facts if fact.slot == "name"]
         corrections = [fact for fact in facts if is_correction(fact) and fact.status != "superseded"]
         for old in stored:
             is_judged = (old.type, old.made_by) == (
-                "session_summary",
+                SUMMARY,
                 "rules",
             ) and old.thread in self._threads
             if is_judged and old.status != "superseded":

@@ -19,9 +19,7 @@ def users_own(engine: Engine, scope: str, facts: Sequence[Record]) -> set[str]:
         fact.id
         for fact in facts
         if fact.source_kind != "conversation"
-        or not (
-            messages.issuperset(fact.evidence) or fact.type == "session_summary" or REFLECTION in fact.tags
-        )
+        or not (messages.issuperset(fact.evidence) or fact.is_summary or REFLECTION in fact.tags)
     }
     own = stored | engine.ledger.conflicts.resolved_facts(scope)
     edits = where.any_of(where.equals(source_kind="api"), where.one_of("id", own))

@@ -3,9 +3,9 @@
 import json
 import os
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any
 
+from engram.base import clock
 from engram.base.errors import BadInput, EngramError
 from engram.base.home import Home
 from engram.base.ids import derive_id
@@ -28,7 +28,7 @@ class Call:
         self.state = SessionState(home, self.text("session_id"))
         self.in_subagent = bool(self.text("agent_id"))
         self.session = self._session()
-        self._at = datetime.now(UTC).isoformat()
+        self._at = clock.now().isoformat()
 
     def text(self, name: str, within: str | None = None) -> str:
         fields = self.fields.get(within) if within else self.fields

@@ -2,10 +2,9 @@
 
 import json
 import sys
-import time
 from collections.abc import Callable
 
-from engram.base import limits
+from engram.base import clock, limits
 from engram.base.errors import EngramError
 from engram.base.home import Home
 from engram.hosts.claude_code.call import Call
@@ -41,7 +40,7 @@ def _session_start(call: Call) -> Answer:
     if blocks:
         return _inject(call, *blocks)
     backlog = waiting(call.home)
-    if backlog and time.time() - backlog[0].stat().st_mtime > _WARN_AFTER_SECONDS:
+    if backlog and clock.timestamp() - backlog[0].stat().st_mtime > _WARN_AFTER_SECONDS:
         notice = f"Engram is not answering, and {len(backlog)} events wait for it. Run `engram start`."
         return {"systemMessage": notice}
     return None

@@ -4,6 +4,7 @@ import shutil
 import time
 from contextlib import suppress
 
+from engram.base import clock
 from engram.base.files import write_atomically
 from engram.base.home import Home, state_folder
 from engram.base.ids import derive_id
@@ -53,7 +54,7 @@ class SessionState:
         """Also clears up after sessions that were killed."""
         for folder in state_folder(self._home).glob("*"):
             with suppress(FileNotFoundError):
-                if folder == self._folder or time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+                if folder == self._folder or clock.timestamp() - folder.stat().st_mtime > _ABANDONED_SECONDS:
                     shutil.rmtree(folder, ignore_errors=True)
 
     def _write(self, name: str, text: str) -> None:

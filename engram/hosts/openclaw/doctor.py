@@ -2,11 +2,11 @@
 
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
+from engram.base import clock
 from engram.base.errors import EngramError
 from engram.base.home import Home
 from engram.base.processes import is_running
@@ -181,7 +181,7 @@ def _last_interaction(agent: Agent) -> float:
 
 
 def _ago(moment: float) -> str:
-    minutes = int(time.time() - moment) // 60
+    minutes = int(clock.timestamp() - moment) // 60
     for size, unit in ((24 * 60, "days"), (60, "hours"), (1, "minutes")):
         if minutes >= 2 * size:
             return f"{minutes // size} {unit} ago"

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from engram.base import clock
 from engram.base.errors import BadInput
 from engram.base.files import write_atomically
 from engram.base.home import Home
@@ -81,7 +81,7 @@ def install_record(home: Home) -> dict[str, Any]:
 
 
 def note_install(home: Home, **added: object) -> None:
-    record = {"at": datetime.now(UTC).timestamp(), **install_record(home), **added}
+    record = {"at": clock.now().timestamp(), **install_record(home), **added}
     write_atomically(_record_file(home), json.dumps(record))
 
 
@@ -93,7 +93,7 @@ def _record_file(home: Home) -> Path:
 def _backed_up(path: Path, dialog: Dialog) -> Iterator[None]:
     """The copy is kept only if the config changed, and is put back if anything fails."""
     before = path.read_bytes()
-    backup = path.with_name(f"{path.name}.engram-{datetime.now(UTC):%Y%m%d-%H%M%S}.bak")
+    backup = path.with_name(f"{path.name}.engram-{clock.now():%Y%m%d-%H%M%S}.bak")
     write_atomically(backup, before.decode())
     try:
         yield

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta, tzinfo
 
+from engram.base import clock
 from engram.base.errors import Unavailable
 from engram.domain.language_model import Meter
 
@@ -54,5 +55,5 @@ class Budget:
             "model_cap",
             f"The daily cap of {self._cap:,} tokens{share} leaves no room for another model call. "
             "Wait until midnight, or raise `llm.daily_token_cap`.",
-            retry_after=seconds_until_midnight(datetime.now(self._zone)),
+            retry_after=seconds_until_midnight(clock.now(self._zone)),
         )

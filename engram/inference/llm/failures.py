@@ -3,9 +3,9 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from engram.base import clock
 from engram.base.errors import Unavailable, WorkError
 from engram.inference.llm.parse import bad_reply
 
@@ -113,6 +113,6 @@ def _seconds(retry_after: str) -> float | None:
     if re.fullmatch(r"\d+(\.\d+)?", retry_after):
         return min(float(retry_after), _LONGEST_WAIT)
     with suppress(ValueError, TypeError):
-        wait = parsedate_to_datetime(retry_after) - datetime.now(UTC)
+        wait = parsedate_to_datetime(retry_after) - clock.now()
         return min(max(wait.total_seconds(), 0.0), _LONGEST_WAIT)
     return None

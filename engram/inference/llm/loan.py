@@ -1,11 +1,11 @@
 """The models that a host lends. The loan is kept on disk, so that it outlives a restart of either side."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from engram.base import clock
 from engram.base.errors import Unavailable
 from engram.base.files import write_atomically
 from engram.base.processes import is_running
@@ -57,8 +57,8 @@ class Loans:
             return _Borrowed(
                 gateway.model(Endpoint(MODEL_NAME, lent.api_base, lent.api_key), hook=hook, bulk=bulk)
             )
-        self._missed_at = self._missed_at or time.time()
-        if time.time() - self._missed_at < PATIENCE_SECONDS:
+        self._missed_at = self._missed_at or clock.timestamp()
+        if clock.timestamp() - self._missed_at < PATIENCE_SECONDS:
             return _Borrowed(None)
         if self._file:
             self._file.unlink(missing_ok=True)  # Or every restart would begin the wait again.

@@ -5,12 +5,12 @@ import tempfile
 from collections import Counter
 from collections.abc import Generator
 from contextlib import closing
-from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import IO
 
 from pydantic import JsonValue
 
+from engram.base import clock
 from engram.forgetting.journal import finish_forgetting
 from engram.operations.backup.form import FORMAT, LEDGER_TABLES, VERSION, Contents, line
 from engram.operations.backup.reader import EVENT
@@ -32,7 +32,7 @@ def snapshot(engine: Engine) -> tuple[IO[bytes], Contents]:
         with engine.writing:
             undo_unfinished_import(engine)
             finish_forgetting(engine)
-            now, release = datetime.now(UTC).isoformat(), version("engram-flows")
+            now, release = clock.now().isoformat(), version("engram-flows")
             file.write(line("header", {"format": FORMAT, "version": VERSION, "at": now, "engram": release}))
             # In the order in which text travels, so that what moves on meanwhile is met again.
             _write(file, _spooled(engine), counts)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
+from engram.base import clock
 from engram.base.errors import BadInput
 from engram.context.workspace_files import rewrite
 from engram.domain.note import RENDERINGS, Note
@@ -27,7 +28,7 @@ def restore(engine: Engine, path: Path) -> Contents:
         undo_unfinished_import(engine)
         _refuse_used(engine, stored_too=True)
         contents = check_export(path)
-        engine.ledger.marks.set(IMPORT_MARK, datetime.now(UTC).isoformat())
+        engine.ledger.marks.set(IMPORT_MARK, clock.now().isoformat())
         try:
             ids = _fill_store(engine, path)
             with engine.ledger.transaction():

@@ -4,14 +4,15 @@ import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal, NamedTuple
 from weakref import WeakKeyDictionary
 
+from engram.base import clock
 from engram.domain.note import Note
 from engram.domain.outcome import Edit, Outcome
 from engram.domain.record import Record
-from engram.domain.scope import OWNER_SCOPE, is_task_scope
+from engram.domain.scope import OWNER_SCOPE, Scope, scope_of
 from engram.runtime.engine import Engine
 from engram.runtime.tombstones.digests import Hasher, PhraseFinder
 from engram.runtime.tombstones.scrubber import Scrubber
@@ -120,7 +121,7 @@ class Tombstones:
             if same_line or self._is_known_source(record):
                 return None
         text = clean(record.text)
-        if record.kind == "episode" or record.type == "session_summary":
+        if record.kind == "episode" or record.is_summary:
             is_gone = not text
         else:
             is_gone = text != record.text or any(clean(s) != s for s in (record.quote, record.url) if s)
@@ -152,7 +153,7 @@ class Tombstones:
         changed = {(r.thread, r.seq) for r, kept in admitted if kept is None or kept.text != r.text}
         for record, kept in admitted:
             if record.record and (kept is None or kept.text != record.text):
-                self._loaded.withheld[record.record] = datetime.now(UTC)
+                self._loaded.withheld[record.record] = clock.now()
         kept_ones = [r for _, r in admitted if r and not (r.evidence and dropped.issuperset(r.evidence))]
         for record in kept_ones:
             if record.seq and changed & {(record.thread, record.seq - 1), (record.thread, record.seq + 1)}:
@@ -233,10 +234,10 @@ class Tombstones:
     def _scopes_that_apply(self, scope: str) -> tuple[str, ...]:
         """A child's scope follows its user's or group's, and the owner's those of the owner's ids."""
         engine, names = self._engine, {scope}
-        if is_task_scope(scope):
-            names |= {s.realm for s in engine.ledger.sessions.named(scope.partition(":")[2]) if s.is_child}
+        if Scope(scope).is_task:
+            names |= {s.realm for s in engine.ledger.sessions.named(Scope(scope).name) if s.is_child}
         if OWNER_SCOPE in map(engine.scope, names):
-            names |= {OWNER_SCOPE, *(f"user:{sender}" for sender in engine.settings.owner.ids)}
+            names |= {OWNER_SCOPE, *(scope_of(sender) for sender in engine.settings.owner.ids)}
         sql = "SELECT 1 FROM tombstones WHERE scope = ? LIMIT 1"
         return tuple(name for name in sorted(names) if engine.ledger.db.value(sql, name))
 

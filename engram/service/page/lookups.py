@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from engram.base.errors import NotFound
 from engram.domain.record import Record
-from engram.domain.scope import OWNER_SCOPE, is_task_scope
+from engram.domain.scope import OWNER_SCOPE, Scope
 from engram.model import Session
 from engram.model.requests import FactQuery
 from engram.model.session import OWNER
@@ -31,12 +31,12 @@ def scopes(engine: Engine) -> list[str]:
     stored = engine.memories.columns(["scope"], None)["scope"].unique().to_pylist()
     return [
         OWNER_SCOPE,
-        *sorted(scope for scope in stored if scope != OWNER_SCOPE and not is_task_scope(scope)),
+        *sorted(scope for scope in stored if scope != OWNER_SCOPE and not Scope(scope).is_task),
     ]
 
 
 def query_in(scope: str, **filters: str | None) -> FactQuery:
-    kind, _, name = scope.partition(":")
+    kind, name = Scope(scope).kind, Scope(scope).name
     fields = {"group" if kind == "group" else "user": name or OWNER, "limit": 50}
     return FactQuery.model_validate(fields | {key: value for key, value in filters.items() if value})
 
@@ -79,7 +79,7 @@ def periods(engine: Engine) -> list[tuple[Period, SessionRow]]:
 
 def place_for(engine: Engine, record: Record) -> Place:
     """Where somebody stands who may change `record`."""
-    kind, _, name = record.scope.partition(":")
+    kind, name = record.scope.kind, record.scope.name
     if kind == "task":
         return locate(engine, Session(id=name))
     user, group = (record.sender or OWNER, name) if kind == "group" else (name, None)

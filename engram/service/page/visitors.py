@@ -2,10 +2,10 @@
 
 import hmac
 import secrets
-import time
 
 from fastapi import Request
 
+from engram.base import clock
 from engram.base.errors import EngramError
 
 _LINK_SECONDS = 600
@@ -25,21 +25,21 @@ class Visitors:
 
     def new_link(self) -> str:
         code = secrets.token_urlsafe(24)
-        self._links = {key: end for key, end in self._links.items() if end > time.time()}
-        self._links[code] = time.time() + _LINK_SECONDS
+        self._links = {key: end for key, end in self._links.items() if end > clock.timestamp()}
+        self._links[code] = clock.timestamp() + _LINK_SECONDS
         return code
 
     def sign_in(self, code: str) -> str:
-        if self._links.pop(code, 0) < time.time():
+        if self._links.pop(code, 0) < clock.timestamp():
             raise SignedOut("That link has been used or is too old. Run `engram ui` for a new one.")
         visit = secrets.token_urlsafe(32)
-        self._visits[visit] = (time.time() + VISIT_SECONDS, secrets.token_urlsafe(24))
+        self._visits[visit] = (clock.timestamp() + VISIT_SECONDS, secrets.token_urlsafe(24))
         return visit
 
     def form_key(self, request: Request) -> str:
         """What this visitor's forms carry, and another site cannot know."""
         end, key = self._visits.get(request.cookies.get(self.cookie, ""), (0, ""))
-        if end < time.time():
+        if end < clock.timestamp():
             raise SignedOut("You are not signed in. Run `engram ui`, and open the link that it prints.")
         return key
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import NewType
 
-from engram.domain.record import WITHDRAWN
+from engram.domain.record import SUMMARY, WITHDRAWN
 
 Where = NewType("Where", str)
 Value = str | bool | int | datetime
@@ -57,7 +57,8 @@ def negate(part: Where) -> Where:
 
 FACTS = equals(kind="fact")
 EPISODES = equals(kind="episode")
+SUMMARIES = equals(type=SUMMARY)
 CURRENT = Where("status != 'superseded'")
 NOT_WITHDRAWN = negate(has_any("tags", [WITHDRAWN]))
-OWN_FACTS = all_of(FACTS, CURRENT, Where("origin != 'external' AND type != 'session_summary'"))
+OWN_FACTS = all_of(FACTS, CURRENT, Where(f"origin != 'external' AND type != {literal(SUMMARY)}"))
 """Current statements of users and their agents."""

@@ -3,8 +3,9 @@
 import json
 from collections import deque
 from dataclasses import asdict
-from datetime import UTC, datetime, tzinfo
+from datetime import tzinfo
 
+from engram.base import clock
 from engram.domain.language_model import ModelCall
 from engram.storage.ledger.connection import Connection
 from engram.storage.ledger.marks import Marks
@@ -43,7 +44,7 @@ class Activity:
 
 
 def _row(cells: dict[str, Cell]) -> str:
-    return json.dumps({"at": datetime.now(UTC).isoformat(), **cells})
+    return json.dumps({"at": clock.now().isoformat(), **cells})
 
 
 class Spending:
@@ -68,4 +69,4 @@ class Spending:
                 self._work.model_answered()
 
     def _counter(self, *, bulk: bool) -> str:
-        return f"tokens:{datetime.now(self._zone).date()}:{'bulk' if bulk else 'live'}"
+        return f"tokens:{clock.now(self._zone).date()}:{'bulk' if bulk else 'live'}"

@@ -1,8 +1,8 @@
 """Pairs of facts that cannot both be current."""
 
-import time
 from dataclasses import dataclass
 
+from engram.base import clock
 from engram.base.ids import derive_id
 from engram.storage.ledger.connection import Connection
 
@@ -44,7 +44,7 @@ class Conflicts:
 
     def add(self, scope: str, old: str, new: str) -> bool:
         sql = "INSERT OR IGNORE INTO conflicts (id, scope, old, new, opened_at) VALUES (?, ?, ?, ?, ?)"
-        return self._db.run(sql, conflict_id(old, new), scope, old, new, time.time()) == 1
+        return self._db.run(sql, conflict_id(old, new), scope, old, new, clock.timestamp()) == 1
 
     def close(self, key: str, kept: str) -> bool:
         return self._db.run("UPDATE conflicts SET kept = ? WHERE id = ? AND kept IS NULL", kept, key) == 1

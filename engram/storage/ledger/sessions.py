@@ -1,10 +1,10 @@
 """Sessions, their periods, and what each period was told."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
+from engram.base import clock
 from engram.base.ids import random_id
 from engram.domain.outcome import HandoffStatus
 from engram.storage.ledger.connection import Connection
@@ -97,7 +97,7 @@ class Sessions:
         return self._periods("closed_at IS NULL AND active_at <= ?", since)
 
     def new_period(self, session: SessionRow, scope: str) -> Period:
-        now = time.time()
+        now = clock.timestamp()
         return Period(random_id(), session.key, scope, session.agent, opened_at=now, active_at=now)
 
     def save_period(self, period: Period) -> None:
@@ -112,7 +112,9 @@ class Sessions:
         self._db.run("UPDATE periods SET awaits = ? WHERE id = ?", json.dumps(awaits), period_id)
 
     def record_told(self, period_id: str, block: str, ids: Sequence[str]) -> None:
-        self._db.run("INSERT INTO told VALUES (?, ?, ?, ?)", period_id, time.time(), block, json.dumps(ids))
+        self._db.run(
+            "INSERT INTO told VALUES (?, ?, ?, ?)", period_id, clock.timestamp(), block, json.dumps(ids)
+        )
 
     def told(self, period_id: str) -> list[Told]:
         rows = self._db.rows("SELECT at, block, ids FROM told WHERE period = ? ORDER BY rowid", period_id)

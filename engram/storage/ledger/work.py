@@ -2,9 +2,9 @@
 
 import json
 import threading
-import time
 from dataclasses import dataclass
 
+from engram.base import clock
 from engram.base.errors import BadReply, Unavailable, WorkError
 from engram.base.hook_names import HOOKS, Hook
 from engram.domain.outcome import NewWork
@@ -86,14 +86,14 @@ class WorkQueue:
             self._db.run(
                 "INSERT INTO work (created_at, due_at, hook, scope, thread, stage, rank, key, bulk, weight,"
                 " payload) VALUES (?1, ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(time.time(), work.hook, work.scope, work.thread, STAGES.get(work.hook, 1)),
+                *(clock.timestamp(), work.hook, work.scope, work.thread, STAGES.get(work.hook, 1)),
                 *(rank or last_id + 1, work.key, work.bulk, work.weight),
                 json.dumps(work.payload, ensure_ascii=False),
             )
         self.changed.set()
 
     def due_hooks(self) -> list[Hook]:
-        now = time.time()
+        now = clock.timestamp()
         return [hook for hook in HOOKS if self._db.value(f"SELECT 1 {_DUE} LIMIT 1", hook, now)]
 
     def claim(self, hook: Hook) -> list[Job]:
@@ -103,7 +103,9 @@ class WorkQueue:
         """
         with self._db.transaction():
             sql = f"SELECT id, bulk, weight, delays {_DUE} ORDER BY bulk, delays, id LIMIT {_RUN_JOBS}"
-            due = [row for row in self._db.rows(sql, hook, time.time()) if row["id"] not in self._claimed]
+            due = [
+                row for row in self._db.rows(sql, hook, clock.timestamp()) if row["id"] not in self._claimed
+            ]
             jobs: list[Job] = []
             weight = 0
             for row in due:
@@ -135,7 +137,7 @@ class WorkQueue:
         self._db.run(
             "UPDATE work SET state = ?, attempts = ?, delays = delays + 1, due_at = ?, error_code = ?,"
             " error = ? WHERE id = ?",
-            *("failed" if failed else "waiting", attempts, time.time() + delay, error.code, str(error)),
+            *("failed" if failed else "waiting", attempts, clock.timestamp() + delay, error.code, str(error)),
             job.id,
         )
 
@@ -144,7 +146,7 @@ class WorkQueue:
         self._db.run(
             "UPDATE work SET due_at = ?1, delays = delays + 1, error_code = ?, error = ?"
             " WHERE hook = ? AND bulk = ? AND state = 'waiting' AND result IS NULL AND due_at < ?1",
-            time.time() + _back_off(error, job.delays),
+            clock.timestamp() + _back_off(error, job.delays),
             *(error.code, str(error), job.hook, job.bulk),
         )
 
@@ -154,7 +156,7 @@ class WorkQueue:
             "UPDATE work SET state = 'waiting', due_at = ?1 WHERE error_code LIKE 'model%'"
             " AND error_code != 'model_cap'"
             " AND (attempts = 0 AND due_at > ?1 OR state = 'failed' AND attempts < ?2)",
-            *(time.time(), _REVIVED_TRIES),
+            *(clock.timestamp(), _REVIVED_TRIES),
         )
         if woken:
             self.changed.set()
@@ -164,7 +166,7 @@ class WorkQueue:
         count = self._db.run(
             "UPDATE work SET state = 'waiting', due_at = ?1, delays = 0, attempts = 0"
             " WHERE error IS NOT NULL AND (state = 'waiting' OR ?2)",
-            *(time.time(), failed_too),
+            *(clock.timestamp(), failed_too),
         )
         self.changed.set()
         return count
@@ -204,4 +206,4 @@ class WorkQueue:
         return set(self._db.column("SELECT DISTINCT hook FROM work WHERE thread = ?", thread))
 
     def count_due(self, hook: Hook) -> int:
-        return int(self._db.value(f"SELECT count(*) {_DUE}", hook, time.time()))
+        return int(self._db.value(f"SELECT count(*) {_DUE}", hook, clock.timestamp()))

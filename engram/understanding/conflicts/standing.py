@@ -53,6 +53,6 @@ def _about_one_person(one: Record, other: Record) -> bool:
 
 def _person(fact: Record) -> str | None:
     """Without a sender, a private scope's facts are about its user. But an agent's "I" is the agent."""
-    if fact.sender or not fact.scope.startswith("user:"):
+    if fact.sender or fact.scope.user is None:
         return fact.sender
-    return None if fact.origin == "agent" and _FIRST_PERSON.search(fact.text) else fact.scope[5:]
+    return None if fact.origin == "agent" and _FIRST_PERSON.search(fact.text) else fact.scope.user

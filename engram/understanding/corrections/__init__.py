@@ -38,7 +38,7 @@ def outdates(correction: Record, other: Record) -> bool:
     """Whether `other` states a value that `correction` corrected. The caller sees to time and scope."""
     if other.id == correction.id or "external" in (other.origin, correction.origin) or other.type == "error":
         return False
-    is_prose = other.role == "assistant" or other.type == "session_summary"
+    is_prose = other.role == "assistant" or other.is_summary
     text = in_users_voice(other.text) if other.role == "assistant" else meaning(other.text)
     is_stated = any(_states(text, correction, swap, loosely=is_prose) for swap in _swaps(correction))
     if not is_stated and other.origin == "user" and (other.kind == "fact" or not correction.wrong):
@@ -108,5 +108,5 @@ def _applies_to(correction: Record, other: Record) -> bool:
         return False
     if other.sender is None:
         is_named = bool(correction.speaker) and affirms(other.text, correction.speaker or "")
-        return not (is_own and correction.scope.startswith("group:")) or is_named
+        return not (is_own and correction.scope.is_group) or is_named
     return correction.same_person(other) or not (is_own or is_personal(meaning(other.text)))
