@@ -9,6 +9,7 @@ from engram.context.render import cut
 from engram.context.stable import stable_block
 from engram.model import Context
 from engram.model.requests import ContextRequest
+from engram.runtime.blocks import StableBlocks
 from engram.runtime.engine import Engine
 from engram.runtime.failures import unless_disk_fails
 from engram.runtime.periods import active_period
@@ -19,7 +20,7 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
     started = time.monotonic()
     if is_incognito(request.session.id) or not engine.settings.agent(request.session.agent).enabled:
         return Context(stable="", recalled="")
-    forgettings = engine.forgettings
+    blocks = engine.cache.of(StableBlocks)
     # One transaction, so that a full disk cannot leave a period without its session.
     with unless_disk_fails(engine), engine.ledger.transaction():
         place = locate(engine, request.session)
@@ -44,6 +45,6 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
     engine.ledger.activity.add_later("recalls", route="context", seconds=time.monotonic() - started, ids=ids)
     if len(stable) != block.copied_chars:
         block.copied_chars = len(stable)
-        keep_copy(engine, period, "stable", stable, block.note.evidence, forgettings)
-    keep_copy(engine, period, "recalled", recalled, ids, forgettings)
+        keep_copy(blocks, period, "stable", stable, block.note.evidence)
+    keep_copy(blocks, period, "recalled", recalled, ids)
     return Context(stable=stable, recalled=recalled)

@@ -4,26 +4,24 @@ import time
 from collections.abc import Sequence
 
 from engram.domain.note import Note
+from engram.runtime.blocks import StableBlocks
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 
 
-def keep_copy(
-    engine: Engine, period: Period, block: str, text: str, ids: Sequence[str], forgettings: int
-) -> None:
+def keep_copy(blocks: StableBlocks, period: Period, block: str, text: str, ids: Sequence[str]) -> None:
     if text:
         key = f"{period.id}/{time.time_ns()}/{block}"
         note = Note(kind="told", key=key, scope=period.scope, text=text, evidence=list(ids))
-        engine.stable_blocks.unsaved_copies.append((forgettings, note))
+        blocks.unsaved_copies.append(note)
 
 
 def save_copies(engine: Engine) -> None:
-    unsaved = engine.stable_blocks.unsaved_copies
-    if unsaved:
+    if engine.cache.of(StableBlocks).unsaved_copies:
         with engine.writing:
-            copies = [unsaved.popleft() for _ in range(len(unsaved))]
-            engine.notes.put(note for forgettings, note in copies if forgettings == engine.forgettings)
+            unsaved = engine.cache.of(StableBlocks).unsaved_copies  # Forgetting may have had the lock.
+            engine.notes.put([unsaved.popleft() for _ in range(len(unsaved))])
 
 
 def copies_of(engine: Engine, period_id: str) -> list[Note]:

@@ -14,7 +14,7 @@ from engram.domain.payloads import SessionStart
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.model.session import MAIN_AGENT
-from engram.runtime.blocks import Block
+from engram.runtime.blocks import Block, StableBlocks
 from engram.runtime.engine import Engine
 from engram.runtime.failures import unless_disk_fails
 from engram.runtime.search import find
@@ -33,31 +33,29 @@ _FILE_TITLE = "Workspace file "
 
 
 def stable_block(asking: Asking) -> Block:
-    engine = asking.engine
-    if (block := _standing(asking)) and not _is_stale(asking, block):
+    engine, blocks = asking.engine, asking.engine.cache.of(StableBlocks)
+    if (block := _standing(asking, blocks)) and not _is_stale(asking, block):
         return block
-    with engine.stable_blocks.building:
+    with blocks.building:
         asking.period = engine.ledger.sessions.find_period(asking.period.id) or asking.period
-        if (block := _standing(asking)) and not _is_stale(asking, block):
+        if (block := _standing(asking, blocks)) and not _is_stale(asking, block):
             return block
         block = _build(asking, is_first=block is None)
-        engine.stable_blocks.put(block)
+        blocks.put(block)
     # A bulk import holds the write lock for a second at a time, and no turn should wait for that.
     if not _save(engine, block, seconds=0.05):
         threading.Thread(target=_save, args=(engine, block, -1), name="save-stable", daemon=True).start()
     return block
 
 
-def _standing(asking: Asking) -> Block | None:
+def _standing(asking: Asking, blocks: StableBlocks) -> Block | None:
     engine, period = asking.engine, asking.period
-    block = engine.stable_blocks.get(period.id)
-    if block and block.forgettings == engine.forgettings:
+    if block := blocks.get(period.id):
         return None if block.saved and period.stable_seq is None else block
-    forgettings = engine.forgettings
     if period.stable_seq is None or (note := engine.notes.get("stable", period.id)) is None:
         return None
-    block = Block(note, period.stable_seq, forgettings, saved=True)
-    engine.stable_blocks.put(block)
+    block = Block(note, period.stable_seq, saved=True)
+    blocks.put(block)
     return block
 
 
@@ -74,7 +72,7 @@ def _is_stale(asking: Asking, block: Block) -> bool:
 
 def _build(asking: Asking, *, is_first: bool) -> Block:
     engine, period = asking.engine, asking.period
-    forgettings, seq = engine.forgettings, engine.ledger.changes.position()
+    seq = engine.ledger.changes.position()
     before = continuity(asking)
     text, ids = render(_PREFACE, _sections(asking, before), engine.settings.context.stable_chars)
     with unless_disk_fails(engine), engine.ledger.transaction():
@@ -85,14 +83,14 @@ def _build(asking: Asking, *, is_first: bool) -> Block:
         engine.ledger.sessions.record_told(period.id, "stable", ids)
     engine.ledger.activity.add_later("recalls", route="stable", ids=ids)
     note = Note(kind="stable", key=period.id, scope=period.scope, text=text, evidence=ids)
-    return Block(note, seq, forgettings, saved=False)
+    return Block(note, seq, saved=False)
 
 
 def _save(engine: Engine, block: Block, seconds: float) -> bool:
     if not engine.writing.acquire(timeout=seconds):
         return False
     try:
-        if block.forgettings == engine.forgettings and engine.stable_blocks.get(block.note.key) is block:
+        if engine.cache.of(StableBlocks).get(block.note.key) is block:
             with unless_disk_fails(engine):
                 engine.notes.put([block.note])
                 engine.ledger.sessions.set_stable(block.note.key, block.seq)

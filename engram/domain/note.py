@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from engram.base import clock
 from engram.base.ids import derive_id
+from engram.domain.text_fields import Label, UserText
 
 NoteKind = Literal[
     "stable",  # by period: the block that its system prompt holds
@@ -23,10 +24,10 @@ RENDERINGS: tuple[NoteKind, ...] = ("stable", "told")
 
 class Note(BaseModel):
     kind: NoteKind
-    key: str
-    scope: str
-    text: str
-    evidence: list[str] = Field(default_factory=list)
+    key: Label
+    scope: Label
+    text: UserText
+    evidence: list[Label] = Field(default_factory=list)
     """Ids of the memories that it quotes or was derived from."""
     at: datetime = Field(default_factory=clock.now)
 

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from engram.base.hook_names import Hook
 from engram.domain.note import Note
-from engram.domain.record import Record
+from engram.domain.record import AnyRecord
+from engram.domain.text_fields import text_fields
 from engram.domain.vectors import Vector
 from engram.model.fields import FactStatus
 
@@ -40,6 +41,10 @@ class NewWork(BaseModel):
         bulk: bool = False,
         weight: int = 1,
     ) -> "NewWork":
+        if scope is None and text_fields(type(payload)):
+            raise TypeError(
+                f"{type(payload).__name__} holds text. Give its `scope`, for forgetting to find it."
+            )
         fields = payload.model_dump(mode="json", exclude_none=True)
         return cls(hook=hook, payload=fields, scope=scope, thread=thread, key=key, bulk=bulk, weight=weight)
 
@@ -63,7 +68,7 @@ class Edit(BaseModel):
 class Outcome(BaseModel):
     model_config = ConfigDict(arbitrary_types_allowed=True, hide_input_in_errors=True)
 
-    add: list[Record] = Field(default_factory=list)
+    add: list[AnyRecord] = Field(default_factory=list)
     """A fact that is there already, by id or by wording, is strengthened by new `evidence` instead."""
     edit: list[Edit] = Field(default_factory=list)
     merge: list[tuple[str, str]] = Field(default_factory=list)

@@ -1,25 +1,36 @@
 """What the work of the conversation hooks holds. Ingestion hooks define theirs beside their steps."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from engram.domain.outcome import HandoffStatus
-from engram.domain.record import Record
+from engram.domain.record import AnyRecord
+from engram.domain.text_fields import LABEL_KEYS, Label, UserText, text_fields
 
 
 class Payload(BaseModel):
+    """Declare each string as `UserText` or `Label`."""
+
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if hidden := LABEL_KEYS.intersection(text_fields(cls)):
+            raise TypeError(
+                f"Forgetting would skip {cls.__name__}.{min(hidden)}. Rename it, or declare it a `Label`."
+            )
 
 
 class Capture(Payload):
-    episodes: list[Record]
+    episodes: list[AnyRecord]
 
 
 class Observe(Payload):
     """The messages of a period after `after`, up to and including `through`."""
 
-    period: str
+    period: Label
     after: int
     through: int
 
@@ -29,70 +40,70 @@ class Summarize(Observe):
 
 
 class Reflect(Payload):
-    scope: str
-    agent: str
+    scope: Label
+    agent: Label
 
 
 class Enrich(Payload):
-    ids: list[str]
+    ids: list[Label]
     vectors_only: bool = False
 
 
 class DetectConflicts(Payload):
-    ids: list[str]
-    doubtful: list[tuple[str, str]] = Field(default_factory=list)
+    ids: list[Label]
+    doubtful: list[tuple[Label, Label]] = Field(default_factory=list)
     """Pairs of (old, new) that the rules let pass, for a model to look at."""
 
 
 class LearnCorrection(Payload):
-    episode: str
-    statement: str | None = None
+    episode: Label
+    statement: UserText | None = None
     """This and the values are given when the observer's model found the correction."""
-    wrong: str | None = None
-    right: str | None = None
+    wrong: UserText | None = None
+    right: UserText | None = None
 
 
 class SessionStart(Payload):
-    period: str
+    period: Label
 
 
 class HandOff(Payload):
-    child: str
-    task: str
-    parent_period: str | None = None
+    child: Label
+    task: UserText
+    parent_period: Label | None = None
 
 
 class MergeBack(Payload):
-    period: str
+    period: Label
     status: HandoffStatus
-    result: str | None = None
+    result: UserText | None = None
 
 
 class Failure(Payload):
     """A failed call, and the id of the fact that counts its repeats."""
 
-    id: str
-    tool: str
-    project: str | None = None
-    call: str
-    message: str
+    id: Label
+    tool: Label
+    project: Label | None = None
+    call: UserText
+    message: UserText
     at: datetime
 
 
 class ToolOutcome(Payload):
     """A tool's result, redacted and clipped, with the place where it ran."""
 
-    event: str
-    scope: str
-    agent: str
-    session: str
-    thread: str
+    event: Label
+    scope: Label
+    agent: Label
+    session: Label
+    thread: Label
     failure: Failure
     """This result, or the earlier failure that it put right."""
-    output: str = ""
-    worked: str | None = None
+    output: UserText = ""
+    worked: UserText | None = None
     """For a success, its call."""
-    steps: list[str] = Field(default_factory=list)
+    steps: list[UserText] = Field(default_factory=list)
     """For a success, the last calls that changed something since the failure."""
 
 

@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from datetime import date, datetime
-from typing import Final
+from typing import Annotated, Final, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 
 from engram.base import clock
 from engram.base.ids import derive_id
 from engram.domain.importance import current_importance
 from engram.domain.scope import Scope
+from engram.domain.text_fields import Label, UserText, text_fields
 from engram.model import Memory, Source
 from engram.model.fields import FactStatus, FactType, Kind, Origin, Priority, Role, SourceKind
 
@@ -29,38 +31,40 @@ def fingerprint(text: str) -> str:
 
 
 class Record(BaseModel):
+    """The columns that both kinds share. Declare each string as `UserText` or `Label`."""
+
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
-    id: str
+    id: Label
     kind: Kind
-    text: str
-    context: str = ""
+    text: UserText
+    context: UserText = ""
     """More words for the keyword index only, such as the neighbouring messages."""
 
     scope: Scope
-    agent: str
+    agent: Label
     agent_only: bool = False
     """Hidden from the user's other agents: summaries, the workspace and its identity."""
-    project: str | None = None
-    sender: str | None = None
+    project: Label | None = None
+    sender: Label | None = None
     """The user who said it, as the host vouches. `speaker` is only a display name."""
-    speaker: str | None = None
+    speaker: UserText | None = None
     origin: Origin
     said_at: datetime
     received_at: datetime = Field(default_factory=clock.now)
 
     source_kind: SourceKind
-    session: str | None = None
-    message: str | None = None
-    record: str | None = None
-    url: str | None = None
-    quote: str | None = None
+    session: Label | None = None
+    message: Label | None = None
+    record: Label | None = None
+    url: UserText | None = None
+    quote: UserText | None = None
     imported: bool = False
     """It came from a file or a bulk event, not from a live turn."""
-    made_by: str | None = None
+    made_by: Label | None = None
     """The rule, or the prompt and model, that worded it."""
 
-    thread: str | None = None
+    thread: Label | None = None
     """The period or imported conversation that it belongs to."""
     seq: int = 0
     """An episode's place in its thread, counted from 1 without gaps."""
@@ -72,17 +76,17 @@ class Record(BaseModel):
     """Before decay."""
     priority: Priority = "medium"
     count: int = 1
-    tags: list[str] = Field(default_factory=list)
-    entities: list[str] = Field(default_factory=list)
+    tags: list[UserText] = Field(default_factory=list)
+    entities: list[UserText] = Field(default_factory=list)
     happened_on: date | None = None
-    supersedes: list[str] = Field(default_factory=list)
-    evidence: list[str] = Field(default_factory=list)
+    supersedes: list[Label] = Field(default_factory=list)
+    evidence: list[Label] = Field(default_factory=list)
     """Ids of the episodes, facts or events that it was derived from. Forgetting follows these."""
-    slot: str | None = None
+    slot: Label | None = None
     """What it is the value of, such as `name`. A newer fact for the slot, or a parent slot, replaces it."""
-    wrong: str | None = None
+    wrong: UserText | None = None
     """For a correction, the value that was wrong."""
-    right: str | None = None
+    right: UserText | None = None
     in_log: bool = False
     """It is part of its agent's observation log."""
 
@@ -98,6 +102,16 @@ class Record(BaseModel):
         """Whether "I" means one person in both. Several named people can share a sender in an import."""
         names = {record.speaker for record in (self, other) if record.speaker != record.sender} - {None}
         return self.sender == other.sender and len(names) <= 1
+
+    def cleaned_details(self, clean: Callable[[str], str | None]) -> dict[str, object]:
+        """Its `DETAILS` after `clean`, as an update. What `clean` empties goes back to the field's default."""
+        cleaned: dict[str, object] = {}
+        for name in DETAILS:
+            if isinstance(value := getattr(self, name), list):
+                cleaned[name] = [rest for item in value if (rest := clean(item))]
+            elif value:
+                cleaned[name] = clean(value) or Record.model_fields[name].default
+        return cleaned
 
     def to_memory(self, score: float | None = None) -> Memory:
         shared = {"id", "kind", "text", "scope", "agent", "project", "speaker", "origin", "said_at", "status"}
@@ -120,6 +134,35 @@ class Record(BaseModel):
     def importance_now(self) -> float:
         return current_importance(self.type, self.importance, clock.now() - self.said_at)
 
+
+class Fact(Record):
+    """One statement, or a summary, drawn from messages or files. `fact_life` has its rules."""
+
+    kind: Literal["fact"] = "fact"
+
+
+class Episode(Record):
+    """One message as it was said, or one piece of a long one."""
+
+    kind: Literal["episode"] = "episode"
+
+
+def typed(record: Record) -> Record:
+    """As the `Fact` or `Episode` that its `kind` says."""
+    kind = Fact if record.kind == "fact" else Episode
+    return record if isinstance(record, kind) else kind.model_construct(**dict(record))
+
+
+AnyRecord = Annotated[Record, AfterValidator(typed)]
+"""For a field that holds both kinds."""
+unpack: Callable[[str], Record] = TypeAdapter(
+    Annotated[Fact | Episode, Field(discriminator="kind")]
+).validate_json
+"""From a row's JSON."""
+
+_OWN_RULES = ("text", "context", "speaker", "url", "quote", "tags", "entities")
+DETAILS = [name for name in text_fields(Record) if name not in _OWN_RULES]
+"""The text fields for which forgetting has no rule of their own: it cuts the words out of them."""
 
 REFLECTION = "reflection"
 """The tag of a fact that `reflect` worded from others."""

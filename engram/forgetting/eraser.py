@@ -105,8 +105,7 @@ class Eraser:
             "quote": quote,
             "entities": entities,
             "tags": [tag for tag in record.tags if tag in _OUR_TAGS or rest(tag)],
-            "wrong": rest(record.wrong),
-            "right": rest(record.right),
+            **record.cleaned_details(rest),
             "speaker": record.speaker if record.speaker == record.sender else rest(record.speaker),
             "supersedes": [key for key in record.supersedes if key not in self.doomed],
         }

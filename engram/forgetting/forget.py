@@ -46,7 +46,7 @@ def forget(engine: Engine, place: Place, request: ForgetRequest, *, own_only: bo
                 expect_asking_turn(engine, place)
             _count(engine, plan)
             write_journal(engine, plan)
-            engine.forgettings += 1
+            engine.drop_cache()
         finish_forgetting(engine)
     return _answer(plan)
 

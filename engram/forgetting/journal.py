@@ -67,7 +67,7 @@ def finish_forgetting(engine: Engine) -> None:
             engine.problems[_TOPIC] = f"Forgetting is not finished, and is tried again by itself. {error}"
             raise Unavailable(error.code, engine.problems[_TOPIC]) from None
         finally:
-            engine.forgettings += 1  # Whatever was read meanwhile may hold the text.
+            engine.drop_cache()  # Whatever was read meanwhile may hold the text.
         engine.problems.pop(_TOPIC, None)
 
 

@@ -1,10 +1,11 @@
 """From the memories that a request names to everything that says the same, or was made from them."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from engram.base.errors import NotFound
-from engram.domain.record import REFLECTION, Record
+from engram.domain.record import DETAILS, REFLECTION, Record
 from engram.forgetting.eraser import Eraser, is_statement
 from engram.forgetting.pending import pending_work
 from engram.forgetting.reach import Reach
@@ -58,9 +59,14 @@ class Holdings:
 
     def _sieve(self, probes: set[str]) -> Iterator[str]:
         columns = ["text", "quote", "url", "speaker", "wrong", "right", "entities", "tags"]
-        for rows in self._memories.batches(["id", "keywords", *columns], self._within):
+        # A field without a column is only in the row's JSON, which is slower to read.
+        packed = [name for name in DETAILS if name not in columns]
+        read = ["id", "keywords", *columns, *(["packed"] if packed else [])]
+        for rows in self._memories.batches(read, self._within):
             for row in rows:
-                fields = (" ".join(v) if isinstance(v := row[name], list) else v or "" for name in columns)
+                stored = json.loads(row["packed"]) if packed else row
+                values = (stored.get(name) for name in (*columns, *packed))
+                fields = (" ".join(value) if isinstance(value, list) else value or "" for value in values)
                 haystack = fold(" ".join(fields)) + row["keywords"].partition("\n")[0]
                 if any(probe in haystack for probe in probes):
                     yield row["id"]

@@ -9,8 +9,9 @@ from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Payload
-from engram.domain.record import Record
+from engram.domain.record import Fact, Record
 from engram.domain.scope import Scope, scope_of
+from engram.domain.text_fields import Label
 from engram.model.fields import SourceKind
 from engram.model.session import MAIN_AGENT
 from engram.runtime.engine import Engine
@@ -20,14 +21,14 @@ from engram.storage.lance import where
 
 class Destination(Payload):
     scope: Scope
-    agent: str
-    project: str | None = None
-    session: str | None = None
-    record: str
+    agent: Label
+    project: Label | None = None
+    session: Label | None = None
+    record: Label
     at: datetime
     """When it arrived, which is the date of whatever has none."""
     use_model: bool = False
-    ticket: str | None = None
+    ticket: Label | None = None
     """Set for what `engram ingest` brought, which waits for all the work that carries it."""
 
     @property
@@ -54,9 +55,8 @@ class Destination(Payload):
         quote: str | None = None,
         topics: Sequence[str] = (),
     ) -> Record:
-        return Record(
+        return Fact(
             id=fact_id,
-            kind="fact",
             type="insight",
             text=text,
             scope=self.scope,

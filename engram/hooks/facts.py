@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
-from engram.domain.record import Record, fingerprint
+from engram.domain.record import Fact, Record, fingerprint
 from engram.domain.scope import PROJECT_ONLY
 from engram.model.fields import FactType
 from engram.understanding.types import Draft, Findings, Line
@@ -39,10 +39,9 @@ def project_tags(text: str, fact_type: FactType, project: str | None) -> list[st
 def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Record:
     own_words = episode.origin == "user"
     fact_type = draft.type if own_words or draft.type not in USERS_OWN_TYPES else "observation"
-    return Record(
+    return Fact(
         **episode.model_dump(include=_FROM_EPISODE),
         id=derive_id("fact", episode.id, fingerprint(draft.text)),
-        kind="fact",
         text=draft.text,
         quote=draft.quote,
         made_by=made_by,

@@ -5,7 +5,7 @@ Reading its page is follow-on work, and so is asking a model about that page.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -15,6 +15,7 @@ from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
 from engram.domain.record import Record
+from engram.domain.text_fields import Holds, Label, UserText
 from engram.hooks.external import Destination
 from engram.inference.models import Models
 from engram.model.events import BookmarkItem
@@ -41,18 +42,18 @@ _Item = TypeVar("_Item", Bookmark, BookmarkItem)
 
 
 class PageText(Payload):
-    bookmark: str
-    title: str
-    text: str
+    bookmark: Label
+    title: UserText
+    text: UserText
 
 
 class BookmarkJob(Payload):
     """Holds one of `items`, `pages` and `page`."""
 
     to: Destination
-    items: list[Bookmark] = Field(default_factory=list)
+    items: Annotated[list[Bookmark], Holds.TEXT] = Field(default_factory=list)
     fetch: bool = False
-    pages: list[str] = Field(default_factory=list)
+    pages: list[Label] = Field(default_factory=list)
     """Ids of stored bookmarks whose pages are to be read."""
     page: PageText | None = None
     """A page that was read, for a model."""

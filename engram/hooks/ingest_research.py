@@ -10,6 +10,7 @@ from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
 from engram.domain.record import Record
+from engram.domain.text_fields import Label, UserText
 from engram.hooks.external import Destination, overruled
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
@@ -26,9 +27,9 @@ class ResearchJob(Payload):
     """Holds a report, or else `reword`."""
 
     to: Destination
-    text: str | None = None
-    title: str | None = None
-    reword: list[str] = Field(default_factory=list)
+    text: UserText | None = None
+    title: UserText | None = None
+    reword: list[Label] = Field(default_factory=list)
     """Ids of stored claims, for a model."""
 
 

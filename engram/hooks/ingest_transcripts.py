@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from itertools import groupby
+from typing import Annotated
 
 from pydantic import Field
 
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Capture, Payload
-from engram.domain.record import Record, fingerprint
+from engram.domain.record import Episode, Record, fingerprint
 from engram.domain.scope import Scope, scope_of
+from engram.domain.text_fields import Holds, Label
 from engram.hooks.external import Destination
 from engram.hooks.transcript_facts import Stretch, draw_facts, notice_corrections, read_stretches
 from engram.inference.models import Models
@@ -38,8 +40,8 @@ class TranscriptJob(Payload):
     """Holds `conversations`, all of one scope, or else `episodes`."""
 
     to: Destination
-    conversations: list[Conversation] = Field(default_factory=list)
-    episodes: list[str] = Field(default_factory=list)
+    conversations: Annotated[list[Conversation], Holds.TEXT] = Field(default_factory=list)
+    episodes: list[Label] = Field(default_factory=list)
     """Ids of stored episodes, in order, to draw facts from."""
     for_model: bool = False
 
@@ -134,9 +136,8 @@ def _episode(engine: Engine, to: Destination, conversation: Conversation, said: 
     isolated = session.agent if engine.settings.agent(session.agent).isolated else None
     # The scope is as the file names it, so that a later change of `owner.ids` makes no old message new.
     thread = derive_id("transcript", to.scope, isolated, conversation.key)
-    return Record(
+    return Episode(
         id=derive_id(thread, said.id, said.role, said.text),
-        kind="episode",
         text=said.text,
         scope=engine.scope(to.scope),
         agent=session.agent,

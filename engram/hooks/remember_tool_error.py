@@ -7,7 +7,7 @@ from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Edit, Outcome
 from engram.domain.payloads import Failure, ToolOutcome
-from engram.domain.record import Record
+from engram.domain.record import Fact, Record
 from engram.model import ToolResult
 from engram.runtime.engine import Engine
 from engram.runtime.places import Place
@@ -20,7 +20,7 @@ from engram.understanding.tool_errors.wording import failure_text, with_fix
 def tool_work(engine: Engine, event: ToolResult, place: Place, thread: str) -> list[ToolOutcome]:
     """What there is to learn from a cleaned result, which for most successes is nothing."""
     call, output, at = str(event.input), str(event.output), event.at or clock.now()
-    watched = engine.tool_watch.in_scope(place.scope, engine.forgettings)
+    watched = engine.tool_watch.in_scope(place.scope)
     work = partial(
         ToolOutcome,
         event=derive_id("event", event.id),
@@ -83,9 +83,8 @@ class Learner:
 
 def _fact(result: ToolOutcome) -> Record:
     failure = result.failure
-    return Record(
+    return Fact(
         id=failure.id,
-        kind="fact",
         type="error",
         text=failure_text(failure),
         scope=result.scope,

@@ -8,7 +8,7 @@ from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Outcome
 from engram.domain.payloads import Summarize
-from engram.domain.record import SUMMARY, Record, fingerprint
+from engram.domain.record import SUMMARY, Fact, Record, fingerprint
 from engram.domain.summary import ONLY_PROFILE
 from engram.hooks.facts import as_line
 from engram.hooks.observe import Stretch, observe_stretch, read_stretch, rest_of
@@ -113,9 +113,8 @@ def _label(fact: Record) -> str:
 
 def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -> Record:
     period, last = conversation.left.period, conversation.episodes[-1]
-    return Record(
+    return Fact(
         id=derive_id("summary", period.id, conversation.left.work.through),
-        kind="fact",
         type=SUMMARY,
         text=text,
         scope=period.scope,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,6 +12,7 @@ from engram.base.errors import BadInput
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Payload
+from engram.domain.text_fields import Holds, Label
 from engram.hooks import seen
 from engram.hooks.external import Destination, destination
 from engram.hooks.workspace_lines import FileVersion, follow_file
@@ -28,10 +30,10 @@ _WHOLE_RUN = 2_000
 class WorkspaceJob(Payload):
     """Files are read when the job runs, so a late job cannot bring back an old version."""
 
-    root: str | None = None
+    root: Label | None = None
     """None: look for changes in every configured workspace."""
-    names: list[str] = Field(default_factory=list)
-    options: Options = Options()
+    names: list[Label] = Field(default_factory=list)
+    options: Annotated[Options, Holds.LABELS] = Options()
 
 
 @dataclass(frozen=True)

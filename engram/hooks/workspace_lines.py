@@ -6,7 +6,7 @@ from engram.base.ids import derive_id
 from engram.context.tasks import current_tasks, task_notes
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Edit, Outcome
-from engram.domain.record import Record
+from engram.domain.record import Fact, Record
 from engram.domain.slots import additive
 from engram.hooks.external import Destination, overruled
 from engram.hooks.ingest_transcripts import transcript_work
@@ -70,9 +70,8 @@ def _fact(key: str, line: Line, version: FileVersion) -> Record:
     to, about = version.to, version.content.about
     fact_type, slot = _type_and_slot(line, about)
     priority = "high" if about == "user" else line.priority
-    return Record(
+    return Fact(
         id=key,
-        kind="fact",
         type=fact_type,
         slot=slot,
         text=redact(line.text),  # Only beside its column's name may a cell look like a secret.

@@ -8,7 +8,7 @@ from engram.base.hook_names import Hook
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Capture, HandOff
-from engram.domain.record import Record
+from engram.domain.record import Episode, Record
 from engram.forgetting.asking import without_forgotten
 from engram.hooks import ingest_bookmarks as bookmarks
 from engram.hooks.external import Destination
@@ -146,9 +146,8 @@ def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], pla
         if not message.content or (message.id and not engine.ledger.marks.first_sight(episode_id)):
             continue
         by_person = message.role == "user" and not place.session.is_child
-        whole = Record(
+        whole = Episode(
             id=episode_id,
-            kind="episode",
             text=message.content,
             scope=place.scope,
             agent=place.agent,

@@ -8,7 +8,7 @@ from engram.base.errors import BadInput, NotFound
 from engram.base.ids import random_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Outcome
-from engram.domain.record import Record
+from engram.domain.record import Fact
 from engram.hooks.facts import USERS_OWN_TYPES, project_tags
 from engram.model import Memory
 from engram.model.fields import FactType
@@ -42,9 +42,8 @@ def remember(
     if not by_user and fact_type in USERS_OWN_TYPES:
         fact_type = "observation"
     now = clock.now()
-    fact = Record(
+    fact = Fact(
         id=random_id(),
-        kind="fact",
         type=fact_type,
         text=text,
         scope=place.scope,

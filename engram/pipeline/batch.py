@@ -40,11 +40,11 @@ class Run:
         self.errors: list[WorkError] = []
         self._failed: set[int] = set()
         self.counts: Counter[str] = Counter()
-        self.forgettings = engine.forgettings
+        self._cache = engine.cache
         self.started = clock.timestamp()
 
     def claim(self, payload: type[Payload]) -> "Batch[Payload]":
-        self.forgettings = self.engine.forgettings
+        self._cache = self.engine.cache
         self.engine.ledger.work.release(self.jobs)  # From an earlier try of this stage.
         self.jobs = self.engine.ledger.work.claim(self.hook)
         unplanned = Batch(self, [(job, job.payload) for job in self.jobs if job.result is None])
@@ -63,6 +63,11 @@ class Run:
             self.fail(job, error)
         if not rest:
             self.errors.append(error)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether something was forgotten since it claimed its work, which then is done again."""
+        return self._cache is not self.engine.cache
 
     @property
     def is_stuck(self) -> bool:

@@ -25,7 +25,7 @@ def store(batch: Batch[Outcome]) -> None:
     run, engine = batch.run, batch.run.engine
     saved = [(job, Outcome.model_validate_json(job.result)) for job in run.jobs if job.result]
     with engine.writing:
-        if run.forgettings != engine.forgettings or run.cancelled.is_set():
+        if run.is_outdated or run.cancelled.is_set():
             return
         _store(run, sorted(saved + batch.items, key=lambda item: item[0].id))
 

@@ -14,7 +14,6 @@ class Block:
     note: Note
     seq: int
     """The change feed's position when it was built."""
-    forgettings: int
     saved: bool
     copied_chars: int = 0
     """The length of its last copy. A request with a smaller budget is told less of it."""
@@ -24,8 +23,8 @@ class StableBlocks:
     def __init__(self) -> None:
         self.building = threading.Lock()
         """Two first requests at once must get the same block."""
-        self.unsaved_copies: deque[tuple[int, Note]] = deque(maxlen=1_000)
-        """Of what sessions were told, each with the number of forgettings before it was put together."""
+        self.unsaved_copies: deque[Note] = deque(maxlen=1_000)
+        """Of what sessions were told."""
         self._by_period: dict[str, Block] = {}
 
     def get(self, period_id: str) -> Block | None:

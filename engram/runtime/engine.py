@@ -9,7 +9,7 @@ from engram.domain.record import Record
 from engram.domain.scope import Scope, scope_of
 from engram.inference.models import Models
 from engram.model.session import MAIN_AGENT, OWNER
-from engram.runtime.blocks import StableBlocks
+from engram.runtime.cache import Cache
 from engram.runtime.tool_watch import ToolWatch
 from engram.settings import Settings
 from engram.storage.access import Viewer
@@ -31,17 +31,22 @@ class Engine:
         self.memories, self.notes = open_store(home.store)
         self.analytics = Analytics(home.analytics, self.ledger.activity)
         self.models = Models(settings, self.ledger.spending, home.loan)
-        self.tool_watch = ToolWatch(self.memories, self.ledger.work)
         self.problems: dict[str, str] = {}
         """What status shows besides failing work, by topic. Whoever sets one removes it again."""
         self.writing = threading.RLock()
         """Held from reading a record to writing it back. Never take it in a ledger transaction."""
-        self.forgettings = 0
-        """Work that was read before this last went up is thrown away and done again."""
+        self.cache = Cache()
         self.url: str | None = None
         self.stored_embedder = self.ledger.marks.get("embedder")
         """The model that the stored vectors come from. None before the first vector."""
-        self.stable_blocks = StableBlocks()
+
+    def drop_cache(self) -> None:
+        """After text has left the stores. The writer also throws away what running hooks have read."""
+        self.cache = Cache()
+
+    @property
+    def tool_watch(self) -> ToolWatch:
+        return self.cache.of(ToolWatch, lambda: ToolWatch(self.memories, self.ledger.work))
 
     @property
     def vectors_are_current(self) -> bool:

@@ -41,12 +41,11 @@ class ToolWatch:
         self._memories = memories
         self._work = work
         self._scopes: dict[str, _Scope] = {}
-        self._forgettings = 0
 
-    def in_scope(self, scope: str, forgettings: int) -> dict[str, Watched]:
+    def in_scope(self, scope: str) -> dict[str, Watched]:
         """By the id of their facts, oldest first. The caller adds to them and takes from them."""
-        if forgettings != self._forgettings or len(self._scopes) > _SCOPES_WATCHED:
-            self._scopes, self._forgettings = {}, forgettings
+        if len(self._scopes) > _SCOPES_WATCHED:
+            self._scopes = {}
         known = self._scopes.setdefault(scope, _Scope())
         if known.read_at is None or time.monotonic() - known.read_at > _REREAD_SECONDS:
             known.watched = self._read(scope) | known.watched

@@ -6,7 +6,6 @@ from typing import Annotated, Protocol
 from fastapi import Depends, Request
 
 from engram.base.hook_names import Hook
-from engram.hooks.relearn.plan import Plan
 from engram.model import Status, WorkCounts
 from engram.runtime.engine import Engine
 from engram.service.language import LanguageAdvice
@@ -29,8 +28,6 @@ class Service:
     prefect_url: str
     runner: Runner | None = None
     """None until Prefect is imported."""
-    relearning: Plan | None = None
-    """The plan that `engram relearn` showed last, until it is confirmed."""
     _language: LanguageAdvice = field(default_factory=LanguageAdvice, init=False)
 
     def status(self) -> Status:

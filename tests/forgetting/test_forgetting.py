@@ -47,9 +47,7 @@ def workspace(tmp_path):
 
 
 @pytest.mark.parametrize("choice", ["ids", "matching", "all"])
-def test_forgotten_text_is_in_no_file_and_a_replay_does_not_bring_it_back(
-    make_world, workspace, choice
-):
+def test_forgotten_text_is_in_no_file_and_a_replay_does_not_bring_it_back(make_world, workspace, choice):
     world = make_world(agents={"main": {"workspace": workspace}})
     said = [f"{ADDRESS}. {CAT}.", "Got it: Quince Lane, number 14. Biscuit is a fine name."]
     messages = [{"role": r, "content": c, "id": r} for r, c in zip(("user", "assistant"), said, strict=True)]

@@ -7,7 +7,8 @@ from pydantic import Field
 from engram.domain.note import Note
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import DetectConflicts, Payload
-from engram.domain.record import WITHDRAWN, Record
+from engram.domain.record import WITHDRAWN, AnyRecord, Record
+from engram.domain.text_fields import Label
 from engram.hooks.relearn.judging import Verdict
 from engram.hooks.relearn.protection import from_the_same_words, users_own
 from engram.runtime.engine import Engine
@@ -20,10 +21,10 @@ _WEIGHT = 4
 
 
 class Relearn(Payload):
-    scope: str
-    withdraw: list[str] = Field(default_factory=list)
-    restore: list[str] = Field(default_factory=list)
-    add: list[Record] = Field(default_factory=list)
+    scope: Label
+    withdraw: list[Label] = Field(default_factory=list)
+    restore: list[Label] = Field(default_factory=list)
+    add: list[AnyRecord] = Field(default_factory=list)
     tasks: list[Note] = Field(default_factory=list)
 
     def as_work(self) -> NewWork:

@@ -24,9 +24,8 @@ _THREADS_PER_QUERY = 50
 
 @dataclass
 class Plan:
-    """It holds text, so it is kept in memory only, and is void once something has been forgotten."""
+    """It holds text, so it is kept only in `engine.cache`."""
 
-    forgettings: int
     id: str = field(default_factory=random_id)
     report: Report = field(default_factory=Report)
     batches: list[Relearn] = field(default_factory=list)

@@ -39,7 +39,7 @@ def restore(engine: Engine, path: Path) -> Contents:
                     engine.queue(work)
                 engine.ledger.marks.delete(IMPORT_MARK)
         finally:
-            engine.forgettings += 1  # What was read from the empty home no longer holds.
+            engine.drop_cache()  # What was read from the empty home no longer holds.
             undo_unfinished_import(engine)
         for event in events:
             spool_event(engine.home, event)

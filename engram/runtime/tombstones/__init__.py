@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, NamedTuple
-from weakref import WeakKeyDictionary
 
 from engram.base import clock
 from engram.domain.note import Note
@@ -17,6 +16,7 @@ from engram.runtime.engine import Engine
 from engram.runtime.tombstones.digests import Hasher, PhraseFinder
 from engram.runtime.tombstones.scrubber import Scrubber
 from engram.runtime.tombstones.wording import cut, words
+from engram.storage.ledger.ledger import Ledger
 from engram.text.sentences import Span
 
 ANYBODY = ""
@@ -44,7 +44,6 @@ class _Scope:
 
 @dataclass
 class _Loaded:
-    forgettings: int
     hasher: Hasher | None
     """None until something is forgotten."""
     scopes: dict[tuple[str, ...], _Scope] = field(default_factory=dict)
@@ -52,7 +51,8 @@ class _Loaded:
     """By import's record, when forgotten text was last kept out of it."""
 
 
-_loaded: WeakKeyDictionary[Engine, _Loaded] = WeakKeyDictionary()
+def _stored_hasher(ledger: Ledger) -> Hasher | None:
+    return Hasher(salt) if (salt := ledger.marks.get(_SALT_MARK)) else None
 
 
 def hasher_of(engine: Engine) -> Hasher:
@@ -73,7 +73,7 @@ def text_tombstone(hasher: Hasher, text: str, sender: str) -> Tombstone:
 
 
 def save_tombstones(engine: Engine, scope: str, tombstones: Iterable[Tombstone], at: float) -> None:
-    """New phrases take effect once `engine.forgettings` has gone up."""
+    """New phrases take effect with `engine.drop_cache`."""
     rows = [(scope, *tombstone, at) for tombstone in tombstones]
     engine.ledger.db.run_many("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?, ?)", rows)
 
@@ -81,11 +81,7 @@ def save_tombstones(engine: Engine, scope: str, tombstones: Iterable[Tombstone],
 class Tombstones:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        loaded, forgettings = _loaded.get(engine), engine.forgettings
-        if loaded is None or loaded.forgettings != forgettings:
-            salt = engine.ledger.marks.get(_SALT_MARK)
-            loaded = _loaded[engine] = _Loaded(forgettings, Hasher(salt) if salt else None)
-        self._loaded = loaded
+        loaded = self._loaded = engine.cache.of(_Loaded, lambda: _Loaded(_stored_hasher(engine.ledger)))
         self._scopes: dict[str, _Scope] = {}
         self._admitted: dict[str, Record] = {}
         """By earlier outcomes of this commit, and so not stored yet."""
@@ -128,7 +124,8 @@ class Tombstones:
         if is_gone:
             return None
         names = {key: [n for n in getattr(record, key) if clean(n) == n] for key in ("tags", "entities")}
-        return record.model_copy(update={"text": text, "context": clean(record.context), **names})
+        rest = {"text": text, "context": clean(record.context), **names, **record.cleaned_details(clean)}
+        return record.model_copy(update=rest)
 
     def screen(self, outcome: Outcome) -> None:
         """Take what was forgotten out of an outcome, in place."""

@@ -6,14 +6,9 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from engram.domain.record import Record
+from engram.domain.record import Record, typed
+from engram.domain.text_fields import LABEL_KEYS
 
-_LABELS = frozenset(
-    """id kind type role origin status priority hook scope agent project user group channel sender session
-    parent record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
-    received_at happened_on ticket""".split()  # noqa: SIM905
-)
-"""Keys whose values say where something belongs. Every other string counts as text."""
 _OPAQUE_ID = re.compile(r"[0-9a-f]{24}")
 _RECORD_KEYS = {name for name, field in Record.model_fields.items() if field.is_required()}
 _SUBSTANCE = ("text", "content", "url")
@@ -34,7 +29,7 @@ class Scrubber:
         if not isinstance(value, dict):
             return value
         if value.keys() >= _RECORD_KEYS:
-            before = Record.model_validate(value)
+            before = typed(Record.model_validate(value))
             if (after := self.record(before)) is None:
                 return None
             return value if after == before else after.model_dump(mode="json", exclude_none=True)
@@ -66,7 +61,7 @@ def records_in(value: JsonValue) -> list[Record]:
 
 
 def _is_label(key: str, value: JsonValue) -> bool:
-    return key in _LABELS and (key in ("marks", "handoffs") or not isinstance(value, dict | list))
+    return key in LABEL_KEYS and (key in ("marks", "handoffs") or not isinstance(value, dict | list))
 
 
 def _is_emptied(before: JsonValue, after: JsonValue) -> bool:

@@ -1,6 +1,7 @@
 """What `engram relearn` asks: a plan, then that it be applied, then how far that is."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 from fastapi import APIRouter
@@ -15,6 +16,12 @@ from engram.service.status import Service, TheService, explain
 router = APIRouter(prefix="/relearn", include_in_schema=False)
 
 
+@dataclass
+class _Shown:
+    plan: Plan | None = None
+    """The one that `engram relearn` showed last, until it is confirmed."""
+
+
 @router.post("/plans")
 def make_plan(service: TheService) -> StreamingResponse:
     """A large home takes minutes to read, so the answer is lines of progress, and then the plan."""
@@ -24,13 +31,13 @@ def make_plan(service: TheService) -> StreamingResponse:
 
 
 def _planning(service: Service) -> Iterator[Update]:
-    plan = Plan(service.engine.forgettings)
+    shown, plan = service.engine.cache.of(_Shown), Plan()
     try:
         yield from fill_plan(service.engine, plan)
     except Exception as error:  # The status line has been sent already.
         yield Update(error=f"Nothing was changed. {as_work_error(error)}")
         return
-    service.relearning = plan
+    shown.plan = plan
     yield Update(plan=plan.id, report=plan.report)
 
 
@@ -39,15 +46,16 @@ def apply_plan(service: TheService, plan_id: str) -> Applying:
     engine = service.engine
     with engine.writing:
         check_possible(engine)
-        plan = service.relearning
-        if plan is None or plan.id != plan_id or plan.forgettings != engine.forgettings:
+        shown = engine.cache.of(_Shown)
+        plan = shown.plan
+        if plan is None or plan.id != plan_id:
             raise AlreadyDone(
                 "What was shown is out of date, so nothing was changed. Run `engram relearn` again."
             )
         with engine.ledger.transaction():
             for batch in plan.batches:
                 engine.queue(batch.as_work())
-        service.relearning = None
+        shown.plan = None
     return progress(service)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from engram.domain.record import Record
+from engram.domain.record import Record, unpack
 from engram.domain.vectors import Vector
 from engram.storage.lance.digest import Digest
 
@@ -67,7 +67,7 @@ class Candidates:
         return cosines
 
     def record(self, row: int) -> Record:
-        return Record.model_validate_json(self._rows["packed"][int(row)].as_py())
+        return unpack(self._rows["packed"][int(row)].as_py())
 
 
 class Sample(NamedTuple):

@@ -1,0 +1,56 @@
+"""How a record or a payload says which of its strings are somebody's words, for forgetting to reach."""
+
+from enum import Enum
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, JsonValue
+
+from engram.domain.scope import Scope
+
+
+class Holds(Enum):
+    TEXT = "text"
+    LABELS = "labels"
+    UNDECLARED = "undeclared"
+    """A plain `str`. It is treated as text, and a test asks for a decision."""
+
+
+UserText = Annotated[str, Holds.TEXT]
+"""What a person, an agent or a document said, or anything made from it."""
+Label = Annotated[str, Holds.LABELS]
+"""An id, or a name that says where something belongs."""
+
+LABEL_KEYS = frozenset(
+    """id kind type role origin status priority hook scope agent project user group channel sender session
+    parent record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
+    received_at happened_on ticket""".split()  # noqa: SIM905
+)
+"""Forgetting reads waiting work and spooled events as plain JSON, and leaves the strings of these keys."""
+
+
+@cache
+def declarations(model: type[BaseModel]) -> dict[str, set[Holds]]:
+    """What each field holds, nested models included. The set is empty for one without strings."""
+    return {name: _holds(field.annotation, field.metadata) for name, field in model.model_fields.items()}
+
+
+def text_fields(model: type[BaseModel]) -> list[str]:
+    return [name for name, holds in declarations(model).items() if holds - {Holds.LABELS}]
+
+
+def _holds(annotation: Any, metadata: Any = ()) -> set[Holds]:
+    if declared := {mark for mark in metadata if isinstance(mark, Holds)}:
+        return declared
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _holds(arguments[0], arguments[1:])
+    if origin is Literal or annotation is Scope:
+        return set()
+    if arguments:
+        return set().union(*map(_holds, arguments))
+    if annotation in (Any, JsonValue, object, dict, list):
+        return {Holds.UNDECLARED}
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return set().union(*declarations(annotation).values())
+    return {Holds.UNDECLARED} if isinstance(annotation, type) and issubclass(annotation, str) else set()
