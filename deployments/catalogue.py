@@ -24,8 +24,5 @@ def trigger_of(hook: Hook) -> str:
 
 
 def schedule_of(hook: Hook, settings: Settings) -> timedelta | None:
-    if not settings.runs(hook):
-        return None
-    if hook in ("ingest-research", "ingest-bookmarks", "sync-workspace"):
-        return timedelta(minutes=settings.ingest.every_minutes)
-    return timedelta(hours=1) if hook == "maintain" else None
+    every = CATALOGUE[hook].every
+    return every(settings) if every and settings.runs(hook) else None

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import httpx
@@ -15,9 +16,11 @@ from prefect.states import Completed, Failed
 from engram.base.hook_names import Hook
 from engram.pipeline.batch import Run, current_run
 from engram.runtime.failures import as_work_error
+from engram.settings import Settings
 from engram.tasks.stage import for_prefect
 
 Steps = Callable[[Run], None]
+Interval = Callable[[Settings], timedelta]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class HookFlow:
     unit: str
     """What one piece of its work is, for the names of runs."""
     steps: Steps
+    every: Interval | None
+    """How often it also runs by the clock. `run.triggered` is false in those runs."""
 
     @property
     def description(self) -> str:
@@ -55,9 +60,13 @@ class HookFlow:
         return f"{self.hook}: {'nothing due' if run.triggered else 'routine check'}"
 
 
-def hook_flow(hook: Hook, *, unit: str) -> Callable[[Steps], HookFlow]:
+def hook_flow(hook: Hook, *, unit: str, every: Interval | None = None) -> Callable[[Steps], HookFlow]:
     """The function's docstring is the description that the Prefect UI shows."""
-    return lambda steps: HookFlow(hook, unit, steps)
+    return lambda steps: HookFlow(hook, unit, steps, every)
+
+
+def scan_interval(settings: Settings) -> timedelta:
+    return timedelta(minutes=settings.ingest.every_minutes)
 
 
 def _final_state(run: Run) -> State[Any]:

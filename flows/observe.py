@@ -9,5 +9,5 @@ from engram.tasks.storing import store
 @hook_flow("observe", unit="conversation")
 def observe(run: Run) -> None:
     """Every few turns: stores facts, the current task and the next step, and renders OBSERVATIONS.md."""
-    stretches = read_messages(run)
-    store(extract_facts(stretches))
+    windows = read_messages(run)
+    store(extract_facts(windows))

@@ -22,13 +22,13 @@ def index_messages(run: Run) -> Batch[Outcome]:
 
 
 @stage
-def read_messages(run: Run) -> Batch[observe.Stretch]:
-    return run.claim(Observe).read(observe.read_stretch)
+def read_messages(run: Run) -> Batch[observe.Window]:
+    return run.claim(Observe).read(observe.read_window)
 
 
 @stage
-def extract_facts(stretches: Batch[observe.Stretch]) -> Batch[Outcome]:
-    return stretches.compute(observe.observe_stretch)
+def extract_facts(windows: Batch[observe.Window]) -> Batch[Outcome]:
+    return windows.compute(observe.observe_window)
 
 
 @stage

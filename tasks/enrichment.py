@@ -16,7 +16,9 @@ from engram.tasks.stage import stage
 def link_entities(run: Run) -> Batch[enrich.Enriching]:
     spellings: enrich.Spellings = {}
     return run.claim(Enrich).read(
-        lambda engine, work: enrich.link_entities(engine, enrich.read_records(engine, work), spellings)
+        lambda engine, work: enrich.link_entities(
+            engine.memories, enrich.read_records(engine, work), spellings
+        )
     )
 
 

@@ -2,18 +2,18 @@
 
 import time
 
-from engram.context.asking import Asking
 from engram.context.copies import keep_copy
+from engram.context.query import ContextQuery
 from engram.context.recalled import recalled_block
 from engram.context.render import cut
 from engram.context.stable import stable_block
 from engram.model import Context
 from engram.model.requests import ContextRequest
 from engram.runtime.blocks import StableBlocks
+from engram.runtime.callers import is_incognito, locate
 from engram.runtime.engine import Engine
 from engram.runtime.failures import unless_disk_fails
 from engram.runtime.periods import active_period
-from engram.runtime.places import is_incognito, locate
 
 
 def build_context(engine: Engine, request: ContextRequest) -> Context:
@@ -22,14 +22,14 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
         return Context(stable="", recalled="")
     blocks = engine.cache.of(StableBlocks)
     # One transaction, so that a full disk cannot leave a period without its session.
-    with unless_disk_fails(engine), engine.ledger.transaction():
-        place = locate(engine, request.session)
-        if not place.viewer.scopes:
+    with unless_disk_fails(engine.problems), engine.ledger.transaction():
+        caller = locate(engine, request.session)
+        if not caller.viewer.scopes:
             return Context(stable="", recalled="")
-        period = engine.ledger.sessions.new_period(place.session, place.scope)
-        period = active_period(engine, place)
+        period = engine.ledger.sessions.new_period(caller.session, caller.scope)
+        period = active_period(engine, caller)
         engine.ledger.sessions.save_period(period)
-    asking = Asking(engine, request, place, period)
+    query = ContextQuery(engine, request, caller, period)
     stable_chars, recalled_chars = (
         engine.settings.context.stable_chars,
         engine.settings.context.recalled_chars,
@@ -37,11 +37,11 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
     if request.max_chars is not None:
         recalled_chars = min(recalled_chars, request.max_chars // 3)
         stable_chars = min(stable_chars, request.max_chars - recalled_chars)
-    block = stable_block(asking)
+    block = stable_block(query)
     stable = cut(block.note.text, stable_chars)
     if request.max_chars is not None:
         recalled_chars = min(engine.settings.context.recalled_chars, request.max_chars - len(stable))
-    recalled, ids = recalled_block(asking, block, stable, recalled_chars)
+    recalled, ids = recalled_block(query, block, stable, recalled_chars)
     engine.ledger.activity.add_later("recalls", route="context", seconds=time.monotonic() - started, ids=ids)
     if len(stable) != block.copied_chars:
         block.copied_chars = len(stable)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from itertools import dropwhile
 
-from engram.context.asking import Asking
+from engram.context.query import ContextQuery
 from engram.context.render import Item, Section, bullet, project_label, remarks_on
 from engram.context.tasks import current_tasks, project_of, task_of
 from engram.domain.note import Note
@@ -17,7 +17,7 @@ from engram.understanding.small_talk import is_acknowledgement
 from engram.understanding.takeaways import LEFT_OPEN
 
 HANDOFF = "handoff"
-"""What a child awaits. Anything else that is awaited is the id of a period, for its summary."""
+"""Names a child's handoff in `unfinished`. Every other entry is the id of a period, for its summary."""
 _TASK_TITLES = {"current_task": "Current task", "next_step": "Suggested next step"}
 _SUMMARIES = 20
 _PERIODS = 3
@@ -30,107 +30,107 @@ _SHARE = 0.25
 @dataclass
 class Continuity:
     sections: list[Section] = field(default_factory=list)
-    awaits: list[str] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
     task: str = ""
 
 
-def continuity(asking: Asking) -> Continuity:
-    return _of_child(asking) if asking.place.session.is_child else _of_session(asking)
+def continuity(query: ContextQuery) -> Continuity:
+    return _of_child(query) if query.caller.session.is_child else _of_session(query)
 
 
-def arrived(asking: Asking, awaited: str) -> list[Section] | None:
-    """None while it is still being written."""
-    engine = asking.engine
+def arrived(query: ContextQuery, awaited: str) -> list[Section] | None:
+    """The sections of a summary or handoff that was unfinished, or None if it still is."""
+    engine = query.engine
     if awaited == HANDOFF:
-        note = engine.notes.get("handoff_summary", asking.place.session.key)
-        return _handoff(asking, note) if note else None
+        note = engine.notes.get("handoff_summary", query.caller.session.key)
+        return _handoff(query, note) if note else None
     if "summarize-session" in engine.ledger.work.hooks_pending(awaited):
         return None
-    summaries = _summaries(asking, where.equals(thread=awaited))
-    return [*(_summary(asking, summary) for summary in summaries[:1]), *task_sections(asking)]
+    summaries = _summaries(query, where.equals(thread=awaited))
+    return [*(_summary(query, summary) for summary in summaries[:1]), *task_sections(query)]
 
 
-def task_sections(asking: Asking) -> list[Section]:
-    engine, place = asking.engine, asking.place
+def task_sections(query: ContextQuery) -> list[Section]:
+    engine, caller = query.engine, query.caller
     if not engine.settings.runs("observe"):
         return []
     return [
         Section(
             f"{_TASK_TITLES[kind]}, as of {note.at.astimezone(engine.zone).date()}",
-            [bullet(project_label(project_of(note), place.project) + note.text, [note.id, *note.evidence])],
+            [bullet(project_label(project_of(note), caller.project) + note.text, [note.id, *note.evidence])],
         )
-        for kind, note in current_tasks(engine, place.scope, place.agent, place.project).items()
+        for kind, note in current_tasks(engine, caller.scope, caller.agent, caller.project).items()
     ]
 
 
-def _summaries(asking: Asking, condition: where.Where | None = None) -> list[Record]:
-    """Newest first. One that only points at the profile must not displace one that says something."""
-    found = asking.newest(where.all_of(where.SUMMARIES, condition), _SUMMARIES)
+def _summaries(query: ContextQuery, condition: where.Where | None = None) -> list[Record]:
+    """The latest summaries, newest first. One that only points at the profile displaces no other."""
+    found = query.newest(where.all_of(where.SUMMARIES, condition), _SUMMARIES)
     return [summary for summary in found if summary.text != ONLY_PROFILE]
 
 
-def _of_session(asking: Asking) -> Continuity:
-    engine, found = asking.engine, Continuity()
+def _of_session(query: ContextQuery) -> Continuity:
+    engine, found = query.engine, Continuity()
     if not engine.settings.runs("summarize-session"):
         return found
     # The ledger is asked before the store, so that a summary finished in between is not missed in both.
     stand_ins = []
-    for period in engine.ledger.sessions.recent_periods(asking.place.scope, asking.place.agent, _PERIODS):
+    for period in engine.ledger.sessions.recent_periods(query.caller.scope, query.caller.agent, _PERIODS):
         pending = engine.ledger.work.hooks_pending(period.id)
-        is_other = period.id != asking.period.id
+        is_other = period.id != query.period.id
         if "summarize-session" in pending:
-            found.awaits.append(period.id)
+            found.unfinished.append(period.id)
         if "summarize-session" in pending or (is_other and "observe" in pending):
-            stand_ins.append(_stand_in(asking, "How a recent conversation ended", period, _MESSAGES))
+            stand_ins.append(_stand_in(query, "How a recent conversation ended", period, _MESSAGES))
         elif is_other and period.closed_at is None and (unobserved := period.last_seq - period.observed_seq):
-            stand_ins.append(_stand_in(asking, "Just said in another conversation", period, unobserved))
-    summaries = _summaries(asking)
-    own = [summary for summary in summaries if summary.session == asking.place.session.id]
+            stand_ins.append(_stand_in(query, "Just said in another conversation", period, unobserved))
+    summaries = _summaries(query)
+    own = [summary for summary in summaries if summary.session == query.caller.session.id]
     last = {summary.id: summary for summary in [*summaries[:1], *own[:1]]}
-    found.sections = [*(_summary(asking, summary) for summary in last.values()), *stand_ins]
+    found.sections = [*(_summary(query, summary) for summary in last.values()), *stand_ins]
     return found
 
 
-def _of_child(asking: Asking) -> Continuity:
-    engine, child = asking.engine, asking.place.session
+def _of_child(query: ContextQuery) -> Continuity:
+    engine, child = query.engine, query.caller.session
     if not engine.settings.runs("hand-off"):
         return Continuity()
-    task = task_of(engine, child) or ""
+    task = task_of(engine.notes, engine.ledger, child) or ""
     found = Continuity(
         [Section("Your task, in the delegating agent's words", [bullet(task)] if task else [])], task=task
     )
-    if (sections := arrived(asking, HANDOFF)) is not None:
+    if (sections := arrived(query, HANDOFF)) is not None:
         found.sections += sections
     elif child.parent:
-        found.awaits.append(HANDOFF)
+        found.unfinished.append(HANDOFF)
         if period := engine.ledger.sessions.last_period(child.parent):
             found.sections.append(
-                _stand_in(asking, "The conversation that you were sent from", period, _MESSAGES)
+                _stand_in(query, "The conversation that you were sent from", period, _MESSAGES)
             )
     return found
 
 
-def _handoff(asking: Asking, note: Note) -> list[Section]:
-    sources = asking.engine.memories.get(note.evidence)
+def _handoff(query: ContextQuery, note: Note) -> list[Section]:
+    sources = query.engine.memories.get(note.evidence)
     episodes = [source for source in sources.values() if source.kind == "episode"]
-    if len(current := still_true(asking.engine, episodes)) < len(episodes):
+    if len(current := still_true(query.engine.memories, episodes)) < len(episodes):
         # Something in the summary has been corrected since.
-        items = [_message(asking, episode) for episode in sorted(current, key=lambda episode: episode.seq)]
+        items = [_message(query, episode) for episode in sorted(current, key=lambda episode: episode.seq)]
     else:
         items = [bullet(line, [episode.id for episode in episodes]) for line in note.text.splitlines()]
-    facts = asking.engine.memories.get(sources, where.all_of(asking.injectable, where.FACTS))
+    facts = query.engine.memories.get(sources, where.all_of(query.injectable, where.FACTS))
     return [
         Section("The conversation that you were sent from", items, _SHARE * 2),
-        Section("Known about your task", asking.items(list(facts.values()))),
+        Section("Known about your task", query.items(list(facts.values()))),
     ]
 
 
-def _summary(asking: Asking, summary: Record) -> Section:
-    """A line that repeats a fact word for word stands for it, so that the fact is not told twice."""
-    zone = asking.engine.zone
-    sources = asking.engine.memories.get(summary.evidence, where.all_of(asking.injectable, where.FACTS))
+def _summary(query: ContextQuery, summary: Record) -> Section:
+    """A line that repeats a fact word for word stands for it, so the fact is not injected twice."""
+    zone = query.engine.zone
+    sources = query.engine.memories.get(summary.evidence, where.all_of(query.injectable, where.FACTS))
     by_text = {fact.text: fact for fact in sources.values()}
-    project, has_tasks = asking.place.project, asking.engine.settings.runs("observe")
+    project, has_tasks = query.caller.project, query.engine.settings.runs("observe")
     items = []
     for line in summary.text.splitlines():
         item = bullet(line, [summary.id])
@@ -139,30 +139,32 @@ def _summary(asking: Asking, summary: Record) -> Section:
         # The current task says it, unless it has been finished since.
         if not (has_tasks and line.startswith(f"{LEFT_OPEN}: ")):
             items.append(item)
-    place = "" if summary.project in (None, project) else f" in project {summary.project}"
-    return Section(f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}{place}", items)
+    where_said = "" if summary.project in (None, project) else f" in project {summary.project}"
+    return Section(
+        f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}{where_said}", items
+    )
 
 
-def _stand_in(asking: Asking, title: str, period: Period, count: int) -> Section:
+def _stand_in(query: ContextQuery, title: str, period: Period, count: int) -> Section:
     """What the user said, and the assistant's last answers, as far back as the section's share allows."""
-    project = asking.place.project
+    project = query.caller.project
     tail = [
         e
-        for e in thread_tail(asking.engine, period, count)
+        for e in thread_tail(query.engine.memories, query.engine.ledger, period, count)
         if project is None or e.project in (None, project)
     ]
     replies = [e for e in tail if e.role == "assistant" and not is_acknowledgement(e.text)]
     answers = {episode.id for episode in replies[-_ANSWERS:]}
-    room = int(asking.engine.settings.context.stable_chars * _SHARE)
+    room = int(query.engine.settings.context.stable_chars * _SHARE)
     shown: list[Record] = []
-    for episode in reversed(still_true(asking.engine, tail)):
+    for episode in reversed(still_true(query.engine.memories, tail)):
         if episode.role == "user" or episode.id in answers:
-            if (room := room - len(_message(asking, episode).line)) < 0:
+            if (room := room - len(_message(query, episode).line)) < 0:
                 break
             shown.insert(0, episode)
     # An answer whose question did not fit would not be understood.
-    return Section(title, [_message(asking, e) for e in dropwhile(lambda e: e.role != "user", shown)])
+    return Section(title, [_message(query, e) for e in dropwhile(lambda e: e.role != "user", shown)])
 
 
-def _message(asking: Asking, episode: Record) -> Item:
-    return asking.item(episode.model_copy(update={"text": clip_middle(episode.text, _MESSAGE_CHARS)}))
+def _message(query: ContextQuery, episode: Record) -> Item:
+    return query.item(episode.model_copy(update={"text": clip_middle(episode.text, _MESSAGE_CHARS)}))

@@ -1,4 +1,4 @@
-"""Copies of exactly what each session was told, for the memory page. No request waits for their saving."""
+"""Exact copies of the blocks given to each session, for the memory page. No request waits for their saving."""
 
 import time
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ def save_copies(engine: Engine) -> None:
 
 
 def copies_of(engine: Engine, period_id: str) -> list[Note]:
-    """In order. Each key ends in the name of its block."""
+    """A period's copies, oldest first. Each key ends in the name of its block."""
     save_copies(engine)
     its = where.all_of(where.equals(kind="told"), where.between("key", f"{period_id}/", f"{period_id}0"))
     return sorted(engine.notes.select(its), key=lambda note: note.key)

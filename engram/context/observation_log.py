@@ -12,7 +12,10 @@ from engram.domain.note import Note, NoteKind
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.runtime.engine import Engine
+from engram.settings import Settings
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.storage.ledger.ledger import Ledger
 from engram.text.escape import for_markdown
 
 _MARKERS = {"high": "🔴", "medium": "🟡", "low": "🟢"}
@@ -27,13 +30,13 @@ def _in_log(scope: str, agent: str) -> where.Where:
     return where.all_of(where.equals(scope=scope, agent=agent, in_log=True), where.CURRENT)
 
 
-def log_entries(engine: Engine, scope: str, agent: str) -> list[Record]:
-    """Oldest first."""
-    return sorted(engine.memories.select(_in_log(scope, agent)), key=lambda entry: (entry.said_at, entry.id))
+def log_entries(memories: Memories, scope: str, agent: str) -> list[Record]:
+    """The facts in an agent's log, oldest first."""
+    return sorted(memories.select(_in_log(scope, agent)), key=lambda entry: (entry.said_at, entry.id))
 
 
-def log_size(engine: Engine, scope: str, agent: str) -> int:
-    texts = engine.memories.columns(["text"], _in_log(scope, agent))["text"].to_pylist()
+def log_size(memories: Memories, scope: str, agent: str) -> int:
+    texts = memories.columns(["text"], _in_log(scope, agent))["text"].to_pylist()
     return sum(len(text) + _BULLET_CHARS for text in texts)
 
 
@@ -45,15 +48,15 @@ def reflected_mark(scope: str, agent: str) -> str:
     return f"reflected:{derive_id(scope, agent)}"
 
 
-def reflection_due(engine: Engine, scope: str, agent: str) -> int:
+def reflection_due(ledger: Ledger, settings: Settings, scope: str, agent: str) -> int:
     """The size above which to reflect. A log that could not be shortened must first grow again."""
-    limits = engine.settings.observer
-    last = int(engine.ledger.marks.get(reflected_mark(scope, agent)) or 0)
+    limits = settings.observer
+    last = int(ledger.marks.get(reflected_mark(scope, agent)) or 0)
     return min(limits.max_chars, max(limits.reflect_above_chars, last + int(limits.max_chars * _GROWTH)))
 
 
 def within(entries: Sequence[Record], size: int) -> list[Record]:
-    """The oldest passing entries leave first, then the middling, then the important."""
+    """The entries that fit. Those of low priority leave first, the oldest before the others."""
     excess = log_size_of(entries) - size
     leaving = set()
     for entry in sorted(entries, key=lambda entry: (_LEAVING_ORDER[entry.priority], entry.said_at)):
@@ -78,7 +81,10 @@ def after_change(engine: Engine, records: Sequence[Record], notes: Sequence[Note
 def write_observations(engine: Engine, agent: str) -> None:
     if not writes_files(engine, agent):
         return
-    entries, tasks = log_entries(engine, OWNER_SCOPE, agent), current_tasks(engine, OWNER_SCOPE, agent)
+    entries, tasks = (
+        log_entries(engine.memories, OWNER_SCOPE, agent),
+        current_tasks(engine, OWNER_SCOPE, agent),
+    )
     is_empty = not entries and not tasks
     size = ceiling = engine.settings.observer.max_chars - 40  # Room for the closing mark.
     text = _markdown(within(entries, size), tasks, engine.zone)
@@ -107,7 +113,7 @@ def _markdown(entries: Sequence[Record], tasks: Mapping[NoteKind, Note], zone: t
 
 
 def _with_owner(entry: Record) -> str:
-    """One file serves every project."""
+    """Label an entry, since one file serves every project."""
     voice = voice_of(entry) if entry.origin == "agent" else ""
     return f"{place_label(entry, None)}{voice}{entry.text}"
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from engram.context.answers import answers_to, questions_of
-from engram.context.asking import Asking
 from engram.context.continuity import arrived
+from engram.context.query import ContextQuery
 from engram.context.render import QUESTION_CHARS, Item, Section, place_label, render, voice_of, words_of
 from engram.domain.record import Record, fingerprint
 from engram.domain.scope import Scope
@@ -33,49 +33,49 @@ _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
 
 
-def recalled_block(asking: Asking, block: Block, stable: str, budget: int) -> tuple[str, list[str]]:
+def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) -> tuple[str, list[str]]:
     """`stable` is as much of `block` as this request gets."""
-    engine, period = asking.engine, asking.period
+    engine, period = query.engine, query.period
 
     def is_told(record: Record) -> bool:
-        return _is_in(record, stable, block.note.evidence, asking.place.project)
+        return _is_in(record, stable, block.note.evidence, query.caller.project)
 
     def unseen(records: list[Record]) -> list[Record]:
         return [record for record in records if not is_told(record)]
 
-    is_profile = where.all_of(asking.injectable, where.equals(type="profile"))
+    is_profile = where.all_of(query.injectable, where.equals(type="profile"))
     news = engine.memories.get(engine.ledger.changes.ids_since(block.seq, "news"), is_profile)
-    awaits = json.loads((engine.ledger.sessions.find_period(period.id) or period).awaits)
-    late = {key: sections for key in awaits if (sections := arrived(asking, key)) is not None}
-    conflict, question = next(_questions(asking), (None, Item("")))
-    relevant = _relevant(asking, is_told)
+    unfinished = json.loads((engine.ledger.sessions.find_period(period.id) or period).unfinished)
+    late = {key: sections for key in unfinished if (sections := arrived(query, key)) is not None}
+    conflict, question = next(_questions(query), (None, Item("")))
+    relevant = _relevant(query, is_told)
     sections = [
         Section(
-            "Profile changes, which replace what you were told before", asking.items(unseen([*news.values()]))
+            "Profile changes, which replace what you were told before", query.items(unseen([*news.values()]))
         ),
         Section("Ask the user", [question] if conflict else []),
         Section(
-            "Relevant", _own_items(asking, unseen([r for r in relevant if r.origin != "external"]), stable)
+            "Relevant", _own_items(query, unseen([r for r in relevant if r.origin != "external"]), stable)
         ),
         Section(
             "Known failures of the tools in use",
-            asking.items(unseen(asking.failures(asking.request.tools, _FAILURES)))
-            if asking.request.tools
+            query.items(unseen(query.failures(query.request.tools, _FAILURES)))
+            if query.request.tools
             else [],
             0.5,
         ),
         *(_without_told(section, stable) for some in late.values() for section in some),
         Section(
             "From outside sources",
-            asking.items(unseen([r for r in relevant if r.origin == "external"])[:_EXTERNAL]),
+            query.items(unseen([r for r in relevant if r.origin == "external"])[:_EXTERNAL]),
             _EXTERNAL_SHARE,
         ),
     ]
     text, ids = render(_PREFACE, sections, budget)
     if text or late:
-        with unless_disk_fails(engine), engine.ledger.transaction():
-            engine.ledger.sessions.record_told(period.id, "recalled", ids)
-            engine.ledger.sessions.set_awaits(period.id, [key for key in awaits if key not in late])
+        with unless_disk_fails(engine.problems), engine.ledger.transaction():
+            engine.ledger.sessions.record_injection(period.id, "recalled", ids)
+            engine.ledger.sessions.set_unfinished(period.id, [key for key in unfinished if key not in late])
             if conflict and question.line in text:
                 engine.ledger.conflicts.mark_asked(conflict.id, period.id)
     return text, ids
@@ -105,19 +105,19 @@ def _is_in(record: Record, stable: str, ids: Sequence[str], project: str | None)
     return any(f"- {place_label(record, project)}{voice}{words} (" in stable for voice in voices)
 
 
-def _relevant(asking: Asking, is_told: Callable[[Record], bool]) -> list[Record]:
-    """A question that matches stands for its answer."""
-    if not asking.message:
+def _relevant(query: ContextQuery, is_told: Callable[[Record], bool]) -> list[Record]:
+    """The relevant memories, with each matching question replaced by its answer."""
+    if not query.message:
         return []
-    hits = find(asking.engine, asking.message, asking.injectable, _CANDIDATES, unasked=True)
+    hits = find(query.engine, query.message, query.injectable, _CANDIDATES, unasked=True)
     in_prompt = {
-        fingerprint(text) for text in [asking.message, *(m.content for m in asking.request.recent[-20:])]
+        fingerprint(text) for text in [query.message, *(m.content for m in query.request.recent[-20:])]
     }
-    records = [hit.record for hit in sources_first(asking.message, distinct(hits))]
-    answers = answers_to(asking.engine, [r for r in records if _only_asks(r)], asking.injectable)
+    records = [hit.record for hit in sources_first(query.message, distinct(hits))]
+    answers = answers_to(query.engine.memories, [r for r in records if _only_asks(r)], query.injectable)
     records = list({r.id: r for r in (answers.get(record.id, record) for record in records)}.values())
     records = [record for record in records if not (is_listing(record) or tells_of_empty_lookup(record))]
-    spoken_for = _spoken_for(asking, records, is_told) | _with_former_name(asking, records)
+    spoken_for = _spoken_for(query, records, is_told) | _with_former_name(query, records)
     facts = [record for record in records if record.kind == "fact"]
 
     def adds_nothing(message: Record) -> bool:
@@ -133,10 +133,10 @@ def _relevant(asking: Asking, is_told: Callable[[Record], bool]) -> list[Record]
     )
 
 
-def _own_items(asking: Asking, records: list[Record], stable: str) -> list[Item]:
+def _own_items(query: ContextQuery, records: list[Record], stable: str) -> list[Item]:
     """An answer comes with its question, and goes when the question states something replaced since."""
-    questions = questions_of(asking.engine, records, asking.place.viewer.visible())
-    current = {question.id for question in still_true(asking.engine, list(questions.values()))}
+    questions = questions_of(query.engine.memories, records, query.caller.viewer.visible())
+    current = {question.id for question in still_true(query.engine.memories, list(questions.values()))}
     pairs = [(record, questions.get(record.id)) for record in records]
     pairs = [(record, asked) for record, asked in pairs if asked is None or asked.id in current][:_OWN]
     # Each text once: a message that is shown whole as a question needs no line of its own.
@@ -145,7 +145,7 @@ def _own_items(asking: Asking, records: list[Record], stable: str) -> list[Item]
     for record, asked in pairs:
         key = (record.project, record.speaker, fingerprint(record.text))
         if record.id not in shown and not (asked and _is_summarised(asked, record, stable)):
-            items.setdefault(key, asking.item(record, asked))
+            items.setdefault(key, query.item(record, asked))
     return list(items.values())
 
 
@@ -156,11 +156,11 @@ def _is_summarised(question: Record, answer: Record, stable: str) -> bool:
     return any(listed_text(line) in words_of(question.text) for line in lines)
 
 
-def _spoken_for(asking: Asking, records: list[Record], is_told: Callable[[Record], bool]) -> set[str]:
-    """The messages that say something replaced since, or little beyond the facts that are told anyway."""
+def _spoken_for(query: ContextQuery, records: list[Record], is_told: Callable[[Record], bool]) -> set[str]:
+    """The messages that say something replaced since, or little beyond the facts injected anyway."""
     found = {record.id for record in records}
     episodes = [record for record in records if record.kind == "episode"]
-    facts = facts_drawn_from(asking.engine, episodes)
+    facts = facts_drawn_from(query.engine.memories, episodes)
 
     def is_spoken_for(episode: Record) -> bool:
         its = [fact for fact in facts if episode.id in fact.evidence]
@@ -171,15 +171,15 @@ def _spoken_for(asking: Asking, records: list[Record], is_told: Callable[[Record
     return {episode.id for episode in episodes if is_spoken_for(episode)}
 
 
-def _with_former_name(asking: Asking, records: list[Record]) -> set[str]:
+def _with_former_name(query: ContextQuery, records: list[Record]) -> set[str]:
     """The answers that call the user by a name since replaced."""
     answers = [record for record in records if record.role == "assistant"]
     if not answers:
         return set()
     is_profile = where.all_of(
-        asking.place.viewer.visible(), where.equals(type="profile"), where.NOT_WITHDRAWN
+        query.caller.viewer.visible(), where.equals(type="profile"), where.NOT_WITHDRAWN
     )
-    profile = asking.engine.memories.select(is_profile)
+    profile = query.engine.memories.select(is_profile)
     current = {word for fact in profile if fact.status != "superseded" for word in terms(fact.text)}
     old = [fact for fact in profile if fact.status == "superseded" and fact.slot == "name"]
     names = {word for fact in old for word in terms(" ".join(fact.entities))} - current
@@ -209,28 +209,28 @@ def _only_asks(episode: Record) -> bool:
     return episode.kind == "episode" and is_one_sentence and episode.text.endswith(("?", "？"))
 
 
-def _questions(asking: Asking) -> Iterator[tuple[ConflictRow, Item]]:
-    engine, place = asking.engine, asking.place
-    if place.session.is_child or not engine.settings.runs("detect-conflicts"):
+def _questions(query: ContextQuery) -> Iterator[tuple[ConflictRow, Item]]:
+    engine, caller = query.engine, query.caller
+    if caller.session.is_child or not engine.settings.runs("detect-conflicts"):
         return
     conflicts = [
         c
-        for c in engine.ledger.conflicts.open_in(place.scope)
-        if c.asked < _ASKINGS and c.asked_in != asking.period.id
+        for c in engine.ledger.conflicts.open_in(caller.scope)
+        if c.asked < _ASKINGS and c.asked_in != query.period.id
     ]
-    live = where.all_of(place.viewer.injectable(), where.CURRENT)
+    live = where.all_of(caller.viewer.injectable(), where.CURRENT)
     facts = engine.memories.get((key for c in conflicts for key in (c.old, c.new)), live)
     for conflict in reversed(conflicts):
         old, new = facts.get(conflict.old), facts.get(conflict.new)
         if not (old and new) or (old.imported and new.imported):
             continue
         if (
-            Scope(place.scope).is_group
+            Scope(caller.scope).is_group
             and {old.sender, new.sender} - {None}
-            and place.user not in (old.sender, new.sender)
+            and caller.user not in (old.sender, new.sender)
         ):
             continue
-        first, second = (item.line.removeprefix("- ") for item in asking.items([old, new]))
+        first, second = (item.line.removeprefix("- ") for item in query.items([old, new]))
         yield (
             conflict,
             Item(

@@ -42,7 +42,7 @@ def bullet(text: str, ids: Sequence[str] = ()) -> Item:
 
 
 def item_of(record: Record, zone: tzinfo, project: str | None, question: Record | None = None) -> Item:
-    """As a session in `project` reads it. `question` is the message that it answers."""
+    """A memory as one line, for a session in `project`. `question` is the message that it answers."""
     place = place_label(record, project)
     if record.origin == "external":
         source, day = words_of(record.url or record.source_kind), record.said_at.astimezone(zone).date()
@@ -82,7 +82,7 @@ def remarks_on(record: Record, zone: tzinfo, project: str | None) -> str:
 
 
 def voice_of(record: Record) -> str:
-    """Who "I" is. Nothing stands before a fact in the user's own words."""
+    """The prefix that says who "I" is. A fact in the user's own words needs none."""
     if record.is_summary or record.source_kind == "workspace":
         return ""
     if record.origin == "agent":

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Iterator
 
-from engram.context.asking import Asking
 from engram.context.continuity import Continuity, continuity, task_sections
 from engram.context.observation_log import within
+from engram.context.query import ContextQuery
 from engram.context.render import Item, Section, render, words_of
 from engram.context.workspace_files import bundle
 from engram.domain.note import Note
@@ -32,15 +32,15 @@ _TOPIC_CHARS = 300
 _FILE_TITLE = "Workspace file "
 
 
-def stable_block(asking: Asking) -> Block:
-    engine, blocks = asking.engine, asking.engine.cache.of(StableBlocks)
-    if (block := _standing(asking, blocks)) and not _is_stale(asking, block):
+def stable_block(query: ContextQuery) -> Block:
+    engine, blocks = query.engine, query.engine.cache.of(StableBlocks)
+    if (block := _standing(query, blocks)) and not _is_stale(query, block):
         return block
     with blocks.building:
-        asking.period = engine.ledger.sessions.find_period(asking.period.id) or asking.period
-        if (block := _standing(asking, blocks)) and not _is_stale(asking, block):
+        query.period = engine.ledger.sessions.find_period(query.period.id) or query.period
+        if (block := _standing(query, blocks)) and not _is_stale(query, block):
             return block
-        block = _build(asking, is_first=block is None)
+        block = _build(query, is_first=block is None)
         blocks.put(block)
     # A bulk import holds the write lock for a second at a time, and no turn should wait for that.
     if not _save(engine, block, seconds=0.05):
@@ -48,8 +48,8 @@ def stable_block(asking: Asking) -> Block:
     return block
 
 
-def _standing(asking: Asking, blocks: StableBlocks) -> Block | None:
-    engine, period = asking.engine, asking.period
+def _standing(query: ContextQuery, blocks: StableBlocks) -> Block | None:
+    engine, period = query.engine, query.period
     if block := blocks.get(period.id):
         return None if block.saved and period.stable_seq is None else block
     if period.stable_seq is None or (note := engine.notes.get("stable", period.id)) is None:
@@ -59,28 +59,28 @@ def _standing(asking: Asking, blocks: StableBlocks) -> Block | None:
     return block
 
 
-def _is_stale(asking: Asking, block: Block) -> bool:
-    changes = asking.engine.ledger.changes
+def _is_stale(query: ContextQuery, block: Block) -> bool:
+    changes = query.engine.ledger.changes
     if not changes.ids_since(block.seq, "stale").isdisjoint(block.note.evidence):
         return True
     # Tasks and lines of workspace files have no ids of their own, so the corrected value is looked for.
     if not (news := changes.ids_since(block.seq, "news")):
         return False
-    facts = asking.engine.memories.get(news, asking.injectable).values()
+    facts = query.engine.memories.get(news, query.injectable).values()
     return any(fact.wrong and fact.wrong.casefold() in block.note.text.casefold() for fact in facts)
 
 
-def _build(asking: Asking, *, is_first: bool) -> Block:
-    engine, period = asking.engine, asking.period
+def _build(query: ContextQuery, *, is_first: bool) -> Block:
+    engine, period = query.engine, query.period
     seq = engine.ledger.changes.position()
-    before = continuity(asking)
-    text, ids = render(_PREFACE, _sections(asking, before), engine.settings.context.stable_chars)
-    with unless_disk_fails(engine), engine.ledger.transaction():
-        engine.ledger.sessions.set_awaits(period.id, before.awaits)
+    before = continuity(query)
+    text, ids = render(_PREFACE, _sections(query, before), engine.settings.context.stable_chars)
+    with unless_disk_fails(engine.problems), engine.ledger.transaction():
+        engine.ledger.sessions.set_unfinished(period.id, before.unfinished)
         is_saved = engine.ledger.sessions.find_period(period.id)  # Not if the disk was full a moment ago.
-        if is_first and is_saved and not engine.ledger.sessions.told(period.id):
+        if is_first and is_saved and not engine.ledger.sessions.injections(period.id):
             engine.queue(NewWork.of("session-start", SessionStart(period=period.id)))
-        engine.ledger.sessions.record_told(period.id, "stable", ids)
+        engine.ledger.sessions.record_injection(period.id, "stable", ids)
     engine.ledger.activity.add_later("recalls", route="stable", ids=ids)
     note = Note(kind="stable", key=period.id, scope=period.scope, text=text, evidence=ids)
     return Block(note, seq, saved=False)
@@ -91,7 +91,7 @@ def _save(engine: Engine, block: Block, seconds: float) -> bool:
         return False
     try:
         if engine.cache.of(StableBlocks).get(block.note.key) is block:
-            with unless_disk_fails(engine):
+            with unless_disk_fails(engine.problems):
                 engine.notes.put([block.note])
                 engine.ledger.sessions.set_stable(block.note.key, block.seq)
                 block.saved = True
@@ -100,27 +100,27 @@ def _save(engine: Engine, block: Block, seconds: float) -> bool:
     return True
 
 
-def _sections(asking: Asking, before: Continuity) -> Iterator[Section]:
-    settings, place = asking.engine.settings, asking.place
-    profile = asking.weightiest(where.equals(type="profile"), _PROFILE)
+def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
+    settings, caller = query.engine.settings, query.caller
+    profile = query.most_important(where.equals(type="profile"), _PROFILE)
     profile.sort(
         key=lambda fact: (fact.sender or "", fact.slot is None, fact.slot != "name", fact.said_at, fact.id)
     )
-    yield Section("Profile", asking.items(profile), 0.4)
-    corrections = asking.weightiest(where.equals(type="correction"), _CORRECTIONS)
-    yield Section("Corrections: do not repeat these mistakes", asking.items(corrections), 0.3)
+    yield Section("Profile", query.items(profile), 0.4)
+    corrections = query.most_important(where.equals(type="correction"), _CORRECTIONS)
+    yield Section("Corrections: do not repeat these mistakes", query.items(corrections), 0.3)
     yield from before.sections
     if settings.runs("session-start"):
-        yield Section("Facts", asking.items(_on_topic(asking, before.task)))
-        failures = asking.failures(None, _FAILURES)
-        yield Section("Known tool failures", asking.items(failures), 0.1)
-    if settings.runs("observe") and not place.session.is_child:
-        yield from task_sections(asking)
-        log = asking.newest(where.equals(in_log=True, agent=place.agent), 1_000)
-        yield Section("Observations, newest first", asking.items(within(log, settings.observer.max_chars)))
-    if settings.runs("session-start") and place.scope == OWNER_SCOPE:
-        for file in bundle(asking.engine, place.agent):
-            if not asking.host_loaded(file.name):
+        yield Section("Facts", query.items(_on_topic(query, before.task)))
+        failures = query.failures(None, _FAILURES)
+        yield Section("Known tool failures", query.items(failures), 0.1)
+    if settings.runs("observe") and not caller.session.is_child:
+        yield from task_sections(query)
+        log = query.newest(where.equals(in_log=True, agent=caller.agent), 1_000)
+        yield Section("Observations, newest first", query.items(within(log, settings.observer.max_chars)))
+    if settings.runs("session-start") and caller.scope == OWNER_SCOPE:
+        for file in bundle(query.engine, caller.agent):
+            if not query.host_loaded(file.name):
                 lines = [line for line in file.text.split("\n") if line.strip()]
                 yield Section(f"{_FILE_TITLE}{file.name}", [Item(_file_line(line)) for line in lines])
 
@@ -130,17 +130,15 @@ def _file_line(line: str) -> str:
     return f"> {' ' * indent}{words_of(line)}"
 
 
-def _on_topic(asking: Asking, task: str) -> list[Record]:
-    """Those that match the topic, and then the weightiest of the rest."""
-    limit, session = asking.engine.settings.session_start.limit, asking.request.session
-    recent = [message.content[:_TOPIC_CHARS] for message in asking.request.recent[-4:]]
-    named = [session.channel, asking.place.project, None if session.agent == MAIN_AGENT else session.agent]
-    topic = " ".join(filter(None, [asking.message, task, *recent, *named]))
+def _on_topic(query: ContextQuery, task: str) -> list[Record]:
+    """Those that match the topic, and then the most important of the rest."""
+    limit, session = query.engine.settings.session_start.limit, query.request.session
+    recent = [message.content[:_TOPIC_CHARS] for message in query.request.recent[-4:]]
+    named = [session.channel, query.caller.project, None if session.agent == MAIN_AGENT else session.agent]
+    topic = " ".join(filter(None, [query.message, task, *recent, *named]))
     plain = where.all_of(
         where.OWN_FACTS, where.negate(where.one_of("type", ["profile", "correction", "error"]))
     )
-    hits = (
-        find(asking.engine, topic, where.all_of(asking.injectable, plain), limit) if topic and limit else []
-    )
-    facts = [hit.record for hit in hits if hit.relevant] + asking.weightiest(plain, limit)
+    hits = find(query.engine, topic, where.all_of(query.injectable, plain), limit) if topic and limit else []
+    facts = [hit.record for hit in hits if hit.relevant] + query.most_important(plain, limit)
     return list({fact.id: fact for fact in facts}.values())[:limit]

@@ -11,6 +11,8 @@ from engram.domain.record import Record
 from engram.domain.scope import task_scope
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.storage.lance.notes import Notes
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import SessionRow
 from engram.understanding.corrections import corrected_task
 from engram.understanding.types import Findings
@@ -38,7 +40,7 @@ def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
 
 
 def without_overtaken(engine: Engine, notes: Sequence[Note]) -> list[Note]:
-    """Work that was tried again ends late, and must not bring an earlier task back."""
+    """Drop the task notes that are older than the stored ones, as those of retried work can be."""
     keys = {note.key for note in notes if note.kind in TASK_KINDS}
     stored = engine.notes.select(where.one_of("key", keys)) if keys else []
     now, latest = clock.now(), dict.fromkeys(keys, datetime.min.replace(tzinfo=UTC))
@@ -68,7 +70,7 @@ def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = 
 
 
 def _apply_corrections(engine: Engine, scope: str, agent: str, notes: Sequence[Note]) -> None:
-    """When read, because the observer can note a task after the correction that it lost to."""
+    """Done at reading time, because the observer can note a task after the user has corrected it."""
     has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)), where.NOT_WITHDRAWN)
     corrections = engine.memories.select(where.all_of(engine.viewer(scope, agent).visible(), has_value))
     for correction in sorted(corrections, key=lambda correction: correction.said_at):
@@ -77,10 +79,10 @@ def _apply_corrections(engine: Engine, scope: str, agent: str, notes: Sequence[N
                 note.text = corrected_task(correction, note.text)
 
 
-def task_of(engine: Engine, child: SessionRow) -> str | None:
-    """Also while the hand-off is still waiting. The ledger is read first, because work moves from there."""
-    waiting = engine.ledger.work.payloads("hand-off", scope=task_scope(child.id))
+def task_of(notes: Notes, ledger: Ledger, child: SessionRow) -> str | None:
+    """A child's task, stored or still queued. The ledger is read first, because work moves from there."""
+    waiting = ledger.work.payloads("hand-off", scope=task_scope(child.id))
     if waiting:
         return HandOff.model_validate_json(waiting[0]).task
-    note = engine.notes.get("handoff_task", child.key)
+    note = notes.get("handoff_task", child.key)
     return note.text if note else None

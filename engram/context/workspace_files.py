@@ -14,6 +14,7 @@ from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import clean
+from engram.runtime.failures import Problems
 from engram.runtime.tombstones import Tombstones
 from engram.sources.workspace.observations import is_generated
 from engram.storage.lance import where
@@ -44,7 +45,9 @@ def bundle(engine: Engine, agent: str) -> list[BundledFile]:
         for path in sorted((workspace / "memory").glob("*.md"), reverse=True)
         if _DATED.match(path.name) and str(first_day) <= path.name[:10] <= str(today)
     ]
-    texts = {name: _read(engine, workspace, name) for name in dict.fromkeys([*settings.paths, *daily])}
+    texts = {
+        name: _read(engine.problems, workspace, name) for name in dict.fromkeys([*settings.paths, *daily])
+    }
     if not any(texts.values()):
         return []
     visible = engine.viewer(OWNER_SCOPE, agent).visible()
@@ -58,9 +61,9 @@ def bundle(engine: Engine, agent: str) -> list[BundledFile]:
     ]
 
 
-def _read(engine: Engine, workspace: Path, name: str) -> str:
+def _read(problems: Problems, workspace: Path, name: str) -> str:
     topic = f"bundle:{workspace / name}"
-    engine.problems.pop(topic, None)
+    problems.pop(topic, None)
     try:
         path = (workspace / name).resolve()
         if not path.is_relative_to(workspace.resolve()) or not path.is_file():
@@ -68,7 +71,7 @@ def _read(engine: Engine, workspace: Path, name: str) -> str:
         with path.open("rb") as file:
             text = decode(file.read(limits.NOTE_BYTES))
     except (OSError, RuntimeError, ValueError, BadInput) as error:
-        engine.problems[topic] = (
+        problems[topic] = (
             f"Sessions start without {workspace / name}, which could not be read ({type(error).__name__})."
             " Make it a readable text file."
         )
@@ -111,6 +114,6 @@ def write_session_memory(engine: Engine, agent: str, *, only_if_ours: bool = Fal
 
 
 def rewrite(engine: Engine, agent: str) -> None:
-    """Both generated files, after something that they may hold has gone."""
+    """Write both generated files again, after something that they may hold was removed."""
     write_observations(engine, agent)
     write_session_memory(engine, agent, only_if_ours=True)

@@ -19,7 +19,7 @@ NoteKind = Literal[
     "handoff_result",
 ]
 RENDERINGS: tuple[NoteKind, ...] = ("stable", "told")
-"""Made from memories, and so dropped rather than mended."""
+"""Copies of memories, which forgetting deletes instead of editing."""
 
 
 class Note(BaseModel):

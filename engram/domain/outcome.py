@@ -1,28 +1,31 @@
 """What a piece of work decided. It is saved in the ledger, then applied; applying it again is harmless."""
 
 from datetime import datetime
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from engram.base.hook_names import Hook
 from engram.domain.note import Note
 from engram.domain.record import AnyRecord
-from engram.domain.text_fields import text_fields
+from engram.domain.text_fields import Holds, Label, UserText, text_fields
 from engram.domain.vectors import Vector
 from engram.model.fields import FactStatus
+
+if TYPE_CHECKING:
+    from engram.domain.payloads import Payload
 
 HandoffStatus = Literal["open", "completed", "failed", "abandoned"]
 
 
 class NewWork(BaseModel):
     hook: Hook
-    payload: dict[str, JsonValue]
-    scope: str | None = None
+    payload: Annotated[dict[str, JsonValue], Holds.TEXT]
+    scope: Label | None = None
     """Whose text the payload holds, so that forgetting can reach it."""
-    thread: str | None = None
+    thread: Label | None = None
     """Work on one thread waits for that thread's earlier stages: see `engram.storage.ledger.work.STAGES`."""
-    key: str | None = None
+    key: Label | None = None
     """While work with this key waits, more of it is not added."""
     bulk: bool = False
     """Bulk work goes after live work."""
@@ -33,7 +36,7 @@ class NewWork(BaseModel):
     def of(
         cls,
         hook: Hook,
-        payload: BaseModel,
+        payload: "Payload",
         *,
         scope: str | None = None,
         thread: str | None = None,
@@ -52,17 +55,17 @@ class NewWork(BaseModel):
 class Edit(BaseModel):
     """A change to a stored record. None leaves a field alone, and a record that is gone is skipped."""
 
-    id: str
+    id: Label
     status: FactStatus | None = None
-    text: str | None = None
-    context: str | None = None
+    text: UserText | None = None
+    context: UserText | None = None
     importance: float | None = None
-    entities: list[str] | None = None
-    tags: list[str] | None = None
+    entities: list[UserText] | None = None
+    tags: list[UserText] | None = None
     said_at: datetime | None = None
-    made_by: str | None = None
+    made_by: Label | None = None
     in_log: bool | None = None
-    also_supersedes: list[str] = Field(default_factory=list)
+    also_supersedes: list[Label] = Field(default_factory=list)
 
 
 class Outcome(BaseModel):
@@ -71,20 +74,20 @@ class Outcome(BaseModel):
     add: list[AnyRecord] = Field(default_factory=list)
     """A fact that is there already, by id or by wording, is strengthened by new `evidence` instead."""
     edit: list[Edit] = Field(default_factory=list)
-    merge: list[tuple[str, str]] = Field(default_factory=list)
+    merge: list[tuple[Label, Label]] = Field(default_factory=list)
     """Pairs of (fact to keep, its duplicate): the first takes over the second's evidence and count."""
-    remove: list[str] = Field(default_factory=list)
-    conflicts: list[tuple[str, str]] = Field(default_factory=list)
+    remove: list[Label] = Field(default_factory=list)
+    conflicts: list[tuple[Label, Label]] = Field(default_factory=list)
     """Pairs of (old fact, new fact)."""
-    resolved: dict[str, str] = Field(default_factory=dict)
+    resolved: dict[Label, Label] = Field(default_factory=dict)
     """What the user kept, by the conflict's id."""
     notes: list[Note] = Field(default_factory=list)
-    marks: dict[str, str] = Field(default_factory=dict)
+    marks: dict[Label, Label] = Field(default_factory=dict)
     """Values for `ledger.marks`, set when the work is done. Hashes and ids only, never text."""
-    handoffs: dict[str, HandoffStatus] = Field(default_factory=dict)
+    handoffs: dict[Label, HandoffStatus] = Field(default_factory=dict)
     """New statuses, by the child's session key."""
     follow_on: list[NewWork] = Field(default_factory=list)
-    skipped: str | None = None
+    skipped: Label | None = None
     """A reason code, when there was nothing to do."""
-    vectors: dict[str, Vector] = Field(default_factory=dict, exclude=True)
+    vectors: Annotated[dict[str, Vector], Holds.LABELS] = Field(default_factory=dict, exclude=True)
     """An outcome with vectors is not saved: it is computed again after a crash."""

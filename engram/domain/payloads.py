@@ -91,7 +91,7 @@ class Failure(Payload):
 
 
 class ToolOutcome(Payload):
-    """A tool's result, redacted and clipped, with the place where it ran."""
+    """A tool's result, redacted and clipped, with the session that it ran in."""
 
     event: Label
     scope: Label

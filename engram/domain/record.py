@@ -18,8 +18,13 @@ from engram.model.fields import FactStatus, FactType, Kind, Origin, Priority, Ro
 
 SUMMARY: Final = "session_summary"
 """The type of the fact that sums up a conversation."""
+REFLECTION = "reflection"
+"""The tag of a fact that `reflect` worded from others."""
 WITHDRAWN = "withdrawn"
 """The tag of a superseded fact that should not have been learned. It says nothing against its message."""
+
+_PUBLIC = set(Memory.model_fields) - {"importance"}
+_OF_FACTS_ONLY = {"type", "priority", "count", "tags", "entities", "happened_on", "supersedes"}
 
 # Symbols stay, so that C and C++, or -5 and 5, are different statements.
 _WORDS = re.compile(r"-?\d+(?:[.,:]\d+)*|[^\s.,;:!?\"'’“”()。，！？]+")
@@ -104,28 +109,22 @@ class Record(BaseModel):
         return self.sender == other.sender and len(names) <= 1
 
     def cleaned_details(self, clean: Callable[[str], str | None]) -> dict[str, object]:
-        """Its `DETAILS` after `clean`, as an update. What `clean` empties goes back to the field's default."""
+        """Its `DETAILS` after `clean`, as an update. A field that `clean` empties gets its default."""
         cleaned: dict[str, object] = {}
         for name in DETAILS:
             if isinstance(value := getattr(self, name), list):
                 cleaned[name] = [rest for item in value if (rest := clean(item))]
-            elif value:
+            elif value and (name, value) != ("speaker", self.sender):  # That one is an id.
                 cleaned[name] = clean(value) or Record.model_fields[name].default
         return cleaned
 
     def to_memory(self, score: float | None = None) -> Memory:
-        shared = {"id", "kind", "text", "scope", "agent", "project", "speaker", "origin", "said_at", "status"}
-        of_facts = {"type", "priority", "count", "tags", "entities", "happened_on", "supersedes"}
+        """The public form, which takes the fields that it has by their names."""
         is_fact = self.kind == "fact"
         return Memory(
-            **self.model_dump(include=shared | of_facts if is_fact else shared),
+            **self.model_dump(include=_PUBLIC if is_fact else _PUBLIC - _OF_FACTS_ONLY),
             source=Source(
-                kind=self.source_kind,
-                session=self.session,
-                message=self.message,
-                record=self.record,
-                url=self.url,
-                quote=self.quote,
+                kind=self.source_kind, **self.model_dump(include=set(Source.model_fields) - {"kind"})
             ),
             score=score,
             importance=round(self.importance_now(), 3) if is_fact else None,
@@ -160,9 +159,6 @@ unpack: Callable[[str], Record] = TypeAdapter(
 ).validate_json
 """From a row's JSON."""
 
-_OWN_RULES = ("text", "context", "speaker", "url", "quote", "tags", "entities")
+_OWN_RULES = ("text", "context", "url", "quote", "tags", "entities")
 DETAILS = [name for name in text_fields(Record) if name not in _OWN_RULES]
-"""The text fields for which forgetting has no rule of their own: it cuts the words out of them."""
-
-REFLECTION = "reflection"
-"""The tag of a fact that `reflect` worded from others."""
+"""The other text fields, and any new one. Forgetting cuts the forgotten sentences out of them."""

@@ -24,5 +24,5 @@ def covers(slot: str | None, other: str | None) -> bool:
     """Whether a fact in `slot` replaces an older one in `other`."""
     if slot is None or other is None:
         return False
-    reach = family(slot) if slot.endswith(_AFRESH) else slot
-    return other == reach or other.startswith(f"{reach}/")
+    top = family(slot) if slot.endswith(_AFRESH) else slot
+    return other == top or other.startswith(f"{top}/")

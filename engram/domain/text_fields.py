@@ -1,10 +1,12 @@
 """How a record or a payload says which of its strings are somebody's words, for forgetting to reach."""
 
+from datetime import date, datetime
 from enum import Enum
 from functools import cache
+from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from engram.domain.scope import Scope
 
@@ -13,7 +15,7 @@ class Holds(Enum):
     TEXT = "text"
     LABELS = "labels"
     UNDECLARED = "undeclared"
-    """A plain `str`. It is treated as text, and a test asks for a decision."""
+    """A plain `str`, or a type that could hold one. It counts as text, and fails a test."""
 
 
 UserText = Annotated[str, Holds.TEXT]
@@ -27,6 +29,7 @@ LABEL_KEYS = frozenset(
     received_at happened_on ticket""".split()  # noqa: SIM905
 )
 """Forgetting reads waiting work and spooled events as plain JSON, and leaves the strings of these keys."""
+_WITHOUT_TEXT = (bool, int, float, date, datetime, NoneType, ...)
 
 
 @cache
@@ -49,8 +52,6 @@ def _holds(annotation: Any, metadata: Any = ()) -> set[Holds]:
         return set()
     if arguments:
         return set().union(*map(_holds, arguments))
-    if annotation in (Any, JsonValue, object, dict, list):
-        return {Holds.UNDECLARED}
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return set().union(*declarations(annotation).values())
-    return {Holds.UNDECLARED} if isinstance(annotation, type) and issubclass(annotation, str) else set()
+    return set() if annotation in _WITHOUT_TEXT else {Holds.UNDECLARED}

@@ -7,7 +7,7 @@ from functools import cached_property
 from engram.domain.note import RENDERINGS, Note
 from engram.domain.record import REFLECTION, WITHDRAWN, Record
 from engram.domain.scope import PROJECT_ONLY
-from engram.forgetting.asking import asks_to_forget
+from engram.forgetting.requesting_turn import asks_to_forget
 from engram.runtime.episodes import OVERFLOW
 from engram.runtime.tombstones import ANYBODY
 from engram.runtime.tombstones.digests import Hasher, PhraseFinder
@@ -28,7 +28,7 @@ class Eraser:
 
     def __init__(self, literal: str | None = None) -> None:
         self.literal = literal
-        self.doomed: set[str] = set()
+        self.to_remove: set[str] = set()
         """Ids of the records that go whatever they say."""
         self.phrases: dict[Phrase, set[str]] = {}
         """Each with the senders whose words it reaches."""
@@ -63,7 +63,7 @@ class Eraser:
         return bool(text and list(self.find(text, sender)))
 
     def text(self, text: str, sender: str | None = None) -> str:
-        """For text of unknown standing, such as a pending payload's."""
+        """What is left of a text whose author is unknown, such as a queued payload's."""
         return self._cut(text, sender, lambda _: None if self.literal else Distance.FINDING)
 
     def note(self, note: Note) -> str:
@@ -77,8 +77,8 @@ class Eraser:
         return self._cut(note.text, None, distance)
 
     def record(self, record: Record) -> Record | None:
-        """What is left of it."""
-        if record.id in self.doomed:
+        """What is left of a record, or None if it goes whole."""
+        if record.id in self.to_remove:
             return None
         text = self._cut(record.text, record.sender, lambda statement: self._distance(statement, record))
         if is_statement(record):
@@ -98,7 +98,7 @@ class Eraser:
 
         quote = record.quote and (self._cut(record.quote, record.sender, if_linked) or None)
         entities = [name for name in record.entities if rest(name)]
-        if (text, quote) != (record.text, record.quote) or not self.doomed.isdisjoint(record.evidence):
+        if (text, quote) != (record.text, record.quote) or not self.to_remove.isdisjoint(record.evidence):
             # A name that the remaining text does not have may come from the part that went.
             entities = [name for name in entities if set(terms(name)) <= set(terms(text))]
         return {
@@ -106,8 +106,7 @@ class Eraser:
             "entities": entities,
             "tags": [tag for tag in record.tags if tag in _OUR_TAGS or rest(tag)],
             **record.cleaned_details(rest),
-            "speaker": record.speaker if record.speaker == record.sender else rest(record.speaker),
-            "supersedes": [key for key in record.supersedes if key not in self.doomed],
+            "supersedes": [key for key in record.supersedes if key not in self.to_remove],
         }
 
     def rewords_literal(self, fact: Record, source: str | None) -> bool:

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from engram.base import clock
-from engram.forgetting.asking import expect_asking_turn
 from engram.forgetting.eraser import is_statement
 from engram.forgetting.journal import finish_forgetting, write_journal
 from engram.forgetting.pending import drop_work, pending_work, scrub_spool, scrub_work
 from engram.forgetting.plan import Plan, make_plan
 from engram.forgetting.preview import Loss, Preview
+from engram.forgetting.requesting_turn import expect_requesting_turn
 from engram.forgetting.user_files import FILE_MARK
 from engram.model import Forgotten
 from engram.model.requests import ForgetRequest
+from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place
 from engram.runtime.tombstones import (
     ANYBODY,
     Tombstone,
@@ -24,6 +24,7 @@ from engram.runtime.tombstones import (
     tombstones_of,
 )
 from engram.runtime.tombstones.digests import Hasher
+from engram.storage.ledger.ledger import Ledger
 from engram.text.chunks import clip
 
 _NOTE = "The host keeps transcripts of its own, which Engram cannot reach. Nor can it reach earlier exports."
@@ -31,29 +32,29 @@ _LOSSES_SHOWN = 200
 _SHOWN_CHARS = 300
 
 
-def forget(engine: Engine, place: Place, request: ForgetRequest, *, own_only: bool = False) -> Forgotten:
+def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: bool = False) -> Forgotten:
     """`own_only`: an id of what somebody else said is treated as unknown. It is for a group's members."""
     with engine.writing:
         finish_forgetting(engine)
-        plan = make_plan(engine, place, request, own_only=own_only)
+        plan = make_plan(engine, caller, request, own_only=own_only)
         if not request.record:
-            scrub_spool(engine, plan.reach, plan.eraser, whole_scope=request.all)
+            scrub_spool(engine, plan.boundary, plan.eraser, whole_scope=request.all)
         with engine.ledger.transaction():
-            _clear_ledger(engine, plan, request)
+            _clear_ledger(engine.ledger, plan, request)
             if not request.record:
-                stones = _tombstones(hasher_of(engine), plan)
-                save_tombstones(engine, plan.reach.home, stones, clock.timestamp())
-                expect_asking_turn(engine, place)
-            _count(engine, plan)
+                stones = _tombstones(hasher_of(engine.ledger), plan)
+                save_tombstones(engine.ledger, plan.boundary.home, stones, clock.timestamp())
+                expect_requesting_turn(engine, caller)
+            _count(engine.ledger, plan)
             write_journal(engine, plan)
             engine.drop_cache()
         finish_forgetting(engine)
     return _answer(plan)
 
 
-def preview(engine: Engine, place: Place, request: ForgetRequest) -> Preview:
+def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
     """What `forget` would do now."""
-    plan = make_plan(engine, place, request)
+    plan = make_plan(engine, caller, request)
     kept = {before.id: after.text for before, after in plan.shortened()}
     losses = [
         Loss(
@@ -64,7 +65,7 @@ def preview(engine: Engine, place: Place, request: ForgetRequest) -> Preview:
         )
         for record in sorted(plan.losses(), key=lambda record: record.kind != "fact")[:_LOSSES_SHOWN]
     ]
-    return Preview(**_answer(plan).model_dump(), scope=plan.reach.home, losses=losses)
+    return Preview(**_answer(plan).model_dump(), scope=plan.boundary.home, losses=losses)
 
 
 def _answer(plan: Plan) -> Forgotten:
@@ -74,14 +75,14 @@ def _answer(plan: Plan) -> Forgotten:
     )
 
 
-def _clear_ledger(engine: Engine, plan: Plan, request: ForgetRequest) -> None:
-    for work in pending_work(engine, plan.reach):
+def _clear_ledger(ledger: Ledger, plan: Plan, request: ForgetRequest) -> None:
+    for work in pending_work(ledger, plan.boundary):
         if request.all or (request.record and work.is_from(request.record)):
-            drop_work(engine, work)
+            drop_work(ledger, work)
         else:
-            scrub_work(engine, work, plan.eraser)
+            scrub_work(ledger, work, plan.eraser)
     if request.record:
-        engine.ledger.marks.delete(FILE_MARK + request.record)
+        ledger.marks.delete(FILE_MARK + request.record)
 
 
 def _tombstones(hasher: Hasher, plan: Plan) -> Iterator[Tombstone]:
@@ -96,7 +97,7 @@ def _tombstones(hasher: Hasher, plan: Plan) -> Iterator[Tombstone]:
     yield from (text_tombstone(hasher, line, ANYBODY) for line in plan.files.lines)
 
 
-def _count(engine: Engine, plan: Plan) -> None:
+def _count(ledger: Ledger, plan: Plan) -> None:
     facts = Counter((r.type, r.source_kind) for r in plan.removed.values() if r.kind == "fact")
     for (fact_type, source), count in facts.items():
-        engine.ledger.activity.add("fact_changes", op="forgotten", type=fact_type, source=source, facts=count)
+        ledger.activity.add("fact_changes", op="forgotten", type=fact_type, source=source, facts=count)

@@ -16,6 +16,7 @@ from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
 from engram.runtime.vectors import enrich_work
 from engram.storage.ledger.changes import NewChange
+from engram.storage.ledger.ledger import Ledger
 
 JOURNAL_MARK = "unfinished-forgetting"
 _TOPIC = "forgetting"
@@ -30,6 +31,7 @@ class Journal(BaseModel):
     notes: list[Note]
     stale_periods: list[str]
     moot_conflicts: list[str]
+    """Those that end because one of their facts is removed."""
 
 
 def write_journal(engine: Engine, plan: Plan) -> None:
@@ -50,7 +52,7 @@ def write_journal(engine: Engine, plan: Plan) -> None:
         remove_notes=[note.id for note in plan.removed_notes],
         notes=plan.notes,
         stale_periods=[note.key for note in plan.removed_notes if note.kind == "stable"],
-        moot_conflicts=staging.moot_conflicts,
+        moot_conflicts=staging.ended_conflicts,
     )
     engine.ledger.marks.set(JOURNAL_MARK, journal.model_dump_json())
 
@@ -89,7 +91,7 @@ def _apply(engine: Engine, journal: Journal) -> None:
     engine.notes.put(journal.notes)
     if journal.remove or patched or journal.remove_notes or journal.notes:
         with ledger.transaction():
-            _announce(engine, journal, patched)
+            _announce(engine.ledger, journal, patched)
             for work in enrich_work([record.id for record in reworded], bulk=False, vectors_only=True):
                 engine.queue(work)
     # Also when nothing is stored now: old versions hold what was replaced or merged away.
@@ -103,8 +105,7 @@ def _apply(engine: Engine, journal: Journal) -> None:
     ledger.marks.delete(JOURNAL_MARK)
 
 
-def _announce(engine: Engine, journal: Journal, patched: list[Record]) -> None:
-    ledger = engine.ledger
+def _announce(ledger: Ledger, journal: Journal, patched: list[Record]) -> None:
     changes = [NewChange("forgotten", key, "stale") for key in journal.remove]
     for record in patched:
         if "text" in journal.patches[record.id]:

@@ -10,14 +10,15 @@ from pathlib import Path
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from engram.base.files import write_atomically
-from engram.base.home import state_folder
+from engram.base.home import Home, state_folder
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE, scope_of, task_scope
+from engram.forgetting.boundary import Boundary
 from engram.forgetting.eraser import Eraser
-from engram.forgetting.reach import Reach
 from engram.model import Session
 from engram.runtime.engine import Engine
 from engram.runtime.tombstones.scrubber import Scrubber, records_in
+from engram.storage.ledger.ledger import Ledger
 
 _JSON = TypeAdapter[JsonValue](JsonValue)
 
@@ -36,19 +37,19 @@ class PendingWork:
         return f'"record": {json.dumps(record)}' in json.dumps([self.payload, self.result])
 
 
-def pending_work(engine: Engine, reach: Reach) -> Iterator[PendingWork]:
-    db = engine.ledger.db
+def pending_work(ledger: Ledger, boundary: Boundary) -> Iterator[PendingWork]:
+    db = ledger.db
     for key, scope in db.rows("SELECT id, scope FROM work"):
-        if scope in reach.scopes:
+        if scope in boundary.scopes:
             for bulk, payload, result in db.rows("SELECT bulk, payload, result FROM work WHERE id = ?", key):
                 yield PendingWork(key, bool(bulk), json.loads(payload), json.loads(result or "null"))
 
 
-def drop_work(engine: Engine, work: PendingWork) -> None:
-    engine.ledger.db.run("DELETE FROM work WHERE id = ?", work.id)
+def drop_work(ledger: Ledger, work: PendingWork) -> None:
+    ledger.db.run("DELETE FROM work WHERE id = ?", work.id)
 
 
-def scrub_work(engine: Engine, work: PendingWork, eraser: Eraser) -> None:
+def scrub_work(ledger: Ledger, work: PendingWork, eraser: Eraser) -> None:
     def very_words(text: str) -> str:
         return eraser.text(text) if eraser.holds(text) else text
 
@@ -60,7 +61,7 @@ def scrub_work(engine: Engine, work: PendingWork, eraser: Eraser) -> None:
     scrub = Scrubber(very_words if work.bulk else eraser.text, record)
     payload, result = scrub(work.payload), scrub(work.result)
     if (payload, result) != (work.payload, work.result):
-        engine.ledger.db.run(
+        ledger.db.run(
             "UPDATE work SET payload = ?, result = ? WHERE id = ?",
             json.dumps(payload, ensure_ascii=False),
             json.dumps(result, ensure_ascii=False) if result else None,
@@ -68,24 +69,24 @@ def scrub_work(engine: Engine, work: PendingWork, eraser: Eraser) -> None:
         )
 
 
-def scrub_spool(engine: Engine, reach: Reach, eraser: Eraser, *, whole_scope: bool) -> None:
+def scrub_spool(engine: Engine, boundary: Boundary, eraser: Eraser, *, whole_scope: bool) -> None:
     for path in engine.home.spool.rglob("*.json*"):
         with suppress(FileNotFoundError):  # Delivered meanwhile, so it is in the ledger, which comes next.
-            _scrub_event(engine, path, reach, eraser, whole_scope)
-    if OWNER_SCOPE in reach.scopes:
-        _scrub_held_tasks(engine, eraser, whole_scope)
+            _scrub_event(engine, path, boundary, eraser, whole_scope)
+    if OWNER_SCOPE in boundary.scopes:
+        _scrub_held_tasks(engine.home, eraser, whole_scope)
 
 
-def _scrub_held_tasks(engine: Engine, eraser: Eraser, whole_scope: bool) -> None:
+def _scrub_held_tasks(home: Home, eraser: Eraser, whole_scope: bool) -> None:
     """Claude Code's hook keeps a subagent's task in a file until that subagent starts. It is the owner's."""
-    for path in state_folder(engine.home).glob("*/task-*"):
+    for path in state_folder(home).glob("*/task-*"):
         with suppress(FileNotFoundError):
             task = path.read_text(encoding="utf-8")
             if (rest := "" if whole_scope else eraser.text(task)) != task:
                 write_atomically(path, rest)
 
 
-def _scrub_event(engine: Engine, path: Path, reach: Reach, eraser: Eraser, whole_scope: bool) -> None:
+def _scrub_event(engine: Engine, path: Path, boundary: Boundary, eraser: Eraser, whole_scope: bool) -> None:
     text = path.read_text(encoding="utf-8", errors="replace")
     try:
         event = json.loads(text)
@@ -97,7 +98,7 @@ def _scrub_event(engine: Engine, path: Path, reach: Reach, eraser: Eraser, whole
         return
     user = engine.user(session.user)
     is_child = any(known.is_child for known in engine.ledger.sessions.named(session.id))
-    if (task_scope(session.id) if is_child else scope_of(user, session.group)) not in reach.scopes:
+    if (task_scope(session.id) if is_child else scope_of(user, session.group)) not in boundary.scopes:
         return
     if whole_scope:
         path.unlink()

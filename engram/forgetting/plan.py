@@ -6,23 +6,27 @@ from engram.base.errors import BadInput, NotFound
 from engram.domain.note import RENDERINGS, Note
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
+from engram.forgetting.boundary import Boundary, boundary_of
 from engram.forgetting.eraser import Eraser, is_statement
 from engram.forgetting.pending import pending_work
-from engram.forgetting.reach import Reach, reach_of
-from engram.forgetting.tracing import Holdings, add_derived, spare_shared_words, trace_ids, trace_literal
+from engram.forgetting.tracing import ScopeRecords, add_derived, spare_shared_words, trace_ids, trace_literal
 from engram.forgetting.user_files import FILE_MARK, FileHits, backups, imported_files, search_files
 from engram.model.requests import ForgetRequest
 from engram.recall.neighbours import fact_context, keyword_context
+from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place
 from engram.runtime.tombstones.wording import words
+from engram.settings import Settings
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.storage.lance.notes import Notes
 from engram.storage.lance.table import id_filters
+from engram.storage.ledger.ledger import Ledger
 
 
 @dataclass
 class Plan:
-    reach: Reach
+    boundary: Boundary
     eraser: Eraser
     removed: dict[str, Record] = field(default_factory=dict)
     changed: dict[str, tuple[Record, Record]] = field(default_factory=dict)
@@ -45,66 +49,73 @@ class Plan:
             self.changed[record.id] = before, after
 
 
-def make_plan(engine: Engine, place: Place, request: ForgetRequest, *, own_only: bool = False) -> Plan:
+def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: bool = False) -> Plan:
     if own_only and not request.ids:
         raise BadInput("Only memories that are named by id can be forgotten here. Look their ids up first.")
-    reach = reach_of(engine, place, whole_scope=request.all)
-    if request.record and reach.home == OWNER_SCOPE and engine.ledger.marks.get(FILE_MARK + request.record):
-        reach = _with_scopes_of_import(engine, reach, request.record)
-    holdings = Holdings(engine, reach)
+    boundary = boundary_of(engine, caller, whole_scope=request.all)
+    if (
+        request.record
+        and boundary.home == OWNER_SCOPE
+        and engine.ledger.marks.get(FILE_MARK + request.record)
+    ):
+        boundary = _with_scopes_of_import(engine.memories, engine.ledger, boundary, request.record)
+    in_scope = ScopeRecords(engine, boundary)
     if request.ids:
-        plan = Plan(reach, trace_ids(holdings, request.ids, place.user if own_only else None))
+        plan = Plan(boundary, trace_ids(in_scope, request.ids, caller.user if own_only else None))
     elif request.matching:
-        plan = Plan(reach, trace_literal(holdings, request.matching))
+        plan = Plan(boundary, trace_literal(in_scope, request.matching))
     elif request.record:
-        plan = Plan(reach, _trace_record(engine, reach, holdings, request.record))
+        plan = Plan(boundary, _trace_record(engine.ledger, boundary, in_scope, request.record))
     else:
-        plan = Plan(reach, _trace_all(holdings))
-    _plan_records(plan, holdings)
-    _plan_neighbours(plan, holdings)
+        plan = Plan(boundary, _trace_all(in_scope))
+    _plan_records(plan, in_scope)
+    _plan_neighbours(plan, in_scope)
     if request.record:
-        _plan_comebacks(plan, holdings)
-    _plan_files(engine, plan, is_undo=bool(request.record))
-    _plan_notes(engine, plan, whole_scope=request.all)
+        _plan_restored(plan, in_scope)
+    _plan_files(engine.ledger, engine.settings, plan, is_undo=bool(request.record))
+    _plan_notes(engine.notes, plan, whole_scope=request.all)
     return plan
 
 
-def _with_scopes_of_import(engine: Engine, reach: Reach, record: str) -> Reach:
+def _with_scopes_of_import(memories: Memories, ledger: Ledger, boundary: Boundary, record: str) -> Boundary:
     """One file of chats fills the scopes of many users and groups, and the owner undoes it as one."""
-    scopes = set(engine.memories.columns(["scope"], where.equals(record=record))["scope"].to_pylist())
+    scopes = set(memories.columns(["scope"], where.equals(record=record))["scope"].to_pylist())
     sql = "SELECT DISTINCT scope FROM work WHERE scope IS NOT NULL AND instr(payload, ?)"
-    return replace(reach, scopes=reach.scopes | scopes | set(engine.ledger.db.column(sql, record)))
+    return replace(boundary, scopes=boundary.scopes | scopes | set(ledger.db.column(sql, record)))
 
 
-def _trace_record(engine: Engine, reach: Reach, holdings: Holdings, record: str) -> Eraser:
+def _trace_record(ledger: Ledger, boundary: Boundary, in_scope: ScopeRecords, record: str) -> Eraser:
     eraser = Eraser()
-    found = holdings.select(where.equals(record=record), lambda pending: pending.record == record)
-    if not found and not any(work.is_from(record) for work in pending_work(engine, reach)):
+    found = in_scope.select(where.equals(record=record), lambda pending: pending.record == record)
+    if not found and not any(work.is_from(record) for work in pending_work(ledger, boundary)):
         raise NotFound(
             "Nothing was forgotten: no memory in this scope comes from that record."
             " `engram facts --json` shows each fact's `source.record`."
         )
-    eraser.doomed = {each.id for each in found}
+    eraser.to_remove = {each.id for each in found}
     return eraser
 
 
-def _trace_all(holdings: Holdings) -> Eraser:
+def _trace_all(in_scope: ScopeRecords) -> Eraser:
     eraser = Eraser()
-    for record in holdings.select(None, lambda _: True):
-        eraser.doomed.add(record.id)
+    for record in in_scope.select(None, lambda _: True):
+        eraser.to_remove.add(record.id)
         if record.source_kind == "workspace":
             eraser.add_phrase(record.quote or record.text, None)
     return eraser
 
 
-def _plan_records(plan: Plan, holdings: Holdings) -> None:
+def _plan_records(plan: Plan, in_scope: ScopeRecords) -> None:
     eraser = plan.eraser
-    mentions = holdings.mentioning(eraser.probes())
+    mentions = in_scope.mentioning(eraser.probes())
     spare_shared_words(eraser, mentions)
-    eraser.doomed |= {record.id for record in mentions if eraser.record(record) is None}
-    add_derived(eraser, holdings)
-    linked = [*holdings.citing("supersedes", eraser.doomed), *holdings.citing("evidence", eraser.doomed)]
-    for record in [*holdings.get(eraser.doomed), *mentions, *linked]:
+    eraser.to_remove |= {record.id for record in mentions if eraser.record(record) is None}
+    add_derived(eraser, in_scope)
+    linked = [
+        *in_scope.citing("supersedes", eraser.to_remove),
+        *in_scope.citing("evidence", eraser.to_remove),
+    ]
+    for record in [*in_scope.get(eraser.to_remove), *mentions, *linked]:
         if (after := eraser.record(record)) is None:
             plan.removed[record.id] = record
         elif after != record:
@@ -112,10 +123,10 @@ def _plan_records(plan: Plan, holdings: Holdings) -> None:
             plan.changed[record.id] = record, after
 
 
-def _plan_notes(engine: Engine, plan: Plan, *, whole_scope: bool) -> None:
+def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
     lost = {record.id for record in plan.losses()}
     lines = {" ".join(words(line)) for line in plan.files.lines}
-    for note in engine.notes.select(where.one_of("scope", plan.reach.scopes)):
+    for note in notes.select(where.one_of("scope", plan.boundary.scopes)):
         if whole_scope:
             plan.removed_notes.append(note)
         elif note.kind in RENDERINGS:
@@ -129,13 +140,13 @@ def _plan_notes(engine: Engine, plan: Plan, *, whole_scope: bool) -> None:
                 plan.notes.append(note.model_copy(update={"text": text}))
 
 
-def _plan_neighbours(plan: Plan, holdings: Holdings) -> None:
+def _plan_neighbours(plan: Plan, in_scope: ScopeRecords) -> None:
     """An episode's `context` holds a copy of the messages around it."""
     lost = {(record.thread, record.seq) for record in plan.losses() if record.kind == "episode"}
     threads = {thread for thread, _ in lost if thread}
     by_place: dict[tuple[str | None, int], Record] = {}
     for some in id_filters(threads, "thread"):
-        for episode in holdings.select(where.all_of(some, where.EPISODES), lambda r: r.thread in threads):
+        for episode in in_scope.select(where.all_of(some, where.EPISODES), lambda r: r.thread in threads):
             if episode.kind == "episode" and episode.id not in plan.removed:
                 by_place[episode.thread, episode.seq] = plan.changed.get(episode.id, (episode, episode))[1]
     for (thread, seq), episode in by_place.items():
@@ -144,21 +155,23 @@ def _plan_neighbours(plan: Plan, holdings: Holdings) -> None:
             plan.change(episode, context=keyword_context(by_place.get(before), episode, by_place.get(after)))
 
 
-def _plan_comebacks(plan: Plan, holdings: Holdings) -> None:
-    """What an undone import had replaced is current again."""
+def _plan_restored(plan: Plan, in_scope: ScopeRecords) -> None:
+    """Make the facts that an undone import had superseded current again."""
     replaced = {key for record in plan.removed.values() for key in record.supersedes} - plan.removed.keys()
-    for other in holdings.citing("supersedes", replaced):
+    for other in in_scope.citing("supersedes", replaced):
         if other.id not in plan.removed:
             replaced.difference_update(other.supersedes)
-    for record in holdings.get(replaced):
+    for record in in_scope.get(replaced):
         plan.change(record, status="active")
 
 
-def _plan_files(engine: Engine, plan: Plan, *, is_undo: bool) -> None:
+def _plan_files(ledger: Ledger, settings: Settings, plan: Plan, *, is_undo: bool) -> None:
     losses = plan.losses()
-    if plan.reach.home == OWNER_SCOPE and not is_undo:  # Nobody else may search the owner's files.
+    if plan.boundary.home == OWNER_SCOPE and not is_undo:  # Nobody else may search the owner's files.
         quotes = (record.quote or record.text for record in losses if is_statement(record))
-        plan.files = search_files(engine, plan.eraser, {tuple(words(quote)) for quote in quotes} - {()})
+        plan.files = search_files(
+            ledger, settings, plan.eraser, {tuple(words(quote)) for quote in quotes} - {()}
+        )
     records = {r.record for r in losses if r.record and (is_undo or r.source_kind != "workspace")}
-    plan.files.paths |= imported_files(engine, records)
-    plan.files.paths -= set(map(str, backups(engine)))
+    plan.files.paths |= imported_files(ledger, records)
+    plan.files.paths -= set(map(str, backups(settings)))

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from engram.base.errors import NotFound
 from engram.domain.record import DETAILS, REFLECTION, Record
+from engram.forgetting.boundary import Boundary
 from engram.forgetting.eraser import Eraser, is_statement
 from engram.forgetting.pending import pending_work
-from engram.forgetting.reach import Reach
 from engram.runtime.engine import Engine
 from engram.runtime.tombstones.statements import Statement
 from engram.runtime.tombstones.wording import fold, sentences
@@ -18,13 +18,13 @@ from engram.text.terms import terms
 _MOST_PROBES = 200
 
 
-class Holdings:
-    """The records within reach, stored or pending."""
+class ScopeRecords:
+    """The records in the scopes of a `Boundary`, stored or still queued."""
 
-    def __init__(self, engine: Engine, reach: Reach) -> None:
+    def __init__(self, engine: Engine, boundary: Boundary) -> None:
         self._memories = engine.memories
-        self._within = where.one_of("scope", reach.scopes)
-        self._pending = {r.id: r for work in pending_work(engine, reach) for r in work.records()}
+        self._within = where.one_of("scope", boundary.scopes)
+        self._pending = {r.id: r for work in pending_work(engine.ledger, boundary) for r in work.records()}
         self._read = dict(self._pending)
         self._citers: dict[str, defaultdict[str, list[str]]] = {}
 
@@ -52,12 +52,12 @@ class Holdings:
         return self.get(citer for key in ids for citer in self._citers[column].get(key, ()))
 
     def mentioning(self, probes: set[str]) -> list[Record]:
-        """A quick first sieve: those with any of these folded words, or parts of words, in any field."""
+        """A quick first filter: those with any of these folded words, or parts of words, in any field."""
         if len(probes) > _MOST_PROBES:
             return self.select(None, lambda _: True)
-        return self.get([*self._pending, *self._sieve(probes)]) if probes else []
+        return self.get([*self._pending, *self._ids_with(probes)]) if probes else []
 
-    def _sieve(self, probes: set[str]) -> Iterator[str]:
+    def _ids_with(self, probes: set[str]) -> Iterator[str]:
         columns = ["text", "quote", "url", "speaker", "wrong", "right", "entities", "tags"]
         # A field without a column is only in the row's JSON, which is slower to read.
         packed = [name for name in DETAILS if name not in columns]
@@ -72,8 +72,8 @@ class Holdings:
                     yield row["id"]
 
 
-def trace_ids(holdings: Holdings, ids: list[str], only_from: str | None) -> Eraser:
-    named = {record.id: record for record in holdings.get(ids) if only_from in (None, record.sender)}
+def trace_ids(in_scope: ScopeRecords, ids: list[str], only_from: str | None) -> Eraser:
+    named = {record.id: record for record in in_scope.get(ids) if only_from in (None, record.sender)}
     if missing := [key for key in ids if key not in named]:
         whose = "that you said " if only_from else ""
         raise NotFound(
@@ -81,31 +81,31 @@ def trace_ids(holdings: Holdings, ids: list[str], only_from: str | None) -> Eras
             " Look them up with `engram recall`, or `memory_recall`."
         )
     eraser = Eraser()
-    for record in _with_same_content(holdings, list(named.values())):
-        eraser.doomed.add(record.id)
+    for record in _with_same_content(in_scope, list(named.values())):
+        eraser.to_remove.add(record.id)
         if record.kind == "episode":
             _add_message(eraser, record)
         elif is_statement(record):
-            _add_fact(eraser, holdings, record)
+            _add_fact(eraser, in_scope, record)
     return eraser
 
 
-def trace_literal(holdings: Holdings, literal: str) -> Eraser:
+def trace_literal(in_scope: ScopeRecords, literal: str) -> Eraser:
     eraser = Eraser(literal)
     statement = Statement.of(literal)
-    holders = {r.id: r for r in holdings.mentioning(eraser.probes()) if eraser.holds(r.text)}
+    holders = {r.id: r for r in in_scope.mentioning(eraser.probes()) if eraser.holds(r.text)}
     statement.said_in(holders.values())
     eraser.statements.append(statement)
-    for fact in filter(is_statement, holdings.citing("evidence", set(holders))):
+    for fact in filter(is_statement, in_scope.citing("evidence", set(holders))):
         if any(eraser.rewords_literal(fact, holders[key].text) for key in fact.evidence if key in holders):
-            eraser.doomed.add(fact.id)
+            eraser.to_remove.add(fact.id)
     return eraser
 
 
 def spare_shared_words(eraser: Eraser, records: list[Record]) -> None:
     """A name that other facts use does not give a statement away: "Ines" outlives her allergy."""
     for fact in records:
-        is_own = is_statement(fact) and REFLECTION not in fact.tags and fact.id not in eraser.doomed
+        is_own = is_statement(fact) and REFLECTION not in fact.tags and fact.id not in eraser.to_remove
         if is_own and not eraser.holds(fact.text, fact.sender):
             found = terms(fact.text)
             for statement in eraser.statements:
@@ -113,25 +113,25 @@ def spare_shared_words(eraser: Eraser, records: list[Record]) -> None:
                     statement.rare.difference_update(found)
 
 
-def add_derived(eraser: Eraser, holdings: Holdings) -> None:
-    """Doom the facts that were made from a doomed fact, and the summaries that have no source left."""
-    fresh = set(eraser.doomed)
+def add_derived(eraser: Eraser, in_scope: ScopeRecords) -> None:
+    """Also remove the facts derived from a removed fact, and the summaries that have no source left."""
+    fresh = set(eraser.to_remove)
     while fresh:
-        facts = {record.id for record in holdings.get(fresh) if is_statement(record)}
+        facts = {record.id for record in in_scope.get(fresh) if is_statement(record)}
         fresh = {
             fact.id
-            for fact in holdings.citing("evidence", fresh)
-            if (facts & set(fact.evidence) if is_statement(fact) else eraser.doomed >= set(fact.evidence))
-        } - eraser.doomed
-        eraser.doomed |= fresh
+            for fact in in_scope.citing("evidence", fresh)
+            if (facts & set(fact.evidence) if is_statement(fact) else eraser.to_remove >= set(fact.evidence))
+        } - eraser.to_remove
+        eraser.to_remove |= fresh
 
 
-def _with_same_content(holdings: Holdings, named: list[Record]) -> list[Record]:
+def _with_same_content(in_scope: ScopeRecords, named: list[Record]) -> list[Record]:
     """With the facts drawn from a named message, and those that a named reflection put together."""
     messages = {record.id: record for record in named if record.kind == "episode"}
     drawn = [
         fact
-        for fact in (holdings.citing("evidence", set(messages)) if messages else [])
+        for fact in (in_scope.citing("evidence", set(messages)) if messages else [])
         if is_statement(fact)
         and (
             messages.keys() >= set(fact.evidence)
@@ -140,7 +140,7 @@ def _with_same_content(holdings: Holdings, named: list[Record]) -> list[Record]:
             )
         )
     ]
-    sources = holdings.get(key for record in named if REFLECTION in record.tags for key in record.evidence)
+    sources = in_scope.get(key for record in named if REFLECTION in record.tags for key in record.evidence)
     return list({r.id: r for r in [*named, *drawn, *filter(is_statement, sources)]}.values())
 
 
@@ -153,8 +153,8 @@ def _add_message(eraser: Eraser, episode: Record) -> None:
             eraser.statements.append(statement)
 
 
-def _add_fact(eraser: Eraser, holdings: Holdings, fact: Record) -> None:
-    sources = [record for record in holdings.get(fact.evidence) if record.kind == "episode"]
+def _add_fact(eraser: Eraser, in_scope: ScopeRecords, fact: Record) -> None:
+    sources = [record for record in in_scope.get(fact.evidence) if record.kind == "episode"]
     statement = Statement.of(fact.text, fact.origin, fact.quote)
     statement.said_in([fact])
     eraser.statements.append(statement)
@@ -169,12 +169,12 @@ def _add_fact(eraser: Eraser, holdings: Holdings, fact: Record) -> None:
         if said or len(sources) == 1:
             statement.said_in([source])
         if len(sources) == 1 and not said and not (fact.quote and fact.quote in source.text):
-            eraser.doomed.add(source.id)  # Nothing shows which part of it the fact came from.
+            eraser.to_remove.add(source.id)  # Nothing shows which part of it the fact came from.
     spoken = set(terms(" ".join(source.text for source in sources)))
-    for sibling in holdings.citing("evidence", {source.id for source in sources}) if sources else ():
+    for sibling in in_scope.citing("evidence", {source.id for source in sources}) if sources else ():
         found = set(terms(sibling.text))
         if is_statement(sibling) and statement.is_mostly_in(found) and found & spoken <= statement.terms:
-            eraser.doomed.add(sibling.id)  # The same thing in other words.
+            eraser.to_remove.add(sibling.id)  # The same thing in other words.
 
 
 def _says(sentence: str, fact: Record, statement: Statement) -> bool:

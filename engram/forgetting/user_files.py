@@ -12,6 +12,8 @@ from engram.forgetting.eraser import Eraser
 from engram.runtime.engine import Engine
 from engram.runtime.tombstones import Tombstones
 from engram.runtime.tombstones.wording import fold, words
+from engram.settings import Settings
+from engram.storage.ledger.ledger import Ledger
 from engram.text.decoding import decode
 
 FILE_MARK = "file:"
@@ -26,18 +28,20 @@ class FileHits:
     """Lines of workspace files. Each gets a tombstone, since a wrapped line holds only part of a phrase."""
 
 
-def imported_files(engine: Engine, records: set[str]) -> set[str]:
-    paths = (engine.ledger.marks.get(FILE_MARK + record) for record in records)
+def imported_files(ledger: Ledger, records: set[str]) -> set[str]:
+    paths = (ledger.marks.get(FILE_MARK + record) for record in records)
     return {path for path in paths if path and Path(path).exists()}
 
 
-def search_files(engine: Engine, eraser: Eraser, whole_lines: set[tuple[str, ...]]) -> FileHits:
+def search_files(
+    ledger: Ledger, settings: Settings, eraser: Eraser, whole_lines: set[tuple[str, ...]]
+) -> FileHits:
     """`whole_lines` are forgotten texts, as words, that are too short to be looked for within a line."""
     hits = FileHits()
-    workspace, probes = set(_workspace_files(engine)), eraser.probes()
-    imported = set(map(Path, engine.ledger.marks.starting_with(FILE_MARK).values()))
+    workspace, probes = set(_workspace_files(settings)), eraser.probes()
+    imported = set(map(Path, ledger.marks.starting_with(FILE_MARK).values()))
     probes |= {max(line, key=len) for line in whole_lines}
-    for path in (workspace | imported) - set(_generated_files(engine)):
+    for path in (workspace | imported) - set(_generated_files(settings)):
         text = _small_text(path) + "\n"
         folded = fold(text)
         if not any(probe in folded for probe in probes):
@@ -51,32 +55,32 @@ def search_files(engine: Engine, eraser: Eraser, whole_lines: set[tuple[str, ...
     return hits
 
 
-def backups(engine: Engine) -> list[Path]:
+def backups(settings: Settings) -> list[Path]:
     """Engram made these, of files that it replaced, and so it clears them too."""
-    roots = (agent.workspace.resolve() for agent in engine.settings.agents.values() if agent.workspace)
+    roots = (agent.workspace.resolve() for agent in settings.agents.values() if agent.workspace)
     return [path for root in roots for path in root.glob(_BACKUPS) if not path.is_symlink()]
 
 
 def clear_backups(engine: Engine) -> None:
     tombstones = Tombstones(engine)
-    for path in backups(engine):
+    for path in backups(engine.settings):
         lines = _small_text(path).splitlines(keepends=True)
         kept = [line for line in lines if not tombstones.blocks(OWNER_SCOPE, line)]
         if kept != lines:
             write_atomically(path, "".join(kept))
 
 
-def _workspace_files(engine: Engine) -> Iterator[Path]:
-    for agent in engine.settings.agents.values():
+def _workspace_files(settings: Settings) -> Iterator[Path]:
+    for agent in settings.agents.values():
         if agent.workspace is None:
             continue
         root = agent.workspace.resolve()
         yield from (*root.glob("*.md"), *root.glob("memory/**/*.md"))
-        yield from (root / name for name in engine.settings.session_start.paths)
+        yield from (root / name for name in settings.session_start.paths)
 
 
-def _generated_files(engine: Engine) -> Iterator[Path]:
-    for agent in engine.settings.agents.values():
+def _generated_files(settings: Settings) -> Iterator[Path]:
+    for agent in settings.agents.values():
         if agent.workspace and agent.write_files:
             yield from (agent.workspace.resolve() / name for name in _GENERATED)
 

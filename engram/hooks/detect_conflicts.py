@@ -105,7 +105,7 @@ class Detector:
 
 
 def _close_cosine(cosines: Sequence[float]) -> float:
-    """From which a rival is among the few that get the classifier's and the model's attention."""
+    """The similarity above which a fact is among the few that the classifier and the model compare."""
     return max(CLOSE_COSINE, min(sorted(cosines)[-_CLOSE_RIVALS:], default=0))
 
 
@@ -114,13 +114,13 @@ def _age(fact: Record) -> tuple[float, float, str]:
 
 
 def _remembering(encode: Encode) -> Encode:
-    """The comparison asks about the same few words again and again."""
+    """Cache the vectors, since the comparison embeds the same few words again and again."""
     one = lru_cache(maxsize=5_000)(lambda text: encode([text])[0])
     return lambda texts: np.array([one(text) for text in texts])
 
 
 def _questions(doubts: Sequence[Pair]) -> list[NewWork]:
-    """Work of its own, so that what the rules found does not wait for a model that is down."""
+    """Queue the doubtful pairs separately, so that what the rules found never waits for a model."""
     by_asker: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for old, new in doubts:
         by_asker.setdefault((new.scope, new.agent), []).append((old.id, new.id))

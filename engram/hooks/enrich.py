@@ -12,6 +12,7 @@ from engram.inference.models import Models
 from engram.recall.neighbours import text_to_embed
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.understanding.entities import entity_key, find_entities
 
 _ENTITIES = 20
@@ -41,18 +42,18 @@ def read_records(engine: Engine, work: Enrich) -> Enriching:
     return Enriching(work, facts, [record for record in records.values() if record.id not in embedded])
 
 
-def entity_names(engine: Engine, condition: where.Where) -> list[str]:
-    rows = engine.memories.columns(["entities"], where.all_of(condition, where.FACTS))
+def entity_names(memories: Memories, condition: where.Where) -> list[str]:
+    rows = memories.columns(["entities"], where.all_of(condition, where.FACTS))
     return list(rows["entities"].combine_chunks().flatten().unique().to_pylist())
 
 
-def link_entities(engine: Engine, enriching: Enriching, spellings: Spellings) -> Enriching:
+def link_entities(memories: Memories, enriching: Enriching, spellings: Spellings) -> Enriching:
     """`spellings` is shared by the jobs of one run."""
     for fact in enriching.facts:
         if fact.scope not in spellings:
             # Not from bookmarks: their thousands of tags are common words more than names.
             own = where.all_of(where.equals(scope=fact.scope), where.negate(where.equals(origin="external")))
-            spellings[fact.scope] = {entity_key(name): name for name in reversed(entity_names(engine, own))}
+            spellings[fact.scope] = {entity_key(name): name for name in reversed(entity_names(memories, own))}
         known = spellings[fact.scope]
         edit = _with_entities(fact, known)
         if fact.origin != "external":

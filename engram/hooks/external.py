@@ -17,6 +17,7 @@ from engram.model.session import MAIN_AGENT
 from engram.runtime.engine import Engine
 from engram.sources.parts import Options
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 
 
 class Destination(Payload):
@@ -33,14 +34,14 @@ class Destination(Payload):
 
     @property
     def user(self) -> str:
-        """Of a file, which always goes to a user's scope."""
+        """The user whose file it is: a file never goes to a group's scope."""
         return self.scope.name
 
     def work(self, hook: Hook, job: Payload, weight: int, *, bulk: bool = True) -> NewWork:
         return NewWork.of(hook, job, scope=self.scope, thread=self.ticket, bulk=bulk, weight=max(1, weight))
 
     def id_of(self, engine: Engine, *parts: object) -> str:
-        """The same whichever file or event brings the thing, so that it is stored once."""
+        """An id that is the same whichever file or event brings the item, so that it is stored once."""
         owner = self.agent if engine.settings.agent(self.agent).isolated else None
         return derive_id(engine.scope(self.scope), owner, *parts)
 
@@ -89,9 +90,9 @@ def destination(options: Options, record: str, at: datetime | None = None) -> De
     )
 
 
-def overruled(engine: Engine, ids: Collection[str], record: str) -> set[str]:
-    """Those of `ids` that lost to something outside their own source. The source cannot bring them back."""
-    winners = engine.memories.select(where.has_any("supersedes", ids)) if ids else []
+def overruled(memories: Memories, ids: Collection[str], record: str) -> set[str]:
+    """Those of `ids` that a fact from another source superseded. Importing again does not restore them."""
+    winners = memories.select(where.has_any("supersedes", ids)) if ids else []
     return {
         key
         for fact in winners

@@ -1,4 +1,4 @@
-"""Between stored episodes and the extractors' lines and drafts."""
+"""Converting episodes to the extractors' input, and their drafts to facts."""
 
 from collections.abc import Sequence
 

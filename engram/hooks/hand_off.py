@@ -10,9 +10,9 @@ from engram.domain.record import Record
 from engram.domain.scope import task_scope
 from engram.hooks.facts import as_line
 from engram.inference.models import Models
+from engram.runtime.callers import caller_of
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import still_true, thread_tail
-from engram.runtime.places import place_of
 from engram.runtime.search import find
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import SessionRow
@@ -38,11 +38,14 @@ def read_briefing(engine: Engine, work: HandOff) -> Briefing:
     child = engine.ledger.sessions.get(work.child)
     if child.parent is None:
         return Briefing(child, work.task, child.agent, [], [])
-    parent = place_of(engine, engine.ledger.sessions.get(child.parent))
+    parent = caller_of(engine, engine.ledger.sessions.get(child.parent))
     episodes = []
     if work.parent_period:
         period = engine.ledger.sessions.period(work.parent_period)
-        episodes = still_true(engine, thread_tail(engine, period, engine.settings.observer.messages))
+        episodes = still_true(
+            engine.memories,
+            thread_tail(engine.memories, engine.ledger, period, engine.settings.observer.messages),
+        )
     own = where.all_of(parent.viewer.injectable(), where.OWN_FACTS)
     facts = [hit.record for hit in find(engine, work.task, own, _FACTS) if hit.relevant]
     return Briefing(child, work.task, parent.agent, episodes, facts)

@@ -24,11 +24,11 @@ from engram.storage.lance.table import id_filters
 
 
 class SwitchedOff(BadInput):
-    """The hook, agent or model that an import needs is not to be had."""
+    """The hook, agent or model that an import needs is disabled or not configured."""
 
 
 def queue_part(engine: Engine, part: Part, options: Options) -> Queued:
-    """On disk when it returns. Text is redacted here, before the ledger is locked."""
+    """Queue one part of an import, durably. Text is redacted before the ledger is locked."""
     options = options.model_copy(update={"user": engine.user(options.user)})
     record = derive_id("file", options.user, part.path)
     to = destination(options, record)
@@ -47,7 +47,7 @@ def queue_part(engine: Engine, part: Part, options: Options) -> Queued:
 def queue_workspace(engine: Engine, request: WorkspaceImport) -> Queued:
     workspace = Workspace.at(engine, Path(request.root), request.options)
     try:
-        names = request.names or due_files(engine, workspace, unchanged_too=True)
+        names = request.names or due_files(engine.ledger, engine.problems, workspace, unchanged_too=True)
     except OSError as error:
         raise unreadable(error) from None
     _queue(engine, workspace.work(names), workspace.options, {})

@@ -25,6 +25,7 @@ from engram.sources.estimate import MODEL_PAGE_CHARS
 from engram.sources.fetch import Fetcher, Miss, Page
 from engram.sources.fetch_addresses import any_addresses, public_addresses
 from engram.sources.fetch_insights import INSIGHTS, key_sentences
+from engram.storage.ledger.ledger import Ledger
 from engram.text.chunks import chunk, clip
 from engram.text.redact import REDACTED, redact
 from engram.understanding.prompts.claims import Claim
@@ -100,7 +101,7 @@ def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Pro
     """Decides what is new. `planned` has the bookmarks of this run's earlier jobs, not stored yet."""
     if not job.items:
         stored = engine.memories.get([job.page.bookmark] if job.page else job.pages)
-        return Progress(job, unread=[fact for fact in stored.values() if _is_unread(engine, fact)])
+        return Progress(job, unread=[fact for fact in stored.values() if _is_unread(engine.ledger, fact)])
     facts = [fact for item in job.items for fact in _facts(engine, job.to, item)]
     known = engine.memories.get(fact.id for fact in facts)
     outcome = Outcome()
@@ -113,7 +114,7 @@ def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Pro
         planned[fact.id] = fact if old is None else old.model_copy(update=news)
     if job.fetch:
         heads = (planned[_id_of(engine, job.to, item)] for item in job.items if _has_page(item))
-        outcome.follow_on = _reading(job.to, [fact for fact in heads if _is_unread(engine, fact)])
+        outcome.follow_on = _reading(job.to, [fact for fact in heads if _is_unread(engine.ledger, fact)])
     if not (outcome.add or outcome.edit or outcome.follow_on):
         outcome.skipped = "nothing_new"
     return Progress(job, outcome)
@@ -174,9 +175,9 @@ def _read_mark(fact: Record) -> tuple[str, str]:
     return f"page:{fact.id}", str(int(fact.received_at.timestamp() * 1000))
 
 
-def _is_unread(engine: Engine, fact: Record) -> bool:
+def _is_unread(ledger: Ledger, fact: Record) -> bool:
     key, value = _read_mark(fact)
-    return engine.ledger.marks.get(key) != value
+    return ledger.marks.get(key) != value
 
 
 def _reading(to: Destination, facts: Sequence[Record]) -> list[NewWork]:

@@ -118,7 +118,7 @@ def _change_version(
         for version in (marks.starting_with(_VERSION_MARK) | planned.versions).values():
             dropped.difference_update(version.split())
     back = set(engine.memories.get(now - before, where.equals(status="superseded")))
-    back -= overruled(engine, back, to.record)
+    back -= overruled(engine.memories, back, to.record)
     back |= now & planned.retired
     planned.retired = (planned.retired - back) | dropped
     outcome.edit += [Edit(id=key, status="superseded") for key in sorted(dropped)]

@@ -27,7 +27,9 @@ from engram.runtime.episodes import OVERFLOW, clean, link_neighbours, split_mess
 from engram.sources.estimate import stretches
 from engram.sources.transcripts import Conversation, Said
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.storage.lance.table import id_filters
+from engram.storage.ledger.ledger import Ledger
 
 _SAME_MOMENT = timedelta(minutes=10)
 """A host may report a turn when it ends, while its transcript has the time when it began."""
@@ -89,7 +91,7 @@ def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
     progress = Progress(job)
     messages = _new_messages(engine, job, planned.ids)
     threads = {pieces[0].thread or "" for pieces in messages}
-    planned.endings |= _endings(engine, threads - planned.endings.keys())
+    planned.endings |= _endings(engine.memories, threads - planned.endings.keys())
     for thread, group in groupby(messages, key=lambda pieces: pieces[0].thread or ""):
         earlier = planned.endings.get(thread, [])
         new = [episode for pieces in group for episode in pieces]
@@ -112,7 +114,7 @@ def _reading(to: Destination, ids: list[str], *, for_model: bool = False) -> New
 
 
 def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list[list[Record]]:
-    """Each as its episodes."""
+    """The messages that are not stored yet, each split into its episodes."""
     messages: dict[str, list[Record]] = {}
     session_names: dict[str | None, set[str | None]] = {}
     for conversation in job.conversations:
@@ -124,7 +126,9 @@ def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list
                     messages[whole.id] = pieces
     for key in engine.memories.get(messages):
         del messages[key]
-    for key in _captured(engine, [pieces[0] for pieces in messages.values()], session_names):
+    for key in _captured(
+        engine.memories, engine.ledger, [pieces[0] for pieces in messages.values()], session_names
+    ):
         del messages[key]
     planned.update(messages)
     return list(messages.values())
@@ -156,7 +160,9 @@ def _episode(engine: Engine, to: Destination, conversation: Conversation, said: 
     )
 
 
-def _captured(engine: Engine, new: Sequence[Record], names: dict[str | None, set[str | None]]) -> set[str]:
+def _captured(
+    memories: Memories, ledger: Ledger, new: Sequence[Record], names: dict[str | None, set[str | None]]
+) -> set[str]:
     """The messages that are stored under other ids: captured live, or imported from another form of the chat.
 
     Each stored message stands for one new one, so that a second "yes" is not taken for the first.
@@ -170,10 +176,10 @@ def _captured(engine: Engine, new: Sequence[Record], names: dict[str | None, set
     stored: dict[tuple[str | None, str], list[Record]] = defaultdict(list)
     prints = {episode.id: fingerprint(episode.text) for episode in new}
     # The ledger is read first, because live messages move from there to the store.
-    waiting = map(Capture.model_validate_json, engine.ledger.work.payloads_in("capture", new[0].scope))
+    waiting = map(Capture.model_validate_json, ledger.work.payloads_in("capture", new[0].scope))
     others = {other.id: other for turn in waiting for other in turn.episodes}
     for some in id_filters(prints.values(), "fingerprint"):
-        others |= {other.id: other for other in engine.memories.select(where.all_of(could_be, some))}
+        others |= {other.id: other for other in memories.select(where.all_of(could_be, some))}
     for other in others.values():
         if not (other.imported and other.status == "superseded"):
             stored[other.role, fingerprint(other.text)].append(other)
@@ -195,15 +201,13 @@ def _captured(engine: Engine, new: Sequence[Record], names: dict[str | None, set
     return found
 
 
-def _endings(engine: Engine, threads: set[str]) -> dict[str, list[Record]]:
+def _endings(memories: Memories, threads: set[str]) -> dict[str, list[Record]]:
     places: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for some in id_filters(threads, "thread"):
-        for row in engine.memories.columns(
-            ["thread", "seq", "id"], where.all_of(some, where.EPISODES)
-        ).to_pylist():
+        for row in memories.columns(["thread", "seq", "id"], where.all_of(some, where.EPISODES)).to_pylist():
             places[row["thread"]].append((row["seq"], row["id"]))
     last = {thread: [key for _, key in sorted(some)[-_ENDING:]] for thread, some in places.items()}
-    stored = engine.memories.get(key for keys in last.values() for key in keys)
+    stored = memories.get(key for keys in last.values() for key in keys)
     return {thread: [stored[key] for key in keys if key in stored] for thread, keys in last.items()}
 
 

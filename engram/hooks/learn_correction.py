@@ -71,7 +71,9 @@ class Learner:
         same = [each for each in learned if not (work.right and each.right) or _has_value(each, work.right)]
         if same or len(learned) == MOST_PER_MESSAGE:
             return _better_wording((same or learned)[0], work)
-        before = episodes_of(self._engine, episode.thread or "", episode.seq - _REACH - 2, episode.seq - 1)
+        before = episodes_of(
+            self._engine.memories, episode.thread or "", episode.seq - _REACH - 2, episode.seq - 1
+        )
         answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
         said, encode = answered.text if answered else None, self._engine.models.embedder.english()
         probability, threshold = correction_probability(episode.text, said, encode)
@@ -206,7 +208,9 @@ class Learner:
         """In a group, an assistant's message with the member whom it answers as its sender."""
         if record.role != "assistant" or not record.scope.is_group:
             return record
-        before = episodes_of(self._engine, record.thread or "", record.seq - _REACH - 1, record.seq - 1)
+        before = episodes_of(
+            self._engine.memories, record.thread or "", record.seq - _REACH - 1, record.seq - 1
+        )
         asker = next((each for each in reversed(before) if each.role == "user"), None)
         return (
             record.model_copy(update={"sender": asker.sender, "speaker": asker.speaker}) if asker else record
@@ -221,7 +225,7 @@ class Learner:
         replies = [
             reply
             for each in asked
-            for reply in episodes_of(self._engine, each.thread or "", each.seq, each.seq + 1)
+            for reply in episodes_of(self._engine.memories, each.thread or "", each.seq, each.seq + 1)
             if reply.role == "assistant" and wrong and affirms(reply.text, wrong)
         ]
         behind = {each.id for each in [*said, *replies]}

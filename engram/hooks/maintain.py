@@ -10,7 +10,7 @@ from engram.runtime.engine import Engine
 from engram.runtime.vectors import enrich_work
 from engram.storage.lance import where
 
-TOLD_KEPT = timedelta(days=30)
+INJECTIONS_KEPT = timedelta(days=30)
 """How long one can look up what a session was told."""
 
 
@@ -21,11 +21,11 @@ def ask_for_maintenance(engine: Engine) -> None:
 def tidy_stores(engine: Engine, _: Maintain) -> Outcome:
     with engine.writing:
         old = where.all_of(
-            where.one_of("kind", RENDERINGS), where.between("at", None, clock.now() - TOLD_KEPT)
+            where.one_of("kind", RENDERINGS), where.between("at", None, clock.now() - INJECTIONS_KEPT)
         )
         still_open = {period.id for period in engine.ledger.sessions.idle_periods(clock.timestamp())}
         engine.notes.delete(note.id for note in engine.notes.select(old) if note.key not in still_open)
-    engine.ledger.sessions.drop_told_before(clock.timestamp() - TOLD_KEPT.total_seconds())
+    engine.ledger.sessions.drop_injections_before(clock.timestamp() - INJECTIONS_KEPT.total_seconds())
     engine.memories.compact()
     engine.notes.compact()
     return Outcome(follow_on=_missing_vectors(engine))

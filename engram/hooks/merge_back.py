@@ -14,9 +14,9 @@ from engram.domain.scope import Scope, task_scope
 from engram.hooks.facts import as_line, facts_from
 from engram.hooks.ingest_research import report_work
 from engram.inference.models import Models
+from engram.runtime.callers import Caller, caller_of, lineage
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of
-from engram.runtime.places import Place, lineage, place_of
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import SessionRow
 from engram.text.chunks import clip_middle
@@ -33,7 +33,7 @@ _CITATION = re.compile(r"https?://|\[\^?\d+\]")
 class Ending:
     work: MergeBack
     child: SessionRow
-    heir: Place | None
+    heir: Caller | None
     """None when its parent is unknown: then everything stays in its task scope."""
     task: str
     episodes: list[Record]
@@ -43,18 +43,18 @@ class Ending:
 def read_ending(engine: Engine, work: MergeBack) -> Ending:
     period = engine.ledger.sessions.period(work.period)
     child = engine.ledger.sessions.get(period.session)
-    ancestors = lineage(engine, child)[1:]
+    ancestors = lineage(engine.ledger, child)[1:]
     # A parent that has itself ended would never pass it on.
     heir = next((s for s in ancestors if not s.is_child or s.handoff in (None, "open")), None)
     heir = heir or (ancestors[-1] if ancestors else None)
     # The result usually repeats the last turn's answer.
-    episodes = episodes_of(engine, period.id, 0, period.last_seq)
+    episodes = episodes_of(engine.memories, period.id, 0, period.last_seq)
     distinct = {(e.role, e.text): e for e in episodes if OVERFLOW not in e.tags}
     return Ending(
         work,
         child,
-        place_of(engine, heir) if heir else None,
-        task_of(engine, child) or "",
+        caller_of(engine, heir) if heir else None,
+        task_of(engine.notes, engine.ledger, child) or "",
         list(distinct.values()),
         engine.memories.select(where.all_of(where.equals(scope=period.scope), where.FACTS, where.CURRENT)),
     )
@@ -108,7 +108,7 @@ def _is_progress(fact: Record) -> bool:
     return fact.origin == "agent" and is_progress_note(fact.text)
 
 
-def _promoted(fact: Record, child: SessionRow, heir: Place) -> Record:
+def _promoted(fact: Record, child: SessionRow, heir: Caller) -> Record:
     return fact.model_copy(
         update={
             "id": derive_id("promoted", child.key, heir.scope, fingerprint(fact.text)),

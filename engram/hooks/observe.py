@@ -1,4 +1,4 @@
-"""Drawing facts, the current task and the next step from a stretch of conversation."""
+"""Drawing facts, the current task and the next step from a window of messages."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ _ANSWERS_LOOKED_UP = 6
 
 
 @dataclass
-class Stretch:
+class Window:
     period: Period
     work: Observe
     episodes: list[Record]
@@ -41,10 +41,12 @@ class Stretch:
         return any(episode.seq > self.work.after for episode in self.episodes)
 
 
-def read_stretch(engine: Engine, work: Observe) -> Stretch:
+def read_window(engine: Engine, work: Observe) -> Window:
     period = engine.ledger.sessions.period(work.period)
     after = min(work.after, work.through - engine.settings.observer.messages)
-    episodes = [e for e in episodes_of(engine, period.id, after, work.through) if OVERFLOW not in e.tags]
+    episodes = [
+        e for e in episodes_of(engine.memories, period.id, after, work.through) if OVERFLOW not in e.tags
+    ]
     through, size = work.through, 0
     for episode in episodes:
         size += len(episode.text) * (episode.seq > work.after)
@@ -52,14 +54,14 @@ def read_stretch(engine: Engine, work: Observe) -> Stretch:
             through = episode.seq - 1
             break
     episodes = [episode for episode in episodes if episode.seq <= through]
-    return Stretch(period, work, episodes, through, _known(engine, period, episodes))
+    return Window(period, work, episodes, through, _known(engine, period, episodes))
 
 
 def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Record]:
-    """What this period was told or has yielded, so that repeating it is not taken for news."""
-    blocks = engine.ledger.sessions.told(period.id)
-    told = [key for block in [*blocks[:1], *blocks[-10:]] for key in block.ids]
-    sources = where.any_of(where.has_any("evidence", (e.id for e in episodes)), where.one_of("id", told))
+    """The facts injected into this period or extracted from it, so that a repeat is not taken as new."""
+    blocks = engine.ledger.sessions.injections(period.id)
+    injected = [key for block in [*blocks[:1], *blocks[-10:]] for key in block.ids]
+    sources = where.any_of(where.has_any("evidence", (e.id for e in episodes)), where.one_of("id", injected))
     visible = engine.viewer(period.scope, period.agent).visible()
     facts = engine.memories.select(where.all_of(visible, where.FACTS, where.CURRENT, sources))
     if engine.models.language_model("observe", period.agent):
@@ -74,34 +76,34 @@ def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Recor
     ]
 
 
-def observe_stretch(models: Models, stretch: Stretch, hook: Hook = "observe") -> Outcome:
+def observe_window(models: Models, window: Window, hook: Hook = "observe") -> Outcome:
     """Whatever is left over goes to more work for `hook`."""
-    outcome = Outcome(skipped=None if stretch.has_new else "nothing_new")
-    if stretch.has_new:
-        findings = _findings(models, stretch, hook)
-        for fact in facts_from(findings, stretch.episodes, in_log=True):
-            _take(fact, stretch, outcome)
-        new = [episode for episode in stretch.episodes if episode.seq > stretch.work.after]
+    outcome = Outcome(skipped=None if window.has_new else "nothing_new")
+    if window.has_new:
+        findings = _findings(models, window, hook)
+        for fact in facts_from(findings, window.episodes, in_log=True):
+            _take(fact, window, outcome)
+        new = [episode for episode in window.episodes if episode.seq > window.work.after]
         outcome.notes = task_notes(findings, new)
-    if stretch.through < stretch.work.through:
-        outcome.follow_on.append(rest_of(stretch, hook))
+    if window.through < window.work.through:
+        outcome.follow_on.append(rest_of(window, hook))
     return outcome
 
 
-def rest_of(stretch: Stretch, hook: Hook) -> NewWork:
-    rest = stretch.work.model_copy(update={"after": stretch.through})
-    return NewWork.of(hook, rest, scope=stretch.period.scope, thread=stretch.period.id)
+def rest_of(window: Window, hook: Hook) -> NewWork:
+    rest = window.work.model_copy(update={"after": window.through})
+    return NewWork.of(hook, rest, scope=window.period.scope, thread=window.period.id)
 
 
-def _findings(models: Models, stretch: Stretch, hook: Hook) -> Findings:
-    lines = [as_line(episode, is_new=episode.seq > stretch.work.after) for episode in stretch.episodes]
-    if model := models.language_model(hook, stretch.period.agent):
-        return observe(model, lines, [fact.text for fact in stretch.known], models.zone)
+def _findings(models: Models, window: Window, hook: Hook) -> Findings:
+    lines = [as_line(episode, is_new=episode.seq > window.work.after) for episode in window.episodes]
+    if model := models.language_model(hook, window.period.agent):
+        return observe(model, lines, [fact.text for fact in window.known], models.zone)
     return rules.extract(lines, models.embedder.english(), models.zone)
 
 
-def _take(fact: Record, stretch: Stretch, outcome: Outcome) -> None:
-    learned = [c for c in stretch.known if CORRECTION in c.tags and fact.evidence[0] in c.evidence]
+def _take(fact: Record, window: Window, outcome: Outcome) -> None:
+    learned = [c for c in window.known if CORRECTION in c.tags and fact.evidence[0] in c.evidence]
     if fact.type == "correction":
         work = LearnCorrection(
             episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right

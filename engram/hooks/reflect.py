@@ -30,7 +30,7 @@ class Log:
 
 
 def read_log(engine: Engine, work: Reflect) -> Log:
-    entries = log_entries(engine, work.scope, work.agent)
+    entries = log_entries(engine.memories, work.scope, work.agent)
     return Log(work, entries, engine.memories.vectors(entry.id for entry in entries))
 
 
@@ -62,9 +62,9 @@ def _reflections(model: LanguageModel, entries: Sequence[Record]) -> Iterator[Re
     for merged in reflect(model, [entry.text for entry in entries]):
         sources = [entries[index] for index in merged.replaces]
         if all(_belong_together(source, sources[0]) for source in sources):
-            weightiest = max(sources, key=lambda source: source.importance)
+            most_important = max(sources, key=lambda source: source.importance)
             evidence = [source.id for source in sources]
-            yield weightiest.model_copy(
+            yield most_important.model_copy(
                 update={
                     "id": derive_id("reflection", evidence),
                     "text": merged.text,

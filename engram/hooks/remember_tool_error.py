@@ -9,44 +9,45 @@ from engram.domain.outcome import Edit, Outcome
 from engram.domain.payloads import Failure, ToolOutcome
 from engram.domain.record import Fact, Record
 from engram.model import ToolResult
+from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place
 from engram.runtime.tool_watch import Watched, fixes, note_step
+from engram.settings import Settings
 from engram.understanding.tool_errors.jobs import is_empty_lookup
 from engram.understanding.tool_errors.signatures import message_of, steady, telling_line
 from engram.understanding.tool_errors.wording import failure_text, with_fix
 
 
-def tool_work(engine: Engine, event: ToolResult, place: Place, thread: str) -> list[ToolOutcome]:
+def tool_work(engine: Engine, event: ToolResult, caller: Caller, thread: str) -> list[ToolOutcome]:
     """What there is to learn from a cleaned result, which for most successes is nothing."""
     call, output, at = str(event.input), str(event.output), event.at or clock.now()
-    watched = engine.tool_watch.in_scope(place.scope)
+    watched = engine.tool_watch.in_scope(caller.scope)
     work = partial(
         ToolOutcome,
         event=derive_id("event", event.id),
-        scope=place.scope,
-        agent=place.agent,
-        session=place.session.id,
+        scope=caller.scope,
+        agent=caller.agent,
+        session=caller.session.id,
         thread=thread,
     )
-    keeper = _keeper(engine, place.agent)
+    keeper = _keeper(engine.settings, caller.agent)
     if not event.ok:
         if is_empty_lookup(event.tool, call, message_of(output)):
             return []
         key = derive_id(
-            place.scope, keeper, place.project, event.tool, steady(call), steady(telling_line(output))
+            caller.scope, keeper, caller.project, event.tool, steady(call), steady(telling_line(output))
         )
         failure = Failure(
-            id=key, tool=event.tool, project=place.project, call=call, message=message_of(output), at=at
+            id=key, tool=event.tool, project=caller.project, call=call, message=message_of(output), at=at
         )
         watched.pop(key, None)
-        watched[key] = Watched(failure, place.agent, thread)
+        watched[key] = Watched(failure, caller.agent, thread)
         return [work(failure=failure, output=output)]
 
     earlier = [
         each
         for each in watched.values()
-        if (each.failure.project, _keeper(engine, each.agent)) == (place.project, keeper)
+        if (each.failure.project, _keeper(engine.settings, each.agent)) == (caller.project, keeper)
         and each.failure.at <= at
     ]
     fixed = [watched.pop(each.failure.id) for each in earlier if fixes(each, event.tool, call)]
@@ -54,9 +55,9 @@ def tool_work(engine: Engine, event: ToolResult, place: Place, thread: str) -> l
     return [work(failure=e.failure, worked=call, steps=e.steps if e.thread == thread else []) for e in fixed]
 
 
-def _keeper(engine: Engine, agent: str) -> str | None:
+def _keeper(settings: Settings, agent: str) -> str | None:
     """An isolated agent keeps its failures to itself, and the others pool theirs."""
-    return agent if engine.settings.agent(agent).isolated else None
+    return agent if settings.agent(agent).isolated else None
 
 
 class Learner:

@@ -36,7 +36,7 @@ def scan(engine: Engine, drop_folder: str | None = None) -> None:
 
 
 def _listed(engine: Engine, path: Path, *, workspaces: bool) -> list[Path]:
-    seen.clear_vanished(engine, path)
+    seen.clear_vanished(engine.problems, path)
     if not path.is_dir():
         return [path]
     try:
@@ -52,7 +52,7 @@ def _scan_file(engine: Engine, path: Path, *, expected: bool, prose_is_report: b
     """`expected`: the user meant this very file, so an unknown format is worth a word in status."""
     settings, key = engine.settings, f"scanned:{derive_id(path)}"
     now = derive_id(seen.signature(path), settings.ingest.fetch, settings.hooks.disabled)
-    if seen.is_unchanged(engine, path, engine.ledger.marks.get(key), now):
+    if seen.is_unchanged(engine.problems, path, engine.ledger.marks.get(key), now):
         return
     try:
         found = read_file(path, engine.zone, prose_is_report=prose_is_report)

@@ -7,6 +7,7 @@ from pathlib import Path
 from engram.base.files import path_text
 from engram.base.ids import derive_id
 from engram.runtime.engine import Engine
+from engram.runtime.failures import Problems
 
 _FAULTY = "!"
 _PROBLEMS_SHOWN = 3
@@ -22,9 +23,9 @@ def signature(path: Path) -> str:
     return derive_id(stats) if stats else ""
 
 
-def is_unchanged(engine: Engine, path: Path, mark: str | None, now: str) -> bool:
+def is_unchanged(problems: Problems, path: Path, mark: str | None, now: str) -> bool:
     """A faulty file is read again after a restart, because status has forgotten the cause."""
-    return mark == now or (mark == now + _FAULTY and _topic(path) in engine.problems)
+    return mark == now or (mark == now + _FAULTY and _topic(path) in problems)
 
 
 def note_reading(engine: Engine, path: Path, now: str, problems: Sequence[str] = ()) -> str:
@@ -38,16 +39,16 @@ def note_reading(engine: Engine, path: Path, now: str, problems: Sequence[str] =
     return now + _FAULTY
 
 
-def clear_vanished(engine: Engine, folder: Path) -> None:
-    """Removing a faulty file is one way to put it right."""
-    for topic in list(engine.problems):
+def clear_vanished(problems: Problems, folder: Path) -> None:
+    """Take the problems of files that no longer exist out of status."""
+    for topic in list(problems):
         path = Path(topic.removeprefix("file:"))
         if topic.startswith("file:") and path.is_relative_to(folder) and not signature(path):
-            engine.problems.pop(topic, None)
+            problems.pop(topic, None)
 
 
 def source_mark(record: str, path: Path | str) -> dict[str, str]:
-    """Forgetting tells the user which of their files still hold the text."""
+    """Record an import's path, so that forgetting can name the files that still hold the text."""
     return {f"file:{record}": path_text(path)}
 
 

@@ -11,7 +11,7 @@ from engram.domain.payloads import Summarize
 from engram.domain.record import SUMMARY, Fact, Record, fingerprint
 from engram.domain.summary import ONLY_PROFILE
 from engram.hooks.facts import as_line
-from engram.hooks.observe import Stretch, observe_stretch, read_stretch, rest_of
+from engram.hooks.observe import Window, observe_window, read_window, rest_of
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of, facts_drawn_from
@@ -31,7 +31,7 @@ _ADDRESS = re.compile(r", (\w+)(?=[.!]?$)")
 
 @dataclass
 class Conversation:
-    left: Stretch
+    left: Window
     episodes: list[Record]
     facts: list[Record]
     """Of every status."""
@@ -40,15 +40,15 @@ class Conversation:
 
 
 def read_conversation(engine: Engine, work: Summarize) -> Conversation:
-    episodes = episodes_of(engine, work.period, work.through - _MESSAGES, work.through)
-    left = read_stretch(engine, work)
+    episodes = episodes_of(engine.memories, work.period, work.through - _MESSAGES, work.through)
+    left = read_window(engine, work)
     names = engine.memories.select(where.equals(scope=left.period.scope, slot="name"))
-    return Conversation(left, episodes, facts_drawn_from(engine, episodes), names)
+    return Conversation(left, episodes, facts_drawn_from(engine.memories, episodes), names)
 
 
 def summarize_conversation(models: Models, conversation: Conversation) -> Outcome:
     left = conversation.left
-    outcome = observe_stretch(models, left, "summarize-session")
+    outcome = observe_window(models, left, "summarize-session")
     if left.through < left.work.through:
         return outcome
     model = models.language_model("summarize-session", left.period.agent)
@@ -96,9 +96,11 @@ def _without_address(takeaway: Takeaway, names: Sequence[Record]) -> Takeaway:
 
 
 def _listed(facts: Sequence[Record], others: Sequence[Takeaway]) -> list[str]:
-    """With no model: the weightiest facts as they stand, then what was done, answered or left open."""
-    weightiest = {fact.id for fact in sorted(facts, key=lambda fact: fact.importance, reverse=True)[:_FACTS]}
-    lines = [f"{_label(fact)}: {fact.text}" for fact in facts if fact.id in weightiest]
+    """With no model: the most important facts, then what was done, answered or left open."""
+    most_important = {
+        fact.id for fact in sorted(facts, key=lambda fact: fact.importance, reverse=True)[:_FACTS]
+    }
+    lines = [f"{_label(fact)}: {fact.text}" for fact in facts if fact.id in most_important]
     stated = {fingerprint(fact.text) for fact in facts}
     lines += [f"{other.label}: {other.text}" for other in others if fingerprint(other.text) not in stated]
     return list(dict.fromkeys(clip(one_line(line), _LINE_CHARS) for line in lines))

@@ -18,9 +18,11 @@ from engram.hooks.external import Destination, destination
 from engram.hooks.workspace_lines import FileVersion, follow_file
 from engram.model.session import MAIN_AGENT
 from engram.runtime.engine import Engine
+from engram.runtime.failures import Problems
 from engram.sources.detect import unreadable
 from engram.sources.parts import Options
 from engram.sources.workspace import WorkspaceFile, read_workspace_file, workspace_files
+from engram.storage.ledger.ledger import Ledger
 
 _FILES_PER_JOB = 50
 _WHOLE_RUN = 2_000
@@ -73,26 +75,26 @@ class Workspace:
         return jobs
 
 
-def due_files(engine: Engine, workspace: Workspace, *, unchanged_too: bool = False) -> list[str]:
+def due_files(
+    ledger: Ledger, problems: Problems, workspace: Workspace, *, unchanged_too: bool = False
+) -> list[str]:
     """Files that have gone come first, then `USER.md` and its like. Raises `OSError`."""
     root, prefix = workspace.root, workspace.marks
-    marks = {
-        key.removeprefix(prefix): mark for key, mark in engine.ledger.marks.starting_with(prefix).items()
-    }
+    marks = {key.removeprefix(prefix): mark for key, mark in ledger.marks.starting_with(prefix).items()}
     present = sorted(workspace_files(root), key=lambda name: "/" in name)
     gone = [name for name, mark in marks.items() if mark and not (root / name).exists()]
     return gone + [
         name
         for name in present
         if unchanged_too
-        or not seen.is_unchanged(engine, root / name, marks.get(name), seen.signature(root / name))
+        or not seen.is_unchanged(problems, root / name, marks.get(name), seen.signature(root / name))
     ]
 
 
 def changed_work(engine: Engine, workspace: Workspace) -> list[NewWork]:
     """A workspace that cannot be listed shows in status, and keeps its facts: its disk may be unplugged."""
     try:
-        names = due_files(engine, workspace)
+        names = due_files(engine.ledger, engine.problems, workspace)
     except OSError as error:
         seen.note_reading(engine, workspace.root, "", [str(unreadable(error))])
         return []
@@ -142,7 +144,7 @@ def read_files(engine: Engine, job: WorkspaceJob) -> Read:
     for name in job.names if workspace.root.is_dir() else ():
         path, key = workspace.root / name, workspace.marks + name
         mark, now = engine.ledger.marks.get(key), seen.signature(path)
-        if job.options.ticket is None and seen.is_unchanged(engine, path, mark, now):
+        if job.options.ticket is None and seen.is_unchanged(engine.problems, path, mark, now):
             continue
         try:
             content = (

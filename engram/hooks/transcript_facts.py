@@ -40,7 +40,7 @@ def read_stretches(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
         new = list(group)
         last = new[0].seq - 1
         stretches.append(
-            Stretch(episodes_of(engine, thread, last - _EARLIER_MESSAGES, last) if last else [], new)
+            Stretch(episodes_of(engine.memories, thread, last - _EARLIER_MESSAGES, last) if last else [], new)
         )
     return stretches
 

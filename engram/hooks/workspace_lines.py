@@ -12,6 +12,7 @@ from engram.hooks.external import Destination, overruled
 from engram.hooks.ingest_transcripts import transcript_work
 from engram.model.fields import FactType
 from engram.runtime.engine import Engine
+from engram.settings import Settings
 from engram.sources.transcripts import Conversation
 from engram.sources.workspace import Line, WorkspaceFile
 from engram.storage.lance import where
@@ -38,7 +39,7 @@ def follow_file(engine: Engine, version: FileVersion, outcome: Outcome) -> None:
     kept = {each.id: each for each in stored if (each.message or each.id) in present}
     was_gone = all(each.status == "superseded" for each in stored)
     back = {key for key, each in kept.items() if each.status == "superseded" and (key in lines or was_gone)}
-    back -= overruled(engine, back, to.record)
+    back -= overruled(engine.memories, back, to.record)
     gone = [each for each in stored if each.id not in kept and each.status != "superseded"]
     outcome.edit += [Edit(id=each.id, status="superseded") for each in gone]
     for key in back:
@@ -52,7 +53,7 @@ def follow_file(engine: Engine, version: FileVersion, outcome: Outcome) -> None:
             outcome.add.append(_with_own_slot(_fact(key, line, version), taken))
     if content.conversations:
         outcome.follow_on += transcript_work(
-            [_as_owners(engine, to, each) for each in content.conversations], to
+            [_as_owners(engine.settings, to, each) for each in content.conversations], to
         )
 
 
@@ -113,11 +114,11 @@ def _with_own_slot(fact: Record, taken: list[str]) -> Record:
     return fact
 
 
-def _as_owners(engine: Engine, to: Destination, conversation: Conversation) -> Conversation:
+def _as_owners(settings: Settings, to: Destination, conversation: Conversation) -> Conversation:
     """A dump of the main session is the owner's, unless `owner.ids` shows that somebody else was talking."""
     session = conversation.session
     channel = session.user.partition(":")[0]
-    owner_is_known = any(each.startswith(f"{channel}:") for each in engine.settings.owner.ids)
+    owner_is_known = any(each.startswith(f"{channel}:") for each in settings.owner.ids)
     own = conversation.model_copy(update={"key": derive_id(to.record, conversation.key)}, deep=True)
     if session.id.endswith(":main") and not (session.group or owner_is_known):
         own.session.user = to.user

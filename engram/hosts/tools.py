@@ -12,16 +12,16 @@ from engram.context.build import build_context
 from engram.context.render import Item, Section, item_of, render
 from engram.domain.record import SUMMARY, Record
 from engram.domain.scope import OWNER_SCOPE, Scope
-from engram.forgetting.asking import expect_answer, unanswered_request
 from engram.forgetting.forget import forget
+from engram.forgetting.requesting_turn import expect_answer, unanswered_request
 from engram.model import Session
 from engram.model.fields import Input, Name, Text
 from engram.model.requests import ContextRequest, ForgetRequest, RecallRequest, RememberRequest
 from engram.model.session import OWNER
 from engram.operations.conflicts import Keep, resolve
 from engram.operations.remember import remember
+from engram.runtime.callers import is_incognito, locate, locate_to_read
 from engram.runtime.engine import Engine
-from engram.runtime.places import is_incognito, locate, locate_to_read
 from engram.runtime.search import recall
 from engram.storage.lance import where
 from engram.text.escape import one_line
@@ -69,18 +69,18 @@ def run_tool(engine: Engine, name: str, session: Session, arguments: Mapping[str
 
 def _recall(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
     asked = _validated(_Recall, arguments)
-    place = locate_to_read(engine, session)
-    found = recall(engine, place, asked.query, asked.limit, asked.kinds, history=asked.history)
+    caller = locate_to_read(engine, session)
+    found = recall(engine, caller, asked.query, asked.limit, asked.kinds, history=asked.history)
     records = engine.memories.get(memory.id for memory in found)
     results = [records[memory.id] for memory in found if memory.id in records]
-    wanted = where.all_of(place.viewer.visible(), None if asked.history else where.CURRENT)
-    questions = questions_of(engine, results, wanted)
+    wanted = where.all_of(caller.viewer.visible(), None if asked.history else where.CURRENT)
+    questions = questions_of(engine.memories, results, wanted)
     asked_ids = {question.id for question in questions.values()}
     items = []
     for record in (result for result in results if result.id not in asked_ids):
         question = questions.get(record.id)
         labels = " → ".join(_label(each) for each in (question, record) if each)
-        words = item_of(record, engine.zone, place.project, question).line.removeprefix("- ")
+        words = item_of(record, engine.zone, caller.project, question).line.removeprefix("- ")
         items.append(Item(f"- {labels} {words}"))
     return (
         render(_PREFACE, [Section("Results", items)], _RESULT_CHARS)[0] or "Nothing in memory matches that."
@@ -113,15 +113,15 @@ def _resolve_conflict(engine: Engine, session: Session, arguments: Mapping[str, 
 
 def _forget(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
     ids = _validated(_Forget, arguments).ids
-    place = locate(engine, session)
-    if asking := unanswered_request(engine, place):
+    caller = locate(engine, session)
+    if asking := unanswered_request(engine.memories, caller):
         ids = list({*ids, asking.id})
-    is_member = Scope(place.session.realm).is_group and place.user != OWNER
-    gone = forget(engine, place, ForgetRequest(ids=ids), own_only=is_member)
+    is_member = Scope(caller.session.root_scope).is_group and caller.user != OWNER
+    gone = forget(engine, caller, ForgetRequest(ids=ids), own_only=is_member)
     if asking:
-        expect_answer(engine, asking)
+        expect_answer(engine.ledger, asking)
     text = f"Forgotten. Facts: {gone.facts}. Messages: {gone.episodes}. {gone.note}"
-    if gone.files and place.session.realm == OWNER_SCOPE:
+    if gone.files and caller.session.root_scope == OWNER_SCOPE:
         text += f" These files of the user's still hold the text: {one_line(', '.join(gone.files))}"
     return text
 

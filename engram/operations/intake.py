@@ -1,4 +1,4 @@
-"""Accepting events: each is cleaned, placed and turned into work, and all are on disk before the answer."""
+"""Accepting events: each is cleaned, scoped and turned into work, and all are on disk before the answer."""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -9,7 +9,7 @@ from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Capture, HandOff
 from engram.domain.record import Episode, Record
-from engram.forgetting.asking import without_forgotten
+from engram.forgetting.requesting_turn import without_forgotten
 from engram.hooks import ingest_bookmarks as bookmarks
 from engram.hooks.external import Destination
 from engram.hooks.ingest_research import report_work
@@ -27,10 +27,11 @@ from engram.model import (
     ToolResult,
     Turn,
 )
+from engram.runtime.callers import Caller, is_incognito, locate
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import clean, split_message
 from engram.runtime.periods import active_period, close_period, observe_so_far, summarize_so_far
-from engram.runtime.places import Place, is_incognito, locate
+from engram.settings import Settings
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip
 from engram.text.wrappers import is_machine_text
@@ -56,7 +57,7 @@ def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
         for event in cleaned:
             if engine.ledger.marks.first_sight(derive_id("event", event.id)):
                 new += 1
-                if reason := _reason_to_skip(engine, event) or _queue(engine, event):
+                if reason := _reason_to_skip(engine.settings, event) or _queue(engine, event):
                     engine.ledger.count_skip(_HOOK_OF[event.type], reason)
     if any(isinstance(event, SessionEnd) for event in events):
         notice_changes(engine)  # The next session may begin at once, and is to know what this one wrote down.
@@ -88,81 +89,81 @@ def _cleaned(event: Event) -> Event:
     return event.model_copy(update=changes)
 
 
-def _reason_to_skip(engine: Engine, event: Event) -> str | None:
+def _reason_to_skip(settings: Settings, event: Event) -> str | None:
     if is_incognito(event.session.id):
         return "incognito"
-    if not engine.settings.agent(event.session.agent).enabled:
+    if not settings.agent(event.session.agent).enabled:
         return "agent_disabled"
     return None
 
 
 def _queue(engine: Engine, event: Event) -> str | None:
     """Returns the reason if the event is skipped."""
-    place = locate(engine, event.session, as_child=isinstance(event, AgentSpawn | AgentEnd))
+    caller = locate(engine, event.session, as_child=isinstance(event, AgentSpawn | AgentEnd))
     match event:
         case Turn():
-            return _turn(engine, event, place)
+            return _turn(engine, event, caller)
         case SessionEnd():
-            return _session_end(engine, event, place)
+            return _session_end(engine, event, caller)
         case AgentSpawn():
-            return _agent_spawn(engine, event, place)
+            return _agent_spawn(engine, event, caller)
         case AgentEnd():
-            return _agent_end(engine, event, place)
+            return _agent_end(engine, event, caller)
         case ToolResult():
-            return _tool_result(engine, event, place)
+            return _tool_result(engine, event, caller)
         case ResearchComplete():
-            return _research(engine, event, place)
+            return _research(engine, event, caller)
         case Bookmarks():
-            return _bookmarks(engine, event, place)
+            return _bookmarks(engine, event, caller)
         case _:
             assert_never(event)
 
 
-def _turn(engine: Engine, event: Turn, place: Place) -> str | None:
+def _turn(engine: Engine, event: Turn, caller: Caller) -> str | None:
     # No person starts a child's turn, so hosts may well call it internal.
-    if event.trigger != "user" and not (place.session.is_child and event.trigger == "internal"):
+    if event.trigger != "user" and not (caller.session.is_child and event.trigger == "internal"):
         return event.trigger
     if not engine.settings.runs("capture"):
         return "disabled"
-    episodes = _new_episodes(engine, event, event.messages, place)
+    episodes = _new_episodes(engine, event, event.messages, caller)
     if not episodes:
         return "nothing_new"
-    period = active_period(engine, place)
+    period = active_period(engine, caller)
     _capture(engine, period, episodes)
     # Claude Code reports a prompt and its answer apart, and they are one turn.
-    if place.session.is_child or any(message.role == "user" for message in event.messages):
+    if caller.session.is_child or any(message.role == "user" for message in event.messages):
         period.turns += 1
-        if not place.session.is_child and period.turns % engine.settings.observer.every_n_turns == 0:
+        if not caller.session.is_child and period.turns % engine.settings.observer.every_n_turns == 0:
             observe_so_far(engine, period)
     engine.ledger.sessions.save_period(period)
     return None
 
 
-def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], place: Place) -> list[Record]:
+def _new_episodes(engine: Engine, event: Event, messages: Sequence[Message], caller: Caller) -> list[Record]:
     episodes = []
     for index, message in enumerate(messages):
         identity = message.id or (event.id, index)
-        episode_id = derive_id(place.session.key, identity, message.role, message.content)
+        episode_id = derive_id(caller.session.key, identity, message.role, message.content)
         if not message.content or (message.id and not engine.ledger.marks.first_sight(episode_id)):
             continue
-        by_person = message.role == "user" and not place.session.is_child
+        by_person = message.role == "user" and not caller.session.is_child
         whole = Episode(
             id=episode_id,
             text=message.content,
-            scope=place.scope,
-            agent=place.agent,
-            project=place.project,
-            sender=place.user if by_person else None,
-            speaker=message.name or (place.user if by_person else None),
+            scope=caller.scope,
+            agent=caller.agent,
+            project=caller.project,
+            sender=caller.user if by_person else None,
+            speaker=message.name or (caller.user if by_person else None),
             origin="user" if by_person else "agent",
             said_at=message.at or event.at or clock.now(),
             source_kind="conversation",
-            session=place.session.id,
+            session=caller.session.id,
             message=message.id,
             role=message.role,
         )
         episodes += split_message(whole)
-    return without_forgotten(engine, place, episodes, event.at)
+    return without_forgotten(engine, caller, episodes, event.at)
 
 
 def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
@@ -173,78 +174,78 @@ def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
     engine.queue(NewWork.of("capture", work, scope=period.scope, thread=period.id, weight=len(episodes)))
 
 
-def _session_end(engine: Engine, event: SessionEnd, place: Place) -> str | None:
-    period = engine.ledger.sessions.last_period(place.session.key)
+def _session_end(engine: Engine, event: SessionEnd, caller: Caller) -> str | None:
+    period = engine.ledger.sessions.last_period(caller.session.key)
     if period is None or period.closed_at is not None:
         return "nothing_new"
     if event.reason == "end":
         close_period(engine, period, "completed")
         return None
-    if not place.session.is_child:
+    if not caller.session.is_child:
         summarize_so_far(engine, period)
     period.stable_seq = None
     engine.ledger.sessions.save_period(period)
     return None
 
 
-def _agent_spawn(engine: Engine, event: AgentSpawn, place: Place) -> str | None:
-    sessions, child = engine.ledger.sessions, place.session
+def _agent_spawn(engine: Engine, event: AgentSpawn, caller: Caller) -> str | None:
+    sessions, child = engine.ledger.sessions, caller.session
     if not engine.ledger.marks.first_sight(derive_id("spawn", child.key)):
         return "nothing_new"
     if child.handoff is None:
         sessions.set_handoff(child.key, "open")
-        sessions.save_period(active_period(engine, place))  # Starts the timer for a child that never ends.
+        sessions.save_period(active_period(engine, caller))  # Starts the timer for a child that never ends.
     parent = sessions.last_period(child.parent) if child.parent else None
     work = HandOff(child=child.key, task=event.task, parent_period=parent.id if parent else None)
-    engine.queue(NewWork.of("hand-off", work, scope=place.scope, thread=work.parent_period or child.key))
+    engine.queue(NewWork.of("hand-off", work, scope=caller.scope, thread=work.parent_period or child.key))
     return None
 
 
-def _agent_end(engine: Engine, event: AgentEnd, place: Place) -> str | None:
-    period = active_period(engine, place)
+def _agent_end(engine: Engine, event: AgentEnd, caller: Caller) -> str | None:
+    period = active_period(engine, caller)
     answer = Message(role="assistant", content=event.result or "")
-    if episodes := _new_episodes(engine, event, [answer], place):
+    if episodes := _new_episodes(engine, event, [answer], caller):
         _capture(engine, period, episodes)
     close_period(engine, period, "completed" if event.ok else "failed", event.result)
     return None
 
 
-def _tool_result(engine: Engine, event: ToolResult, place: Place) -> str | None:
-    period = active_period(engine, place)
+def _tool_result(engine: Engine, event: ToolResult, caller: Caller) -> str | None:
+    period = active_period(engine, caller)
     engine.ledger.sessions.save_period(period)
     if not event.ok:
         engine.ledger.activity.add("tool_failures", tool=event.tool)
     if not engine.settings.runs("remember-tool-error"):
         return "disabled"
-    lessons = tool_work(engine, event, place, period.id)
+    lessons = tool_work(engine, event, caller, period.id)
     for work in lessons:
-        engine.queue(NewWork.of("remember-tool-error", work, scope=place.scope, thread=period.id))
+        engine.queue(NewWork.of("remember-tool-error", work, scope=caller.scope, thread=period.id))
     return None if lessons else "nothing_new"
 
 
-def _research(engine: Engine, event: ResearchComplete, place: Place) -> str | None:
+def _research(engine: Engine, event: ResearchComplete, caller: Caller) -> str | None:
     if not event.text:
         return "nothing_new"
     engine.queue(
         report_work(
             event.text,
             event.title,
-            scope=place.scope,
-            agent=place.agent,
-            project=place.project,
-            session=place.session.id,
+            scope=caller.scope,
+            agent=caller.agent,
+            project=caller.project,
+            session=caller.session.id,
             at=event.at,
         )
     )
     return None
 
 
-def _bookmarks(engine: Engine, event: Bookmarks, place: Place) -> str | None:
+def _bookmarks(engine: Engine, event: Bookmarks, caller: Caller) -> str | None:
     to = Destination(
-        scope=place.scope,
-        agent=place.agent,
-        project=place.project,
-        session=place.session.id,
+        scope=caller.scope,
+        agent=caller.agent,
+        project=caller.project,
+        session=caller.session.id,
         record=derive_id("event", event.id),
         at=event.at or clock.now(),
     )

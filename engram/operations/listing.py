@@ -10,8 +10,8 @@ from engram.hooks.enrich import entity_names
 from engram.model import FactPage, Handoff, SessionInfo
 from engram.model.requests import FactQuery
 from engram.model.session import MAIN_AGENT
+from engram.runtime.callers import caller_of
 from engram.runtime.engine import Engine
-from engram.runtime.places import place_of
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import SessionRow
 from engram.understanding.entities import entity_key
@@ -29,7 +29,9 @@ def list_facts(engine: Engine, query: FactQuery) -> FactPage:
     if query.entity:
         key = entity_key(query.entity)
         parts.append(
-            where.has_any("entities", (n for n in entity_names(engine, in_scope) if entity_key(n) == key))
+            where.has_any(
+                "entities", (n for n in entity_names(engine.memories, in_scope) if entity_key(n) == key)
+            )
         )
     if query.cursor:
         parts.append(_before(query.cursor))
@@ -49,9 +51,11 @@ def _before(cursor: str) -> where.Where:
     return where.all_of(where.between("said_at", None, said_at), where.negate(at_once))
 
 
-def session_info(engine: Engine, session_id: str, realm: str, agent: str | None) -> SessionInfo:
+def session_info(engine: Engine, session_id: str, root_scope: str, agent: str | None) -> SessionInfo:
     found = [
-        s for s in engine.ledger.sessions.named(session_id) if s.realm == realm and agent in (None, s.agent)
+        s
+        for s in engine.ledger.sessions.named(session_id)
+        if s.root_scope == root_scope and agent in (None, s.agent)
     ]
     if not found:
         raise NotFound("There is no such session for this user or group. Check its id, `user` and `group`.")
@@ -59,15 +63,15 @@ def session_info(engine: Engine, session_id: str, realm: str, agent: str | None)
     if session.is_child:
         handoff = _handoff(engine, session)
         return SessionInfo(summary=handoff.result, handoff=handoff)
-    its = where.equals(type=SUMMARY, scope=realm, agent=session.agent, session=session_id)
+    its = where.equals(type=SUMMARY, scope=root_scope, agent=session.agent, session=session_id)
     summaries = engine.memories.top(where.all_of(its, where.CURRENT), ["said_at", "received_at"], 1)
     return SessionInfo(summary=summaries[0].text if summaries else None, handoff=None)
 
 
 def _handoff(engine: Engine, child: SessionRow) -> Handoff:
-    task = task_of(engine, child)
+    task = task_of(engine.notes, engine.ledger, child)
     summary, result = (engine.notes.get(kind, child.key) for kind in ("handoff_summary", "handoff_result"))
-    readable = where.all_of(place_of(engine, child).viewer.visible(), where.FACTS, where.CURRENT)
+    readable = where.all_of(caller_of(engine, child).viewer.visible(), where.FACTS, where.CURRENT)
     facts = engine.memories.get(summary.evidence if summary else (), readable)
     return Handoff(
         task=task or "",

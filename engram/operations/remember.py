@@ -1,7 +1,7 @@
 """Storing one fact because somebody asks for it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from engram.base import clock
 from engram.base.errors import BadInput, NotFound
@@ -13,32 +13,33 @@ from engram.hooks.facts import USERS_OWN_TYPES, project_tags
 from engram.model import Memory
 from engram.model.fields import FactType
 from engram.pipeline.commit import commit
+from engram.runtime.callers import Caller, is_incognito
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import clean
-from engram.runtime.places import Place, is_incognito
 from engram.text.dates import happened_on
 from engram.understanding.facts.rules import classify
 
 
 def remember(
     engine: Engine,
-    place: Place,
+    caller: Caller,
     text: str,
-    fact_type: FactType | None = None,
+    type: FactType | None = None,
     tags: Sequence[str] = (),
     *,
     origin: Literal["user", "agent"] = "user",
+    **fields: Any,
 ) -> Memory:
-    """Returns the stored fact, which is an older one if that says the same."""
-    if not place.viewer.scopes:
+    """Returns the stored fact, which is an older one if that says the same. `fields` go on the fact."""
+    if not caller.viewer.scopes:
         raise NotFound("That session is somebody else's. Use a session id of your own.")
-    if is_incognito(place.session.id) or not engine.settings.agent(place.agent).enabled:
+    if is_incognito(caller.session.id) or not engine.settings.agent(caller.agent).enabled:
         raise BadInput("Nothing is stored for an incognito session or a disabled agent. Use another session.")
     if not (text := clean(text)):
         raise BadInput("text: it holds only a host's wrappers or injected memory. Send the statement itself.")
-    by_user = origin == "user" and not place.session.is_child
+    by_user = origin == "user" and not caller.session.is_child
     guessed, slot = classify(text)
-    fact_type = fact_type or guessed
+    fact_type = type or guessed
     if not by_user and fact_type in USERS_OWN_TYPES:
         fact_type = "observation"
     now = clock.now()
@@ -46,21 +47,23 @@ def remember(
         id=random_id(),
         type=fact_type,
         text=text,
-        scope=place.scope,
-        agent=place.agent,
-        project=place.project,
-        sender=place.user if by_user else None,
-        speaker=place.user if by_user else None,
+        scope=caller.scope,
+        agent=caller.agent,
+        project=caller.project,
+        sender=caller.user if by_user else None,
+        speaker=caller.user if by_user else None,
         origin="user" if by_user else "agent",
         said_at=now,
         source_kind="api",
-        session=None if place.session.id == "api" else place.session.id,
+        session=None if caller.session.id == "api" else caller.session.id,
         importance=first_importance(fact_type, "medium"),
-        tags=list(dict.fromkeys([*map(clean, tags), *project_tags(text, fact_type, place.project)])),
+        tags=list(dict.fromkeys([*map(clean, tags), *project_tags(text, fact_type, caller.project)])),
         happened_on=happened_on(text, now, engine.zone),
         slot=slot if fact_type == "profile" else None,
         evidence=[random_id()],  # This call, so that a repeat counts.
+        **fields,
     )
+    fact = fact.model_copy(update=fact.cleaned_details(clean))
     staging = commit(engine, Outcome(add=[fact]))
     if fact.id not in staging.stored_as:
         raise BadInput(

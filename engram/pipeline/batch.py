@@ -53,7 +53,7 @@ class Run:
     def fail(self, job: Job, error: WorkError) -> None:
         self.errors.append(error)
         self._failed.add(job.id)
-        with unless_disk_fails(self.engine):
+        with unless_disk_fails(self.engine.problems):
             self.engine.ledger.work.fail(job, error)
 
     def fail_rest(self, error: WorkError) -> None:
@@ -121,7 +121,7 @@ class Batch(Generic[Value]):
             if self.run.cancelled.is_set() or time.monotonic() > deadline:
                 break
             if len(probes) == _PROBES:
-                with unless_disk_fails(self.run.engine):
+                with unless_disk_fails(self.run.engine.problems):
                     self.run.engine.ledger.work.put_off_others(job, probes[-1])
                 break
             try:

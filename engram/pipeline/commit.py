@@ -1,4 +1,4 @@
-"""The one place where outcomes are written: first to LanceDB by key, then marked done in the ledger."""
+"""Writing outcomes: checked against tombstones, stored in LanceDB by key, then marked done in the ledger."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,6 +17,7 @@ from engram.runtime.failures import as_work_error
 from engram.runtime.tombstones import Tombstones
 from engram.runtime.vectors import adopt_embedder, enrich_work
 from engram.storage.ledger.conflicts import conflict_id
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.work import Job
 
 
@@ -90,13 +91,13 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     grown_logs = {
         (r.scope, r.agent) for _, outcome in items for r in outcome.add if r.in_log and not r.imported
     }
-    log_sizes = {log: log_size(engine, *log) for log in grown_logs}
+    log_sizes = {log: log_size(engine.memories, *log) for log in grown_logs}
     with ledger.transaction():
         for job, outcome in items:
             _finish(engine, job, outcome)
         _queue_enrich(engine, to_enrich)
         _queue_reflections(engine, log_sizes)
-        _record_changes(engine, staging, run_id)
+        _record_changes(engine.ledger, staging, run_id)
     # Forgotten text that was replayed or imported again has been through the ledger.
     is_import = any(job and job.hook.startswith("ingest-") for job, _ in items)
     if tombstones.caught or (tombstones.exist and is_import):
@@ -133,13 +134,12 @@ def _queue_enrich(engine: Engine, records: Sequence[Record]) -> None:
 
 def _queue_reflections(engine: Engine, log_sizes: Mapping[tuple[Scope, str], int]) -> None:
     for (scope, agent), size in log_sizes.items():
-        if size > reflection_due(engine, scope, agent):
+        if size > reflection_due(engine.ledger, engine.settings, scope, agent):
             work = Reflect(scope=scope, agent=agent)
             engine.queue(NewWork.of("reflect", work, key=work.model_dump_json()))
 
 
-def _record_changes(engine: Engine, staging: Staging, run_id: str | None) -> None:
-    ledger = engine.ledger
+def _record_changes(ledger: Ledger, staging: Staging, run_id: str | None) -> None:
     changes = list(dict.fromkeys(staging.changes))
     ledger.changes.append(changes, run_id)
     records = staging.records | staging.removed
@@ -150,7 +150,7 @@ def _record_changes(engine: Engine, staging: Staging, run_id: str | None) -> Non
     )
     for (op, fact_type, source), count in counted.items():
         ledger.activity.add("fact_changes", op=op, type=fact_type, source=source, facts=count)
-    for key in staging.moot_conflicts:
+    for key in staging.ended_conflicts:
         if ledger.conflicts.close(key, "moot"):
             ledger.activity.add("conflict_changes", conflict=key, op="moot")
     for old, new in staging.conflicts:

@@ -16,7 +16,7 @@ class Block:
     """The change feed's position when it was built."""
     saved: bool
     copied_chars: int = 0
-    """The length of its last copy. A request with a smaller budget is told less of it."""
+    """The length of its last copy. A request with a smaller budget gets less of it."""
 
 
 class StableBlocks:
@@ -24,7 +24,7 @@ class StableBlocks:
         self.building = threading.Lock()
         """Two first requests at once must get the same block."""
         self.unsaved_copies: deque[Note] = deque(maxlen=1_000)
-        """Of what sessions were told."""
+        """Of the blocks that sessions were given."""
         self._by_period: dict[str, Block] = {}
 
     def get(self, period_id: str) -> Block | None:

@@ -10,6 +10,7 @@ from engram.domain.scope import Scope, scope_of
 from engram.inference.models import Models
 from engram.model.session import MAIN_AGENT, OWNER
 from engram.runtime.cache import Cache
+from engram.runtime.failures import Problems
 from engram.runtime.tool_watch import ToolWatch
 from engram.settings import Settings
 from engram.storage.access import Viewer
@@ -31,8 +32,7 @@ class Engine:
         self.memories, self.notes = open_store(home.store)
         self.analytics = Analytics(home.analytics, self.ledger.activity)
         self.models = Models(settings, self.ledger.spending, home.loan)
-        self.problems: dict[str, str] = {}
-        """What status shows besides failing work, by topic. Whoever sets one removes it again."""
+        self.problems: Problems = {}
         self.writing = threading.RLock()
         """Held from reading a record to writing it back. Never take it in a ledger transaction."""
         self.cache = Cache()

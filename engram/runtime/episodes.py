@@ -8,8 +8,9 @@ from engram.domain.outcome import Edit
 from engram.domain.payloads import Capture
 from engram.domain.record import Record
 from engram.recall.neighbours import keyword_context
-from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import chunk
 from engram.text.redact import redact
@@ -57,24 +58,24 @@ def link_neighbours(new: Sequence[Record], stored: Sequence[Record]) -> list[Edi
     ]
 
 
-def episodes_of(engine: Engine, thread: str, after: int, through: int) -> list[Record]:
-    """In order, of every status."""
+def episodes_of(memories: Memories, thread: str, after: int, through: int) -> list[Record]:
+    """A range of a thread's episodes, in order, superseded ones included."""
     some = where.all_of(where.equals(kind="episode", thread=thread), where.between("seq", after + 1, through))
-    return sorted(engine.memories.select(some), key=lambda episode: episode.seq)
+    return sorted(memories.select(some), key=lambda episode: episode.seq)
 
 
-def thread_tail(engine: Engine, period: Period, count: int) -> list[Record]:
+def thread_tail(memories: Memories, ledger: Ledger, period: Period, count: int) -> list[Record]:
     """A period's last messages, those that `capture` has yet to store included."""
     after = period.last_seq - count
     # The ledger is read first, because messages move from there to the store.
-    waiting = map(Capture.model_validate_json, engine.ledger.work.payloads("capture", thread=period.id))
+    waiting = map(Capture.model_validate_json, ledger.work.payloads("capture", thread=period.id))
     episodes = {e.id: e for turn in waiting for e in turn.episodes if e.seq > after}
-    episodes |= {episode.id: episode for episode in episodes_of(engine, period.id, after, period.last_seq)}
+    episodes |= {episode.id: episode for episode in episodes_of(memories, period.id, after, period.last_seq)}
     return sorted((e for e in episodes.values() if OVERFLOW not in e.tags), key=lambda episode: episode.seq)
 
 
-def facts_drawn_from(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
-    """Of every status, and whoever may see them. Summaries and withdrawn facts are none."""
+def facts_drawn_from(memories: Memories, episodes: Sequence[Record]) -> list[Record]:
+    """All facts extracted from these episodes, with no access check. No summaries or withdrawn facts."""
     if not episodes:
         return []
     drawn = where.all_of(
@@ -84,11 +85,11 @@ def facts_drawn_from(engine: Engine, episodes: Sequence[Record]) -> list[Record]
         where.NOT_WITHDRAWN,
         where.has_any("evidence", (episode.id for episode in episodes)),
     )
-    return engine.memories.select(drawn)
+    return memories.select(drawn)
 
 
-def still_true(engine: Engine, episodes: Sequence[Record]) -> list[Record]:
-    """Without the messages that state something corrected or replaced since."""
-    facts = facts_drawn_from(engine, episodes)
+def still_true(memories: Memories, episodes: Sequence[Record]) -> list[Record]:
+    """The episodes, without those that state something corrected or replaced since."""
+    facts = facts_drawn_from(memories, episodes)
     outdated = {key for fact in facts if fact.status == "superseded" for key in fact.evidence}
     return [episode for episode in episodes if episode.status != "superseded" and episode.id not in outdated]

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engram.base.errors import EngramError, Unavailable, WorkError
-from engram.runtime.engine import Engine
 
 logger = logging.getLogger(__name__)
+
+Problems = dict[str, str]
+"""What status shows besides failing work, by topic. Whoever sets one removes it again."""
 
 _FULL_ERRNOS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 # LanceDB and DuckDB report the system's error as text only.
@@ -37,7 +39,7 @@ def as_work_error(error: Exception) -> WorkError:
 
 
 @contextmanager
-def unless_disk_fails(engine: Engine) -> Iterator[None]:
+def unless_disk_fails(problems: Problems) -> Iterator[None]:
     """For the bookkeeping of a read, which is answered even when nothing can be written."""
     try:
         yield
@@ -45,4 +47,4 @@ def unless_disk_fails(engine: Engine) -> Iterator[None]:
         error = as_work_error(caught)
         if not isinstance(error, Unavailable):
             raise
-        engine.problems["disk"] = str(error)
+        problems["disk"] = str(error)

@@ -3,18 +3,19 @@
 from engram.base import clock
 from engram.domain.outcome import HandoffStatus, NewWork
 from engram.domain.payloads import MergeBack, Observe, Summarize
+from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place
+from engram.settings import Settings
 from engram.storage.ledger.sessions import Period
 
 
-def active_period(engine: Engine, place: Place) -> Period:
+def active_period(engine: Engine, caller: Caller) -> Period:
     """The session's open period, or a new one, marked as active now. The caller saves it."""
-    period = engine.ledger.sessions.last_period(place.session.key)
-    if period and period.closed_at is None and period.active_at <= _idle_since(engine):
+    period = engine.ledger.sessions.last_period(caller.session.key)
+    if period and period.closed_at is None and period.active_at <= _idle_since(engine.settings):
         close_period(engine, period)
     if period is None or period.closed_at is not None:
-        period = engine.ledger.sessions.new_period(place.session, place.scope)
+        period = engine.ledger.sessions.new_period(caller.session, caller.scope)
     period.active_at = clock.timestamp()
     return period
 
@@ -50,9 +51,9 @@ def close_period(
 
 def close_idle_periods(engine: Engine) -> None:
     with engine.ledger.transaction():
-        for period in engine.ledger.sessions.idle_periods(_idle_since(engine)):
+        for period in engine.ledger.sessions.idle_periods(_idle_since(engine.settings)):
             close_period(engine, period)
 
 
-def _idle_since(engine: Engine) -> float:
-    return clock.timestamp() - engine.settings.session_end.idle_minutes * 60
+def _idle_since(settings: Settings) -> float:
+    return clock.timestamp() - settings.session_end.idle_minutes * 60

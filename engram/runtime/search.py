@@ -12,8 +12,8 @@ from engram.model.fields import Kind
 from engram.recall.repeats import distinct, is_listing, sources_first
 from engram.recall.rerank import reranked
 from engram.recall.search import Hit, search
+from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place
 from engram.storage.lance import where
 from engram.text.redact import redact
 
@@ -37,7 +37,7 @@ def find(
 
 def recall(
     engine: Engine,
-    place: Place,
+    caller: Caller,
     query: str,
     limit: int = 10,
     kinds: Sequence[Kind] = ("fact", "episode"),
@@ -46,7 +46,7 @@ def recall(
 ) -> list[Memory]:
     started = time.monotonic()
     kind = where.equals(kind=kinds[0]) if len(set(kinds)) == 1 else None
-    condition = where.all_of(place.viewer.visible(), kind, None if history else where.CURRENT)
+    condition = where.all_of(caller.viewer.visible(), kind, None if history else where.CURRENT)
     hits = _candidates(engine, query, condition, limit, with_facts="fact" in kinds)
     if reranker := engine.models.reranker:
         hits = reranked(reranker, query, hits)

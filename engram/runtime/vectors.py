@@ -18,7 +18,7 @@ def enrich_work(ids: Sequence[str], *, bulk: bool, vectors_only: bool = False) -
 
 
 def adopt_embedder(engine: Engine, dimension: int) -> None:
-    """Call it before writing vectors. The old ones go only now that the new embedder has worked."""
+    """Switch the store to the configured embedder. Call it with the first vectors that it has made."""
     if engine.vectors_are_current and dimension == engine.memories.dimension:
         return
     ids = []

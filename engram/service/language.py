@@ -6,6 +6,7 @@ from engram.hosts.checks import LANGUAGE_ADVICE
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.text.language import is_foreign
 
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -27,7 +28,7 @@ class LanguageAdvice:
         if "model" in engine.settings.embedding.model_fields_set:
             return None
         if abs(messages - self._counted) > min(_GROWTH * messages, _MESSAGES_PER_USER):
-            self._is_needed, self._counted = _somebody_writes_another_language(engine), messages
+            self._is_needed, self._counted = _somebody_writes_another_language(engine.memories), messages
         if not self._is_needed:
             return None
         return (
@@ -37,12 +38,12 @@ class LanguageAdvice:
         )
 
 
-def _somebody_writes_another_language(engine: Engine) -> bool:
+def _somebody_writes_another_language(memories: Memories) -> bool:
     typed = where.all_of(
         where.EPISODES, where.equals(origin="user"), where.negate(where.has_any("tags", [OVERFLOW]))
     )
     by_user: dict[str | None, list[bool]] = defaultdict(list)
-    for message in engine.memories.top(typed, ["said_at", "seq"], _MESSAGES_READ):
+    for message in memories.top(typed, ["said_at", "seq"], _MESSAGES_READ):
         verdicts = by_user[message.sender]
         if len(verdicts) < _MESSAGES_PER_USER and (verdict := is_foreign(message.text)) is not None:
             verdicts.append(verdict)

@@ -16,7 +16,7 @@ from engram.hosts.claude_code.state import SessionState
 from engram.model import Session
 from engram.model.requests import ForgetRequest
 from engram.pipeline.commit import commit
-from engram.runtime.places import locate
+from engram.runtime.callers import locate
 from engram.storage.lance import where
 from engram.storage.spool import rejected_folder, spool_event, waiting
 from tests.support.traces import traces

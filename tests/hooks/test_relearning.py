@@ -12,7 +12,7 @@ from engram.hooks.relearn import apply, plan
 from engram.model import Session
 from engram.operations.rewrite import rewrite_fact
 from engram.pipeline.commit import commit
-from engram.runtime.places import locate
+from engram.runtime.callers import locate
 from engram.storage.lance import where
 from tests.support.driver import files_holding
 from tests.support.listening import listening

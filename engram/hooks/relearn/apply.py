@@ -45,14 +45,14 @@ def batches(scope: str, verdict: Verdict, tasks: list[Note]) -> Iterator[Relearn
 
 
 def outcome_of(engine: Engine, batch: Relearn) -> Outcome:
-    """Leaves out whatever the user has had a hand in since the plan was made. Hold the write lock."""
+    """Leaves out whatever the user has changed since the plan was made. Hold the write lock."""
     memories, scope = engine.memories, engine.scope(batch.scope)
     messages = memories.get(key for fact in batch.add if not fact.is_summary for key in fact.evidence)
     withdrawn = memories.get(batch.withdraw).values()
     outdated = memories.get((key for fact in batch.add for key in fact.supersedes), where.CURRENT).values()
     superseders = memories.select(where.has_any("supersedes", batch.restore))
-    siblings = facts_drawn_from(engine, list(messages.values()))
-    own = users_own(engine, scope, [*withdrawn, *outdated, *superseders, *siblings])
+    siblings = facts_drawn_from(engine.memories, list(messages.values()))
+    own = users_own(engine.memories, engine.ledger, scope, [*withdrawn, *outdated, *superseders, *siblings])
     upheld = {key for fact in superseders if fact.id in own for key in fact.supersedes}
     restored = [key for key in batch.restore if key not in upheld]
     settled = [fact for fact in siblings if fact.id in own]

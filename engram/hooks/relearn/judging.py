@@ -58,7 +58,7 @@ class Judge:
         self._engine, self._scope, self._evidence = engine, scope, evidence
         self._taken = {fact.id for fact in stored}
         self._stored = [fact for fact in stored if WITHDRAWN not in fact.tags]
-        self._own = users_own(engine, scope, self._stored)
+        self._own = users_own(engine.memories, engine.ledger, scope, self._stored)
         self._found = by_message(evidence.facts)
         self._citing = by_message(self._stored)
         self._superseders: dict[str, set[str]] = defaultdict(set)

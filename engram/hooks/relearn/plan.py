@@ -16,7 +16,9 @@ from engram.hooks.relearn.report import Item, Report, Update
 from engram.inference.embed.local import english_encoder
 from engram.runtime.engine import Engine
 from engram.runtime.tombstones import Tombstones
+from engram.settings import Settings
 from engram.storage.lance import where
+from engram.storage.ledger.ledger import Ledger
 from engram.understanding.corrections import CORRECTION, without_outdated_lines
 
 _THREADS_PER_QUERY = 50
@@ -31,10 +33,10 @@ class Plan:
     batches: list[Relearn] = field(default_factory=list)
 
 
-def check_possible(engine: Engine) -> None:
-    if not engine.settings.runs("relearn"):
+def check_possible(ledger: Ledger, settings: Settings) -> None:
+    if not settings.runs("relearn"):
         raise BadInput("The relearn hook is disabled. Run `engram hooks enable relearn` first.")
-    if engine.ledger.work.waiting_by_hook().get("relearn"):
+    if ledger.work.waiting_by_hook().get("relearn"):
         raise BadInput("An earlier relearning is still being applied. `engram status` shows its progress.")
 
 

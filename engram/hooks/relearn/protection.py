@@ -1,17 +1,17 @@
-"""Which facts the user has had a hand in. Relearning leaves those as they are."""
+"""Which facts the user wrote or decided on. Relearning leaves those as they are."""
 
 from collections.abc import Sequence
 
 from engram.domain.record import REFLECTION, Record
-from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.storage.lance.table import id_filters
+from engram.storage.ledger.ledger import Ledger
 from engram.text.terms import terms
 
 
-def users_own(engine: Engine, scope: str, facts: Sequence[Record]) -> set[str]:
+def users_own(memories: Memories, ledger: Ledger, scope: str, facts: Sequence[Record]) -> set[str]:
     """The ids of those that the user stored, wrote in a file, edited or decided on in a conflict."""
-    memories = engine.memories
     cited = id_filters(key for fact in facts for key in fact.evidence)
     messages = {key for some in cited for key in memories.ids(where.all_of(some, where.EPISODES))}
     # Storing what is known already adds evidence that is no message.
@@ -21,7 +21,7 @@ def users_own(engine: Engine, scope: str, facts: Sequence[Record]) -> set[str]:
         if fact.source_kind != "conversation"
         or not (messages.issuperset(fact.evidence) or fact.is_summary or REFLECTION in fact.tags)
     }
-    own = stored | engine.ledger.conflicts.resolved_facts(scope)
+    own = stored | ledger.conflicts.resolved_facts(scope)
     edits = where.any_of(where.equals(source_kind="api"), where.one_of("id", own))
     rows = memories.columns(["supersedes"], where.all_of(where.equals(scope=scope), where.FACTS, edits))
     edited = {key for keys in rows["supersedes"].to_pylist() for key in keys}

@@ -11,7 +11,7 @@ from engram.domain.payloads import Capture, LearnCorrection, Observe, Summarize
 from engram.domain.record import Record
 from engram.hooks.capture import plan_turn
 from engram.hooks.learn_correction import Learner
-from engram.hooks.observe import Stretch, observe_stretch
+from engram.hooks.observe import Window, observe_window
 from engram.hooks.summarize_session import read_conversation, summarize_conversation
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
@@ -86,8 +86,8 @@ def read_again(engine: Engine, episodes: Sequence[Record], drawn: FactsByMessage
 
     turn = Capture(episodes=[episode.model_copy() for episode in episodes])
     learn(plan_turn(models, turn, {(e.thread, e.seq): e for e in episodes}, embed=False).follow_on)
-    for stretch in _stretches(engine, period, episodes, list(reading.facts)):
-        outcome = observe_stretch(models, stretch)
+    for window in _windows(engine, period, episodes, list(reading.facts)):
+        outcome = observe_window(models, window)
         reading.facts += outcome.add
         learn(outcome.follow_on)
         reading.task = next((note for note in outcome.notes if note.kind == "current_task"), reading.task)
@@ -96,9 +96,9 @@ def read_again(engine: Engine, episodes: Sequence[Record], drawn: FactsByMessage
     return reading
 
 
-def _stretches(
+def _windows(
     engine: Engine, period: Period, episodes: Sequence[Record], corrections: list[Record]
-) -> Iterator[Stretch]:
+) -> Iterator[Window]:
     """Cut as the observer cuts them, since what is kept depends on the messages around it."""
     settings = engine.settings.observer
     lines = [episode for episode in episodes if OVERFLOW not in episode.tags]
@@ -110,7 +110,7 @@ def _stretches(
     ends = [seq - 1 for seq in starts[settings.every_n_turns :: settings.every_n_turns]] + [episodes[-1].seq]
     for after, through in zip([0, *ends], ends, strict=False):
         seen = [line for line in lines if min(after, through - settings.messages) < line.seq <= through]
-        yield Stretch(
+        yield Window(
             period, Observe(period=period.id, after=after, through=through), seen, through, corrections
         )
 

@@ -1,4 +1,4 @@
-"""What `engram relearn` is told by the service. The command imports this, so it is light."""
+"""The service's answers to `engram relearn`. The command imports this, so it is light."""
 
 from typing import Literal
 

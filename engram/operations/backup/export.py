@@ -11,11 +11,15 @@ from typing import IO
 from pydantic import JsonValue
 
 from engram.base import clock
+from engram.base.home import Home
 from engram.forgetting.journal import finish_forgetting
 from engram.operations.backup.form import FORMAT, LEDGER_TABLES, VERSION, Contents, line
 from engram.operations.backup.reader import EVENT
 from engram.operations.backup.restore import undo_unfinished_import
 from engram.runtime.engine import Engine
+from engram.storage.lance.memories import Memories
+from engram.storage.lance.notes import Notes
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.spool import waiting
 
 LOCAL_MARKS = ("embedder",)
@@ -35,10 +39,10 @@ def snapshot(engine: Engine) -> tuple[IO[bytes], Contents]:
             now, release = clock.now().isoformat(), version("engram-flows")
             file.write(line("header", {"format": FORMAT, "version": VERSION, "at": now, "engram": release}))
             # In the order in which text travels, so that what moves on meanwhile is met again.
-            _write(file, _spooled(engine), counts)
+            _write(file, _spooled(engine.home), counts)
             with engine.ledger.transaction():
-                _write(file, _ledger(engine), counts)
-            _write(file, _stored(engine), counts)
+                _write(file, _ledger(engine.ledger), counts)
+            _write(file, _stored(engine.memories, engine.notes), counts)
         file.write(line("end", {"counts": dict(counts)}))
         file.seek(0)
     except BaseException:
@@ -54,8 +58,8 @@ def _write(file: IO[bytes], entries: Entries, counts: Counter[str]) -> None:
             counts[kind] += 1
 
 
-def _spooled(engine: Engine) -> Entries:
-    for path in waiting(engine.home):
+def _spooled(home: Home) -> Entries:
+    for path in waiting(home):
         try:
             event = json.loads(path.read_bytes())
             EVENT.validate_python(event)
@@ -64,15 +68,15 @@ def _spooled(engine: Engine) -> Entries:
         yield "event", event
 
 
-def _ledger(engine: Engine) -> Entries:
+def _ledger(ledger: Ledger) -> Entries:
     for kind, table in LEDGER_TABLES.items():
-        for row in engine.ledger.db.each(f"SELECT * FROM {table}"):
+        for row in ledger.db.each(f"SELECT * FROM {table}"):
             if not (kind == "mark" and row["key"] in LOCAL_MARKS):
                 yield kind, dict(row)
 
 
-def _stored(engine: Engine) -> Entries:
-    for rows in engine.memories.batches(["kind", "packed"], None):
+def _stored(memories: Memories, notes: Notes) -> Entries:
+    for rows in memories.batches(["kind", "packed"], None):
         yield from ((row["kind"], json.loads(row["packed"])) for row in rows)
-    for note in engine.notes.select(None):
+    for note in notes.select(None):
         yield "note", note.model_dump(mode="json")

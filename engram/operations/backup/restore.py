@@ -15,6 +15,8 @@ from engram.operations.backup.reader import Row, check_export, read_export
 from engram.runtime.engine import Engine
 from engram.runtime.vectors import enrich_work
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.spool import spool_event
 
 IMPORT_MARK = "unfinished-import"
@@ -33,8 +35,8 @@ def restore(engine: Engine, path: Path) -> Contents:
             ids = _fill_store(engine, path)
             with engine.ledger.transaction():
                 _refuse_used(engine, stored_too=False)  # A host may have reported a turn meanwhile.
-                events = _fill_ledger(engine, path)
-                _count_facts(engine)
+                events = _fill_ledger(engine.ledger, path)
+                _count_facts(engine.memories, engine.ledger)
                 for work in enrich_work(ids, bulk=True, vectors_only=True):
                     engine.queue(work)
                 engine.ledger.marks.delete(IMPORT_MARK)
@@ -49,11 +51,11 @@ def restore(engine: Engine, path: Path) -> Contents:
     return contents
 
 
-def _count_facts(engine: Engine) -> None:
-    """So that the analytics agree with the store."""
-    facts = engine.memories.columns(["type", "source_kind"], where.FACTS).to_pylist()
+def _count_facts(memories: Memories, ledger: Ledger) -> None:
+    """Report the imported facts to the analytics, so that they agree with the store."""
+    facts = memories.columns(["type", "source_kind"], where.FACTS).to_pylist()
     for (fact_type, source), count in Counter((fact["type"], fact["source_kind"]) for fact in facts).items():
-        engine.ledger.activity.add("fact_changes", op="added", type=fact_type, source=source, facts=count)
+        ledger.activity.add("fact_changes", op="added", type=fact_type, source=source, facts=count)
 
 
 def undo_unfinished_import(engine: Engine) -> None:
@@ -104,9 +106,9 @@ def _fill_store(engine: Engine, path: Path) -> list[str]:
     return ids
 
 
-def _fill_ledger(engine: Engine, path: Path) -> list[Row]:
+def _fill_ledger(ledger: Ledger, path: Path) -> list[Row]:
     """Returns the events that were in the spool."""
-    db = engine.ledger.db
+    db = ledger.db
     for table in _REPLACED:
         db.run(f"DELETE FROM {table}")
     db.run("DELETE FROM work WHERE hook = 'session-start'")

@@ -12,6 +12,7 @@ from engram.domain.note import Note
 from engram.domain.outcome import Edit, Outcome
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE, Scope, scope_of
+from engram.domain.text_fields import text_fields
 from engram.runtime.engine import Engine
 from engram.runtime.tombstones.digests import Hasher, PhraseFinder
 from engram.runtime.tombstones.scrubber import Scrubber
@@ -21,6 +22,7 @@ from engram.text.sentences import Span
 
 ANYBODY = ""
 _SALT_MARK = "tombstone-salt"
+_EDITED_TEXT = text_fields(Edit)
 
 
 class Tombstone(NamedTuple):
@@ -55,15 +57,15 @@ def _stored_hasher(ledger: Ledger) -> Hasher | None:
     return Hasher(salt) if (salt := ledger.marks.get(_SALT_MARK)) else None
 
 
-def hasher_of(engine: Engine) -> Hasher:
-    with engine.ledger.transaction():
-        salt = engine.ledger.marks.get(_SALT_MARK) or secrets.token_hex(16)
-        engine.ledger.marks.set(_SALT_MARK, salt)
+def hasher_of(ledger: Ledger) -> Hasher:
+    with ledger.transaction():
+        salt = ledger.marks.get(_SALT_MARK) or secrets.token_hex(16)
+        ledger.marks.set(_SALT_MARK, salt)
     return Hasher(salt)
 
 
 def tombstones_of(hasher: Hasher, record: Record) -> list[Tombstone]:
-    """Those by which a replay of this very record is known."""
+    """The tombstones that recognise this record if it is sent again."""
     sources = [Tombstone("source", digest) for digest in _sources(hasher, record)]
     return [text_tombstone(hasher, _whole_text(record), record.sender or ANYBODY), *sources]
 
@@ -72,10 +74,10 @@ def text_tombstone(hasher: Hasher, text: str, sender: str) -> Tombstone:
     return Tombstone("text", _text_digest(hasher, text), sender)
 
 
-def save_tombstones(engine: Engine, scope: str, tombstones: Iterable[Tombstone], at: float) -> None:
+def save_tombstones(ledger: Ledger, scope: str, tombstones: Iterable[Tombstone], at: float) -> None:
     """New phrases take effect with `engine.drop_cache`."""
     rows = [(scope, *tombstone, at) for tombstone in tombstones]
-    engine.ledger.db.run_many("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?, ?)", rows)
+    ledger.db.run_many("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 class Tombstones:
@@ -158,17 +160,20 @@ class Tombstones:
         return kept_ones
 
     def _screen_edits(self, edits: list[Edit]) -> None:
-        worded = [edit for edit in edits if edit.text or edit.context or edit.tags or edit.entities]
+        worded = [edit for edit in edits if any(getattr(edit, name) for name in _EDITED_TEXT)]
         stored = self._admitted | self._engine.memories.get(edit.id for edit in worded)
         for edit in worded:
-            if (record := stored.get(edit.id)) is None:
-                edit.text = edit.context = edit.tags = edit.entities = None
-                continue
-            scope, known = record.scope, self._said_again(record.scope, [record])
-            edit.text = edit.text and (self._without(scope, edit.text, known) or None)
-            edit.context = edit.context and self._without(scope, edit.context, known)
-            edit.tags = edit.tags and [n for n in edit.tags if self._without(scope, n, known)]
-            edit.entities = edit.entities and [n for n in edit.entities if self._without(scope, n, known)]
+            for name in _EDITED_TEXT:
+                if value := getattr(edit, name):
+                    record = stored.get(edit.id)
+                    setattr(edit, name, record and self._screen_value(value, record))
+            edit.text = edit.text or None  # The stored text then stays.
+
+    def _screen_value(self, value: str | list[str], record: Record) -> str | list[str]:
+        known = self._said_again(record.scope, [record])
+        if isinstance(value, list):
+            return [item for item in value if self._without(record.scope, item, known)]
+        return self._without(record.scope, value, known)
 
     def _screen_note(self, note: Note, added: list[Record]) -> Note:
         # A child's task is a message in its own right, and a replayed spawn never gets this far.
@@ -178,7 +183,7 @@ class Tombstones:
         return note.model_copy(update={"text": self._without(note.scope, note.text, known)})
 
     def _said_again(self, scope: str, records: Iterable[Record]) -> set[str]:
-        """The forgotten phrases that these records hold by right, and that may be quoted from them."""
+        """Forgotten phrases that the user has said again in these records, and that may be quoted again."""
         return {digest for record in records for digest, _ in self._find(scope, record.text)}
 
     def _without(self, scope: str, text: str, known: Collection[str]) -> str:
@@ -232,7 +237,7 @@ class Tombstones:
         """A child's scope follows its user's or group's, and the owner's those of the owner's ids."""
         engine, names = self._engine, {scope}
         if Scope(scope).is_task:
-            names |= {s.realm for s in engine.ledger.sessions.named(Scope(scope).name) if s.is_child}
+            names |= {s.root_scope for s in engine.ledger.sessions.named(Scope(scope).name) if s.is_child}
         if OWNER_SCOPE in map(engine.scope, names):
             names |= {OWNER_SCOPE, *(scope_of(sender) for sender in engine.settings.owner.ids)}
         sql = "SELECT 1 FROM tombstones WHERE scope = ? LIMIT 1"

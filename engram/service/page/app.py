@@ -122,46 +122,52 @@ def memories(
         found=found,
         after=after,
         asked=asked,
-        scopes=lookups.scopes(engine),
+        scopes=lookups.scopes(engine.memories),
         status=status,
     )
 
 
 @_signed_in.get("/facts")
 def facts_of_run(request: Request, engine: TheEngine, run: str) -> Response:
-    return _render(request, "run.html", found=lookups.facts_of_run(engine, run), run=run)
+    return _render(
+        request, "run.html", found=lookups.facts_of_run(engine.memories, engine.ledger, run), run=run
+    )
 
 
 @_signed_in.get("/memories/{memory_id}")
 def memory(request: Request, engine: TheEngine, memory_id: str) -> Response:
-    return _render(request, "memory.html", story=lookups.story_of(engine, memory_id))
+    return _render(request, "memory.html", story=lookups.story_of(engine.memories, memory_id))
 
 
 @_signed_in.post("/memories/{memory_id}/correct")
 def correct(
     engine: TheEngine, memory_id: str, text: Annotated[str, Form(max_length=limits.FACT_CHARS)]
 ) -> Response:
-    place = lookups.place_for(engine, lookups.record_of(engine, memory_id))
-    return RedirectResponse(f"/ui/memories/{rewrite_fact(engine, place, memory_id, text)}", 303)
+    caller = lookups.caller_for(engine, lookups.record_of(engine.memories, memory_id))
+    return RedirectResponse(f"/ui/memories/{rewrite_fact(engine, caller, memory_id, text)}", 303)
 
 
 @_signed_in.get("/memories/{memory_id}/forget")
 def ask_to_forget(request: Request, engine: TheEngine, memory_id: str) -> Response:
-    place = lookups.place_for(engine, lookups.record_of(engine, memory_id))
-    return _render(request, "forget.html", preview=preview(engine, place, ForgetRequest(ids=[memory_id])))
+    caller = lookups.caller_for(engine, lookups.record_of(engine.memories, memory_id))
+    return _render(request, "forget.html", preview=preview(engine, caller, ForgetRequest(ids=[memory_id])))
 
 
 @_signed_in.post("/memories/{memory_id}/forget")
 def forget_memory(request: Request, engine: TheEngine, memory_id: str) -> Response:
-    place = lookups.place_for(engine, lookups.record_of(engine, memory_id))
-    return _render(request, "forgotten.html", forgotten=forget(engine, place, ForgetRequest(ids=[memory_id])))
+    caller = lookups.caller_for(engine, lookups.record_of(engine.memories, memory_id))
+    return _render(
+        request, "forgotten.html", forgotten=forget(engine, caller, ForgetRequest(ids=[memory_id]))
+    )
 
 
 @_signed_in.get("/conflicts")
 def conflicts(request: Request, engine: TheEngine) -> Response:
     scopes = dict.fromkeys(conflict.scope for conflict in engine.ledger.conflicts.all_open())
     return _render(
-        request, "conflicts.html", conflicts=[c for scope in scopes for c in open_conflicts(engine, scope)]
+        request,
+        "conflicts.html",
+        conflicts=[c for scope in scopes for c in open_conflicts(engine.memories, engine.ledger, scope)],
     )
 
 
@@ -172,13 +178,18 @@ def resolve_conflict(
     conflict = engine.ledger.conflicts.get(conflict_id)
     if conflict is None:
         raise NotFound("There is no such conflict. Reload the list.")
-    resolve(engine, lookups.place_for(engine, lookups.record_of(engine, conflict.new)), conflict_id, keep)
+    resolve(
+        engine,
+        lookups.caller_for(engine, lookups.record_of(engine.memories, conflict.new)),
+        conflict_id,
+        keep,
+    )
     return RedirectResponse("/ui/conflicts", 303)
 
 
 @_signed_in.get("/sessions")
 def sessions(request: Request, engine: TheEngine) -> Response:
-    return _render(request, "sessions.html", periods=lookups.periods(engine))
+    return _render(request, "sessions.html", periods=lookups.periods(engine.ledger))
 
 
 @_signed_in.get("/sessions/{period_id}")

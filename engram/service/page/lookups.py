@@ -8,9 +8,11 @@ from engram.domain.scope import OWNER_SCOPE, Scope
 from engram.model import Session
 from engram.model.requests import FactQuery
 from engram.model.session import OWNER
+from engram.runtime.callers import Caller, locate
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place, locate
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import Period, SessionRow
 
 _SHOWN = 200
@@ -27,8 +29,8 @@ class Story:
     derived: list[Record]
 
 
-def scopes(engine: Engine) -> list[str]:
-    stored = engine.memories.columns(["scope"], None)["scope"].unique().to_pylist()
+def scopes(memories: Memories) -> list[str]:
+    stored = memories.columns(["scope"], None)["scope"].unique().to_pylist()
     return [
         OWNER_SCOPE,
         *sorted(scope for scope in stored if scope != OWNER_SCOPE and not Scope(scope).is_task),
@@ -41,23 +43,21 @@ def query_in(scope: str, **filters: str | None) -> FactQuery:
     return FactQuery.model_validate(fields | {key: value for key, value in filters.items() if value})
 
 
-def record_of(engine: Engine, memory_id: str) -> Record:
-    if record := engine.memories.get([memory_id]).get(memory_id):
+def record_of(memories: Memories, memory_id: str) -> Record:
+    if record := memories.get([memory_id]).get(memory_id):
         return record
     raise NotFound("There is no such memory: it may have been forgotten or merged. Search for it instead.")
 
 
-def story_of(engine: Engine, memory_id: str) -> Story:
-    record = record_of(engine, memory_id)
+def story_of(memories: Memories, memory_id: str) -> Story:
+    record = record_of(memories, memory_id)
 
     def pointing_here(column: str) -> list[Record]:
         beside = where.all_of(where.equals(scope=record.scope), where.has_any(column, [record.id]))
-        return engine.memories.select(beside, _SHOWN)
+        return memories.select(beside, _SHOWN)
 
     def in_order(ids: list[str]) -> list[Record]:
-        return sorted(
-            engine.memories.get(ids[-_SHOWN:]).values(), key=lambda other: (other.said_at, other.seq)
-        )
+        return sorted(memories.get(ids[-_SHOWN:]).values(), key=lambda other: (other.said_at, other.seq))
 
     return Story(
         record,
@@ -68,17 +68,17 @@ def story_of(engine: Engine, memory_id: str) -> Story:
     )
 
 
-def facts_of_run(engine: Engine, run: str) -> list[Record]:
-    return list(engine.memories.get(engine.ledger.changes.ids_of_run(run)[:_SHOWN]).values())
+def facts_of_run(memories: Memories, ledger: Ledger, run: str) -> list[Record]:
+    return list(memories.get(ledger.changes.ids_of_run(run)[:_SHOWN]).values())
 
 
-def periods(engine: Engine) -> list[tuple[Period, SessionRow]]:
-    sessions = engine.ledger.sessions
+def periods(ledger: Ledger) -> list[tuple[Period, SessionRow]]:
+    sessions = ledger.sessions
     return [(period, sessions.get(period.session)) for period in sessions.latest_periods(_SHOWN)]
 
 
-def place_for(engine: Engine, record: Record) -> Place:
-    """Where somebody stands who may change `record`."""
+def caller_for(engine: Engine, record: Record) -> Caller:
+    """A caller who is allowed to change `record`."""
     kind, name = record.scope.kind, record.scope.name
     if kind == "task":
         return locate(engine, Session(id=name))

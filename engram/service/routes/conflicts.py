@@ -9,7 +9,7 @@ from engram.model import Conflict
 from engram.model.answers import Results
 from engram.model.requests import ResolveRequest, ScopeQuery
 from engram.operations.conflicts import open_conflicts, resolve
-from engram.runtime.places import locate
+from engram.runtime.callers import locate
 from engram.service.status import TheEngine
 
 router = APIRouter(prefix="/v1")
@@ -18,7 +18,9 @@ router = APIRouter(prefix="/v1")
 @router.get("/conflicts")
 def list_conflicts(engine: TheEngine, query: Annotated[ScopeQuery, Query()]) -> Results[Conflict]:
     """A user's or group's open conflicts, oldest first."""
-    return Results[Conflict](results=open_conflicts(engine, scope_of(engine.user(query.user), query.group)))
+    return Results[Conflict](
+        results=open_conflicts(engine.memories, engine.ledger, scope_of(engine.user(query.user), query.group))
+    )
 
 
 @router.post("/conflicts/{id}/resolve")

@@ -6,7 +6,7 @@ from engram.forgetting.forget import forget, preview
 from engram.forgetting.preview import Preview
 from engram.model import Forgotten
 from engram.model.requests import ForgetRequest
-from engram.runtime.places import locate
+from engram.runtime.callers import locate
 from engram.service.status import TheEngine
 
 router = APIRouter()

@@ -15,7 +15,7 @@ from engram.model.requests import ContextRequest, FactQuery, RecallRequest, Reme
 from engram.operations import listing
 from engram.operations.intake import accept
 from engram.operations.remember import remember
-from engram.runtime.places import locate, locate_to_read
+from engram.runtime.callers import locate, locate_to_read
 from engram.runtime.search import recall
 from engram.service.status import TheEngine
 
@@ -45,8 +45,8 @@ async def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[
     """Facts and messages, best first."""
 
     def find() -> list[Memory]:
-        place = locate_to_read(engine, request.session)
-        return recall(engine, place, request.query, request.limit, request.kinds, history=request.history)
+        caller = locate_to_read(engine, request.session)
+        return recall(engine, caller, request.query, request.limit, request.kinds, history=request.history)
 
     return Results[Memory](results=await run_in_threadpool(find))
 
@@ -54,7 +54,7 @@ async def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[
 @router.post("/facts")
 def store_fact(engine: TheEngine, request: RememberRequest) -> Memory:
     """Store one statement as the user's own words."""
-    return remember(engine, locate(engine, request.session), request.text, request.type, request.tags)
+    return remember(engine, locate(engine, request.session), **request.model_dump(exclude={"session"}))
 
 
 @router.get("/facts")

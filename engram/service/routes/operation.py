@@ -51,5 +51,5 @@ def switch_hook(engine: TheEngine, hook: Hook, on: bool) -> dict[str, bool]:
 
 @router.post("/analytics/append", include_in_schema=False)
 def append_now(engine: TheEngine) -> None:
-    """So that a reader of the file sees the newest rows."""
+    """Write the waiting analytics rows, so that a reader of the file sees them."""
     append_analytics(engine)

@@ -25,7 +25,7 @@ class _Shown:
 @router.post("/plans")
 def make_plan(service: TheService) -> StreamingResponse:
     """A large home takes minutes to read, so the answer is lines of progress, and then the plan."""
-    check_possible(service.engine)
+    check_possible(service.engine.ledger, service.engine.settings)
     lines = (update.model_dump_json(exclude_defaults=True) + "\n" for update in _planning(service))
     return StreamingResponse(lines, media_type="application/jsonl")
 
@@ -45,7 +45,7 @@ def _planning(service: Service) -> Iterator[Update]:
 def apply_plan(service: TheService, plan_id: str) -> Applying:
     engine = service.engine
     with engine.writing:
-        check_possible(engine)
+        check_possible(engine.ledger, engine.settings)
         shown = engine.cache.of(_Shown)
         plan = shown.plan
         if plan is None or plan.id != plan_id:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from lancedb.query import MatchQuery
 
-from engram.domain.record import Episode, Fact, Record, fingerprint, unpack
+from engram.domain.record import Record, fingerprint, unpack
 from engram.domain.vectors import Vector
 from engram.storage.lance.candidates import CANDIDATE_COLUMNS, Candidates, Rarity, Sample
 from engram.storage.lance.digest import digest, keywords
@@ -42,18 +42,6 @@ class Memories(Table):
     def select(self, where: Where | None, limit: int | None = None) -> list[Record]:
         packed = self.columns(["packed"], where, limit)["packed"].to_pylist()
         return [unpack(row) for row in packed]
-
-    def facts(self, where: Where | None) -> list[Fact]:
-        return [record for record in self.select(where) if isinstance(record, Fact)]
-
-    def episodes(self, where: Where | None) -> list[Episode]:
-        return [record for record in self.select(where) if isinstance(record, Episode)]
-
-    def get_facts(self, ids: Iterable[str], where: Where | None = None) -> dict[str, Fact]:
-        return {key: found for key, found in self.get(ids, where).items() if isinstance(found, Fact)}
-
-    def get_episodes(self, ids: Iterable[str], where: Where | None = None) -> dict[str, Episode]:
-        return {key: found for key, found in self.get(ids, where).items() if isinstance(found, Episode)}
 
     def get(self, ids: Iterable[str], where: Where | None = None) -> dict[str, Record]:
         return {found.id: found for some in id_filters(ids) for found in self.select(all_of(some, where))}

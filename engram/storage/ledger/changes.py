@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple
 from engram.model import Change
 from engram.storage.ledger.connection import Connection
 
-Tells = Literal["news", "stale"]
+Effect = Literal["news", "stale"]
 """What a change means to a stable block built before it: something to add in `recalled`, or a rebuild."""
 
 
 class NewChange(NamedTuple):
     op: Literal["added", "updated", "superseded", "removed", "forgotten"]
     id: str
-    tells: Tells | None = None
+    effect: Effect | None = None
 
 
 class ChangeFeed:
@@ -31,8 +31,8 @@ class ChangeFeed:
         rows = self._db.rows("SELECT seq, op, id FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit)
         return [Change(**row) for row in rows]
 
-    def ids_since(self, seq: int, tells: Tells) -> set[str]:
-        return set(self._db.column("SELECT id FROM changes WHERE tells = ? AND seq > ?", tells, seq))
+    def ids_since(self, seq: int, effect: Effect) -> set[str]:
+        return set(self._db.column("SELECT id FROM changes WHERE tells = ? AND seq > ?", effect, seq))
 
     def ids_of_run(self, run: str) -> list[str]:
         return self._db.column("SELECT DISTINCT id FROM changes WHERE run = ?", run)

@@ -15,7 +15,7 @@ class ConflictRow:
     new: str
     opened_at: float
     kept: str | None
-    """`old`, `new` or `both`; `moot` when one of the facts went away; None while it is open."""
+    """`old`, `new` or `both`; `moot` when a fact was superseded or removed; None while it is open."""
     asked: int
     asked_in: str | None
 

@@ -1,4 +1,4 @@
-"""Sessions, their periods, and what each period was told."""
+"""Sessions, their periods, and which memories were injected into each."""
 
 import json
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ class SessionRow:
     """Our own id for it. The host's `id` is neither unique nor safe to show."""
     id: str
     agent: str
-    realm: str
-    """The user's or group's scope that it belongs to, also when it is a child."""
+    root_scope: str
+    """The user's or group's scope that it belongs to, also when it is a child. The column is `realm`."""
     user: str
     project: str | None
     is_child: bool
@@ -41,12 +41,12 @@ class Period:
     """Messages up to this one have been handed to some work to observe."""
     stable_seq: int | None = None
     """The change feed's position when its stable block was built. None: it is to be built."""
-    awaits: str = "[]"
-    """A JSON list of the summaries and handoffs for which messages stood in."""
+    unfinished: str = "[]"
+    """A JSON list of the summaries and handoffs that its stable block lacks. The column is `awaits`."""
 
 
 @dataclass(frozen=True)
-class Told:
+class Injection:
     at: float
     block: str
     ids: list[str]
@@ -63,8 +63,8 @@ class Sessions:
         rows = self._db.rows("SELECT * FROM sessions WHERE id = ? ORDER BY rowid", host_id)
         return [SessionRow(*row) for row in rows]
 
-    def children_in(self, realm: str) -> list[SessionRow]:
-        rows = self._db.rows("SELECT * FROM sessions WHERE realm = ? AND is_child", realm)
+    def children_in(self, root_scope: str) -> list[SessionRow]:
+        rows = self._db.rows("SELECT * FROM sessions WHERE realm = ? AND is_child", root_scope)
         return [SessionRow(*row) for row in rows]
 
     def add(self, session: SessionRow) -> None:
@@ -108,19 +108,19 @@ class Sessions:
     def set_stable(self, period_id: str, seq: int) -> None:
         self._db.run("UPDATE periods SET stable_seq = ? WHERE id = ?", seq, period_id)
 
-    def set_awaits(self, period_id: str, awaits: Sequence[str]) -> None:
-        self._db.run("UPDATE periods SET awaits = ? WHERE id = ?", json.dumps(awaits), period_id)
+    def set_unfinished(self, period_id: str, unfinished: Sequence[str]) -> None:
+        self._db.run("UPDATE periods SET awaits = ? WHERE id = ?", json.dumps(unfinished), period_id)
 
-    def record_told(self, period_id: str, block: str, ids: Sequence[str]) -> None:
+    def record_injection(self, period_id: str, block: str, ids: Sequence[str]) -> None:
         self._db.run(
             "INSERT INTO told VALUES (?, ?, ?, ?)", period_id, clock.timestamp(), block, json.dumps(ids)
         )
 
-    def told(self, period_id: str) -> list[Told]:
+    def injections(self, period_id: str) -> list[Injection]:
         rows = self._db.rows("SELECT at, block, ids FROM told WHERE period = ? ORDER BY rowid", period_id)
-        return [Told(at, block, json.loads(ids)) for at, block, ids in rows]
+        return [Injection(at, block, json.loads(ids)) for at, block, ids in rows]
 
-    def drop_told_before(self, moment: float) -> None:
+    def drop_injections_before(self, moment: float) -> None:
         self._db.run("DELETE FROM told WHERE at < ?", moment)
 
     def _periods(self, where: str, *values: object) -> list[Period]:

@@ -9,8 +9,8 @@ from engram.base.hook_names import Hook
 from engram.context.render import Item, item_of
 from engram.domain.record import Record
 from engram.model.requests import ContextRequest
+from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.places import Place
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip_middle
@@ -30,15 +30,15 @@ _PARTS: dict[Hook, where.Where] = {
 
 
 @dataclass
-class Asking:
+class ContextQuery:
     engine: Engine
     request: ContextRequest
-    place: Place
+    caller: Caller
     period: Period
 
     @cached_property
     def message(self) -> str:
-        """What is about to be answered."""
+        """The user's message that the agent is about to answer."""
         said = [message.content for message in self.request.recent[-1:] if message.role == "user"]
         return clip_middle(strip_wrappers(self.request.query or "".join(said)).strip(), _QUERY_CHARS)
 
@@ -47,10 +47,10 @@ class Asking:
         unwanted = [part for hook, part in _PARTS.items() if not self.engine.settings.runs(hook)]
         if loaded := self._loaded_records():
             unwanted.append(where.one_of("record", loaded))
-        return where.all_of(self.place.viewer.injectable(), where.CURRENT, *map(where.negate, unwanted))
+        return where.all_of(self.caller.viewer.injectable(), where.CURRENT, *map(where.negate, unwanted))
 
-    def weightiest(self, condition: where.Where, limit: int) -> list[Record]:
-        """By importance as it stands after decay."""
+    def most_important(self, condition: where.Where, limit: int) -> list[Record]:
+        """The facts of the highest importance, after decay."""
         some = self.engine.memories.top(
             where.all_of(self.injectable, condition), ["importance", "said_at"], limit * 5
         )
@@ -62,7 +62,7 @@ class Asking:
         )
 
     def failures(self, tools: Sequence[str] | None, limit: int) -> list[Record]:
-        """The newest. A store may still hold lookups that found nothing, which are none."""
+        """The newest tool failures, without the lookups that merely found nothing."""
         of_tools = None if tools is None else where.has_any("tags", tools)
         found = self.newest(where.all_of(where.equals(type="error"), of_tools), limit * 5)
         return [fact for fact in found if not tells_of_empty_lookup(fact)][:limit]
@@ -71,15 +71,15 @@ class Asking:
         return [self.item(record) for record in records]
 
     def item(self, record: Record, question: Record | None = None) -> Item:
-        return item_of(record, self.engine.zone, self.place.project, question)
+        return item_of(record, self.engine.zone, self.caller.project, question)
 
     def host_loaded(self, name: str) -> bool:
         """Whether the host puts this workspace file into the prompt itself."""
-        workspace = self.engine.settings.agent(self.place.agent).workspace or Path()
+        workspace = self.engine.settings.agent(self.caller.agent).workspace or Path()
         return any(workspace / loaded == workspace / name for loaded in self.request.already_loaded)
 
     def _loaded_records(self) -> list[str]:
-        if not self.request.already_loaded or self.engine.settings.agent(self.place.agent).workspace is None:
+        if not self.request.already_loaded or self.engine.settings.agent(self.caller.agent).workspace is None:
             return []
         files = self.engine.ledger.marks.starting_with("file:")
         return [key.removeprefix("file:") for key, path in files.items() if self.host_loaded(path)]

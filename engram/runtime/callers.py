@@ -1,4 +1,4 @@
-"""From what a caller says about a session to where it reads and writes."""
+"""Resolving the session that a request names to the scopes that it may read and write."""
 
 from dataclasses import dataclass, replace
 
@@ -8,11 +8,14 @@ from engram.model import Session
 from engram.runtime.engine import Engine
 from engram.runtime.failures import unless_disk_fails
 from engram.storage.access import Viewer
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import SessionRow
 
 
 @dataclass(frozen=True)
-class Place:
+class Caller:
+    """A registered session, with its access."""
+
     session: SessionRow
     scope: str
     """Where it writes."""
@@ -31,77 +34,80 @@ class Place:
         return self.viewer.project
 
 
-def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> Place:
+def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> Caller:
     """Registers the session when it is new. No session means the owner, outside any conversation."""
     claim = claim or Session(id="api")
     user = engine.user(claim.user)
-    realm = scope_of(user, claim.group)
+    root_scope = scope_of(user, claim.group)
     sessions = engine.ledger.sessions
     with engine.ledger.transaction():
         known = sessions.named(claim.id)
-        own = next((s for s in known if not s.is_child and (s.realm, s.agent) == (realm, claim.agent)), None)
+        own = next(
+            (s for s in known if not s.is_child and (s.root_scope, s.agent) == (root_scope, claim.agent)),
+            None,
+        )
         child = next((s for s in known if s.is_child), None)
         if child is None and (as_child or claim.parent is not None):
-            child = _new_child(engine, claim, realm, user)
+            child = _new_child(engine.ledger, claim, root_scope, user)
         # A sender's own session is not taken over by somebody else's child that has the same id.
-        if child and not (own and child.realm != realm and claim.parent is None and not as_child):
-            place = place_of(engine, child)
+        if child and not (own and child.root_scope != root_scope and claim.parent is None and not as_child):
+            caller = caller_of(engine, child)
             # Naming the owner is what leaving `user` out looks like; naming a stranger earns no reads.
-            stranger = realm not in (child.realm, OWNER_SCOPE)
-            return replace(place, viewer=replace(place.viewer, scopes=())) if stranger else place
+            stranger = root_scope not in (child.root_scope, OWNER_SCOPE)
+            return replace(caller, viewer=replace(caller.viewer, scopes=())) if stranger else caller
         if own is None:
             own = SessionRow(
-                random_id(), claim.id, claim.agent, realm, user, claim.project, False, None, None
+                random_id(), claim.id, claim.agent, root_scope, user, claim.project, False, None, None
             )
             sessions.add(own)
         elif claim.project not in (None, own.project):
             own.project = claim.project
             sessions.set_project(own.key, claim.project or "")
-    return place_of(engine, replace(own, user=user))
+    return caller_of(engine, replace(own, user=user))
 
 
-def locate_to_read(engine: Engine, claim: Session | None) -> Place:
-    """On a full disk, a new session is placed all the same, and registered by a later request."""
-    with unless_disk_fails(engine), engine.ledger.transaction():
-        place = locate(engine, claim)
-    return place  # noqa: RET504 - it is the commit that fails, so a return in the block would be lost.
+def locate_to_read(engine: Engine, claim: Session | None) -> Caller:
+    """On a full disk, a new session is resolved all the same, and registered by a later request."""
+    with unless_disk_fails(engine.problems), engine.ledger.transaction():
+        caller = locate(engine, claim)
+    return caller  # noqa: RET504 - it is the commit that fails, so a return in the block would be lost.
 
 
-def place_of(engine: Engine, session: SessionRow) -> Place:
-    line = lineage(engine, session)
-    scopes = tuple(task_scope(member.id) if member.is_child else member.realm for member in line)
+def caller_of(engine: Engine, session: SessionRow) -> Caller:
+    line = lineage(engine.ledger, session)
+    scopes = tuple(task_scope(member.id) if member.is_child else member.root_scope for member in line)
     viewer = engine.viewer(scopes[0], session.agent, session.project)
-    return Place(
+    return Caller(
         session, scopes[0], replace(viewer, scopes=scopes, user=session.user, reads_as=line[-1].agent)
     )
 
 
-def lineage(engine: Engine, session: SessionRow) -> list[SessionRow]:
+def lineage(ledger: Ledger, session: SessionRow) -> list[SessionRow]:
     """The session, its parent, and so on. A parent is always registered first, so there are no loops."""
     line = [session]
     while line[-1].parent is not None:
-        line.append(engine.ledger.sessions.get(line[-1].parent))
+        line.append(ledger.sessions.get(line[-1].parent))
     return line
 
 
-def _new_child(engine: Engine, claim: Session, realm: str, user: str) -> SessionRow:
-    named = engine.ledger.sessions.named(claim.parent) if claim.parent else []
-    parents = [session for session in named if session.realm == realm]
+def _new_child(ledger: Ledger, claim: Session, root_scope: str, user: str) -> SessionRow:
+    named = ledger.sessions.named(claim.parent) if claim.parent else []
+    parents = [session for session in named if session.root_scope == root_scope]
     if not parents and len(named) == 1 and not claim.model_fields_set & {"user", "group"}:
-        parents, realm, user = named, named[0].realm, named[0].user
+        parents, root_scope, user = named, named[0].root_scope, named[0].user
     parent = max(parents, key=lambda session: (session.is_child, session.agent == claim.agent), default=None)
     child = SessionRow(
         key=random_id(),
         id=claim.id,
         agent=claim.agent,
-        realm=realm,
+        root_scope=root_scope,
         user=parent.user if parent and parent.is_child else user,
         project=parent.project if parent else None,
         is_child=True,
         parent=parent.key if parent else None,
         handoff=None,
     )
-    engine.ledger.sessions.add(child)
+    ledger.sessions.add(child)
     return child
 
 

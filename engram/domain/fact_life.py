@@ -1,0 +1,113 @@
+"""The rules of a fact's life. `pipeline.staging` loads the records and applies these to them.
+
+                 ┌── repeated: counted, and more important
+                 ▼
+    stored ──▶ active ◀───── resolved in its favour, or its rival went ─────┐
+                 │  └─────── contradicted ──────────────────────────▶ conflicting
+                 │ corrected, or its slot has a newer value                 │ resolved against it
+                 ▼                                                          │
+             superseded ◀───────────────────────────────────────────────────┘
+
+No fact expires: its `importance` fades, a superseded one stays as history, and only forgetting deletes one.
+Whether two different wordings agree or contradict is a question of language, which `understanding` answers.
+"""
+
+from collections.abc import Iterable, Sequence, Set
+
+from engram.domain.importance import strengthened
+from engram.domain.outcome import Edit
+from engram.domain.record import WITHDRAWN, Fact, Record
+from engram.domain.slots import covers
+from engram.text.grounding import invents, share_found
+
+SPOKEN = ("conversation", "api")
+"""The sources whose facts merge. A file's line follows its file instead."""
+_EVIDENCE_KEPT = 500
+
+
+# Repeating
+
+
+def repeats(fact: Fact, stored: Fact) -> bool:
+    """Whether `fact`, which has the wording of `stored`, is that fact said again."""
+    echo = (fact.origin, stored.origin) == ("agent", "user")
+    return (
+        fact.is_current
+        and stored.is_current
+        and not fact.is_summary
+        and fact.source_kind in SPOKEN
+        and stored.source_kind in SPOKEN
+        and (echo or (stored.origin == fact.origin and stored.same_person(fact)))
+        and (stored.type == "correction" or fact.type != "correction")
+        and stored.project in (None, fact.project)
+        and (stored.happened_on, stored.record) == (fact.happened_on, fact.record)
+    )
+
+
+def strengthen(fact: Record, repeat: Record) -> bool:
+    """Count `repeat` towards `fact`. False if it brings no new evidence, as in a replay."""
+    fresh = [key for key in repeat.evidence if key not in fact.evidence]
+    if not fresh:
+        return False
+    fact.evidence = [*fact.evidence, *fresh][-_EVIDENCE_KEPT:]
+    fact.tags = list(dict.fromkeys(fact.tags + repeat.tags))
+    if repeat.origin != "agent":  # An agent may only be repeating its prompt.
+        fact.count += repeat.count
+        fact.importance = strengthened(fact.importance)
+    fact.in_log = fact.in_log or (repeat.in_log and repeat.agent == fact.agent)
+    return True
+
+
+# Superseding
+
+
+def slot_loser(fact: Fact, rival: Fact, latest: Fact) -> Fact | None:
+    """Which of two facts with slots the other replaces, if any. `latest` is `fact`, or its latest repeat."""
+    same_message = not set(rival.evidence).isdisjoint(latest.evidence) and not fact.is_summary
+    if rival is fact or same_message or not (rival.is_current and rival.same_person(fact)):
+        return None
+    if rival.said_at <= latest.said_at:
+        return rival if covers(latest.slot, rival.slot) else None
+    return fact if fact is latest and covers(rival.slot, fact.slot) else None
+
+
+def can_correct(correction: Fact, fact: Fact) -> bool:
+    """Whether `correction`, if it denies `fact`, supersedes it. Facts may be extracted out of order."""
+    if correction is fact or WITHDRAWN in correction.tags or fact.origin == "external":
+        return False
+    if fact.is_summary:
+        return correction.is_current
+    return fact.said_at <= correction.said_at and not set(fact.evidence) <= set(correction.evidence)
+
+
+def lines_still_true(summary: Record, superseded: Sequence[Record]) -> list[str]:
+    """A summary's lines, without those that state a superseded fact. It cites the fact, or its message."""
+    cited = [fact.text for fact in superseded if {fact.id, *fact.evidence}.intersection(summary.evidence)]
+    return [
+        line
+        for line in summary.text.splitlines()
+        if not any(share_found(text, line) >= 0.7 and not invents(text, line) for text in cited)
+    ]
+
+
+# Conflicts, each a pair of ids. Both facts stay current until the user decides or one of them goes.
+
+
+def freed_by(gone: Set[str], conflicts: Sequence[tuple[str, str]]) -> set[str]:
+    """The facts that are in no conflict any more, once those in `gone` are superseded or removed."""
+    disputed = {key for pair in conflicts if gone.isdisjoint(pair) for key in pair}
+    return {key for pair in conflicts for key in pair if key not in gone} - disputed
+
+
+def keep_one(winner: Record, loser: Record) -> list[Edit]:
+    """Resolve a conflict in favour of `winner`, which `freed_by` then makes active."""
+    return [
+        Edit(id=loser.id, status="superseded"),
+        Edit(id=winner.id, importance=strengthened(winner.importance), also_supersedes=[loser.id]),
+    ]
+
+
+def keep_both(conflict: tuple[str, str], others: Iterable[tuple[str, str]]) -> list[Edit]:
+    """Resolve a conflict as none. A fact that is in one of the `others` stays conflicting."""
+    disputed = {key for pair in others for key in pair}
+    return [Edit(id=key, status="active") for key in conflict if key not in disputed]
