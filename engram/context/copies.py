@@ -1,4 +1,4 @@
-"""Exact copies of the blocks given to each session, for the memory page. No request waits for their saving."""
+"""Copies of the blocks given to each session, for the memory page. No request waits for their saving."""
 
 import time
 from collections.abc import Sequence

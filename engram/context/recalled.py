@@ -28,7 +28,7 @@ _PREFACE = "From your memory, for this message. Text in «» is quoted from outs
 _CANDIDATES = 24
 _OWN, _EXTERNAL, _FAILURES = 12, 3, 3
 _EXTERNAL_SHARE = 0.35
-_ASKINGS = 2
+_TIMES_ASKED = 2
 _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
 
@@ -37,18 +37,18 @@ def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) 
     """`stable` is as much of `block` as this request gets."""
     engine, period = query.engine, query.period
 
-    def is_told(record: Record) -> bool:
+    def is_injected(record: Record) -> bool:
         return _is_in(record, stable, block.note.evidence, query.caller.project)
 
     def unseen(records: list[Record]) -> list[Record]:
-        return [record for record in records if not is_told(record)]
+        return [record for record in records if not is_injected(record)]
 
     is_profile = where.all_of(query.injectable, where.equals(type="profile"))
     news = engine.memories.get(engine.ledger.changes.ids_since(block.seq, "news"), is_profile)
     unfinished = json.loads((engine.ledger.sessions.find_period(period.id) or period).unfinished)
     late = {key: sections for key in unfinished if (sections := arrived(query, key)) is not None}
     conflict, question = next(_questions(query), (None, Item("")))
-    relevant = _relevant(query, is_told)
+    relevant = _relevant(query, is_injected)
     sections = [
         Section(
             "Profile changes, which replace what you were told before", query.items(unseen([*news.values()]))
@@ -105,7 +105,7 @@ def _is_in(record: Record, stable: str, ids: Sequence[str], project: str | None)
     return any(f"- {place_label(record, project)}{voice}{words} (" in stable for voice in voices)
 
 
-def _relevant(query: ContextQuery, is_told: Callable[[Record], bool]) -> list[Record]:
+def _relevant(query: ContextQuery, is_injected: Callable[[Record], bool]) -> list[Record]:
     """The relevant memories, with each matching question replaced by its answer."""
     if not query.message:
         return []
@@ -117,7 +117,7 @@ def _relevant(query: ContextQuery, is_told: Callable[[Record], bool]) -> list[Re
     answers = answers_to(query.engine.memories, [r for r in records if _only_asks(r)], query.injectable)
     records = list({r.id: r for r in (answers.get(record.id, record) for record in records)}.values())
     records = [record for record in records if not (is_listing(record) or tells_of_empty_lookup(record))]
-    spoken_for = _spoken_for(query, records, is_told) | _with_former_name(query, records)
+    spoken_for = _spoken_for(query, records, is_injected) | _with_former_name(query, records)
     facts = [record for record in records if record.kind == "fact"]
 
     def adds_nothing(message: Record) -> bool:
@@ -156,7 +156,9 @@ def _is_summarised(question: Record, answer: Record, stable: str) -> bool:
     return any(listed_text(line) in words_of(question.text) for line in lines)
 
 
-def _spoken_for(query: ContextQuery, records: list[Record], is_told: Callable[[Record], bool]) -> set[str]:
+def _spoken_for(
+    query: ContextQuery, records: list[Record], is_injected: Callable[[Record], bool]
+) -> set[str]:
     """The messages that say something replaced since, or little beyond the facts injected anyway."""
     found = {record.id for record in records}
     episodes = [record for record in records if record.kind == "episode"]
@@ -164,7 +166,7 @@ def _spoken_for(query: ContextQuery, records: list[Record], is_told: Callable[[R
 
     def is_spoken_for(episode: Record) -> bool:
         its = [fact for fact in facts if episode.id in fact.evidence]
-        quotes = {fact.quote or fact.text for fact in its if fact.id in found or is_told(fact)}
+        quotes = {fact.quote or fact.text for fact in its if fact.id in found or is_injected(fact)}
         is_covered = sum(map(len, quotes)) >= _COVERS * len(episode.text)
         return is_covered or any(fact.status == "superseded" for fact in its)
 
@@ -216,7 +218,7 @@ def _questions(query: ContextQuery) -> Iterator[tuple[ConflictRow, Item]]:
     conflicts = [
         c
         for c in engine.ledger.conflicts.open_in(caller.scope)
-        if c.asked < _ASKINGS and c.asked_in != query.period.id
+        if c.asked < _TIMES_ASKED and c.asked_in != query.period.id
     ]
     live = where.all_of(caller.viewer.injectable(), where.CURRENT)
     facts = engine.memories.get((key for c in conflicts for key in (c.old, c.new)), live)

@@ -122,7 +122,7 @@ class Eraser:
     def _distance(self, statement: Statement, record: Record) -> Distance | None:
         """None where only the very words count: in the rest of what people said, and in outside sources."""
         if record.is_summary or (record.kind == "episode" and record.origin != "user"):
-            if record.role == "assistant" and record.seq - 1 in statement.places.get(record.thread, ()):
+            if record.role == "assistant" and record.seq - 1 in statement.positions.get(record.thread, ()):
                 return Distance.DERIVED if self.literal else Distance.REPLY
             return Distance.DERIVED if statement.is_near(record.thread, record.evidence) else self._far
         if self.literal:

@@ -144,15 +144,17 @@ def _plan_neighbours(plan: Plan, in_scope: ScopeRecords) -> None:
     """An episode's `context` holds a copy of the messages around it."""
     lost = {(record.thread, record.seq) for record in plan.losses() if record.kind == "episode"}
     threads = {thread for thread, _ in lost if thread}
-    by_place: dict[tuple[str | None, int], Record] = {}
+    by_position: dict[tuple[str | None, int], Record] = {}
     for some in id_filters(threads, "thread"):
         for episode in in_scope.select(where.all_of(some, where.EPISODES), lambda r: r.thread in threads):
             if episode.kind == "episode" and episode.id not in plan.removed:
-                by_place[episode.thread, episode.seq] = plan.changed.get(episode.id, (episode, episode))[1]
-    for (thread, seq), episode in by_place.items():
+                by_position[episode.thread, episode.seq] = plan.changed.get(episode.id, (episode, episode))[1]
+    for (thread, seq), episode in by_position.items():
         before, after = (thread, seq - 1), (thread, seq + 1)
         if before in lost or after in lost:
-            plan.change(episode, context=keyword_context(by_place.get(before), episode, by_place.get(after)))
+            plan.change(
+                episode, context=keyword_context(by_position.get(before), episode, by_position.get(after))
+            )
 
 
 def _plan_restored(plan: Plan, in_scope: ScopeRecords) -> None:

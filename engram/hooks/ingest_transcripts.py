@@ -195,8 +195,8 @@ def _captured(
     for is_same in (at_the_same_time, in_the_same_session):
         for episode in new:
             alike = [] if episode.id in found else stored[episode.role, prints[episode.id]]
-            if twin := next((other for other in alike if is_same(episode, other)), None):
-                alike.remove(twin)
+            if copy := next((other for other in alike if is_same(episode, other)), None):
+                alike.remove(copy)
                 found.add(episode.id)
     return found
 

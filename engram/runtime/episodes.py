@@ -41,10 +41,10 @@ def split_message(message: Record) -> list[Record]:
 
 def link_neighbours(new: Sequence[Record], stored: Sequence[Record]) -> list[Edit]:
     """Fill in the new episodes' `context`, and return the edits that their stored neighbours need."""
-    by_place = {(episode.thread, episode.seq): episode for episode in [*stored, *new]}
+    by_position = {(episode.thread, episode.seq): episode for episode in [*stored, *new]}
 
     def context(episode: Record) -> str:
-        before, after = (by_place.get((episode.thread, episode.seq + step)) for step in (-1, 1))
+        before, after = (by_position.get((episode.thread, episode.seq + step)) for step in (-1, 1))
         return keyword_context(before, episode, after)
 
     for episode in new:

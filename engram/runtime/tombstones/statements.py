@@ -35,8 +35,8 @@ class Statement:
     origin: str = "user"
     ids: set[str] = field(default_factory=set)
     """The memories that said it."""
-    places: dict[str | None, set[int]] = field(default_factory=dict)
-    """By thread, their places in it."""
+    positions: dict[str | None, set[int]] = field(default_factory=dict)
+    """By thread, their positions in it."""
 
     @classmethod
     def of(cls, text: str, origin: str = "user", quote: str | None = None) -> "Statement":
@@ -51,11 +51,11 @@ class Statement:
         for record in records:
             self.ids.add(record.id)
             if record.thread:
-                places = self.places.setdefault(record.thread, set())
-                places.update([record.seq] if record.kind == "episode" else [])
+                positions = self.positions.setdefault(record.thread, set())
+                positions.update([record.seq] if record.kind == "episode" else [])
 
     def is_near(self, thread: str | None, evidence: Iterable[str]) -> bool:
-        return thread in self.places or not self.ids.isdisjoint(evidence)
+        return thread in self.positions or not self.ids.isdisjoint(evidence)
 
     def is_mostly_in(self, found: set[str]) -> bool:
         return bool(self.terms) and 3 * len(self.terms & found) >= 2 * len(self.terms)
