@@ -1,4 +1,4 @@
-"""The stretch of time that a question names, in English and Indonesian: "last March", "two weeks ago"."""
+"""The period that a question names: "last March", "two weeks ago"."""
 
 import re
 from calendar import monthrange
@@ -6,7 +6,8 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from engram.text.dates import MONTHS, WEEKDAYS
+from engram.text.dates import COUNTS, DATE_PARTS, MONTHS, NAMED_DAYS, UNIT_DAYS, WEEKDAYS
+from engram.text.languages import expand, forms, meanings
 
 
 class Period(NamedTuple):
@@ -20,28 +21,13 @@ class Period(NamedTuple):
 
 
 _Days = tuple[date, date]
-_NUMBER_NAMES = (
-    "a/an/one/se/satu,two/a couple of/dua,three/a few/tiga,four/empat,five/lima,six/enam,seven/tujuh,"
-    "eight/delapan,nine/sembilan,ten/sepuluh,eleven,twelve"
-)
-_NUMBERS = {name: n for n, names in enumerate(_NUMBER_NAMES.split(","), 1) for name in names.split("/")}
-_UNIT_DAYS = {
-    "day": 1,
-    "hari": 1,
-    "week": 7,
-    "minggu": 7,
-    "month": 30,
-    "bulan": 30,
-    "year": 365,
-    "tahun": 365,
+_COUNTS = COUNTS | meanings("periods.counts")
+_PARTS = DATE_PARTS | {
+    "count": r"(?P<count>\d{1,2}|<words.numbers>|<dates.counts>|<periods.counts>)",
+    "unit": "(?P<unit><dates.units>)",
+    "weekday": "(?:(?P<weekend><periods.weekend>)|(?P<name><dates.weekdays>))",
 }
-_NAMED_DAYS = {"today": 0, "this morning": 0, "hari ini": 0, "yesterday": 1, "last night": 1, "kemarin": 1}
-
-_MONTH = f"(?P<month>{'|'.join(MONTHS)})"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_COUNT = rf"(?P<count>\d{{1,2}}|{'|'.join(_NUMBERS)}) ?"
-_UNIT = f"(?P<unit>{'|'.join(_UNIT_DAYS)})s?"
+_SATURDAY = 5
 
 
 def _calendar(found: dict[str, str], today: date) -> _Days:
@@ -58,11 +44,11 @@ def _year(found: dict[str, str], today: date) -> _Days:
 
 
 def _span(found: dict[str, str]) -> int:
-    return (_NUMBERS.get(found["count"]) or int(found["count"])) * _UNIT_DAYS[found["unit"]]
+    return int(_COUNTS.get(found["count"], found["count"])) * UNIT_DAYS[found["unit"]]
 
 
 def _ago(found: dict[str, str], today: date) -> _Days:
-    slack = timedelta(_UNIT_DAYS[found["unit"]] // 2)
+    slack = timedelta(UNIT_DAYS[found["unit"]] // 2)
     middle = today - timedelta(_span(found))
     return middle - slack, middle + slack
 
@@ -76,40 +62,34 @@ def _this_or_last(found: dict[str, str], today: date) -> _Days:
         monday = day - timedelta(day.weekday())
         return {1: day, 7: monday, 30: day.replace(day=1), 365: day.replace(month=1, day=1)}[unit]
 
-    unit = _UNIT_DAYS[found["unit"]]
+    unit = UNIT_DAYS[found["unit"]]
     last = start(today) - timedelta(1) if "last" in found else today
     return start(last), last
 
 
 def _weekday(found: dict[str, str], today: date) -> _Days:
-    day = today - timedelta((today.weekday() - WEEKDAYS.get(found["name"], 5)) % 7 or 7)
-    return day, day + timedelta(found["name"] == "weekend")
+    weekday = _SATURDAY if "weekend" in found else WEEKDAYS[found["name"]]
+    day = today - timedelta((today.weekday() - weekday) % 7 or 7)
+    return day, day + timedelta("weekend" in found)
 
 
 def _named_day(found: dict[str, str], today: date) -> _Days:
-    day = today - timedelta(_NAMED_DAYS[found["name"]])
+    day = today + timedelta(NAMED_DAYS[found["name"]])
     return day, day
 
 
-_FORMS: list[tuple[str, Callable[[dict[str, str], date], _Days]]] = [
-    (rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)", _calendar),
-    (rf"{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?", _calendar),
-    (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
-    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
-    # Alone, "May", "March" and "Jan" are more often a verb or a name.
-    (
-        rf"(?:(?P<last>last)|in|during|this|early|late|mid|(?:end|start|month) of|bulan)[ -]{_MONTH}",
-        _calendar,
-    ),
-    (rf"(?:in|during|of|tahun|summer|winter|spring|autumn|fall) {_YEAR}", _year),
-    (rf"{_COUNT}{_UNIT} (?:ago|(?:yang |yg )?lalu)", _ago),
-    (rf"(?:past|the last) (?:{_COUNT})?{_UNIT}", _recent),
-    (rf"(?:(?P<last>last)|this) {_UNIT}", _this_or_last),
-    (rf"{_UNIT} (?:(?P<last>lalu|kemarin)|ini)", _this_or_last),
-    (rf"(?:last|on|hari) (?P<name>weekend|{'|'.join(WEEKDAYS)})", _weekday),
-    (rf"(?P<name>{'|'.join(_NAMED_DAYS)})", _named_day),
+_FORMS: list[tuple[list[str], Callable[[dict[str, str], date], _Days]]] = [
+    ([rf"{_PARTS['year']}-(?P<month>\d\d)-(?P<day>\d\d)"], _calendar),
+    (forms("periods.day", **_PARTS), _calendar),
+    (forms("periods.month", **_PARTS), _calendar),
+    (forms("periods.year", **_PARTS), _year),
+    (forms("periods.ago", **_PARTS), _ago),
+    (forms("periods.recent", **_PARTS), _recent),
+    (forms("periods.this_or_last", **_PARTS), _this_or_last),
+    (forms("periods.weekday", **_PARTS), _weekday),
+    ([expand("(?P<name><periods.named_days>)")], _named_day),
 ]
-_PATTERNS = [(re.compile(rf"\b{pattern}\b"), resolve) for pattern, resolve in _FORMS]
+_PATTERNS = [(re.compile(rf"\b(?:{form})\b"), resolve) for written, resolve in _FORMS for form in written]
 
 
 def named_period(question: str, today: date) -> Period | None:

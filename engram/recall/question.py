@@ -9,7 +9,9 @@ from typing import Literal
 from engram.recall.periods import Period, named_period
 from engram.storage.lance.candidates import Rarity
 from engram.text.chunks import clip_middle
+from engram.text.languages import regex, word_set
 from engram.text.terms import terms
+from engram.text.tokens import split_words
 from engram.text.words import is_common_word
 
 Subject = Literal["user", "assistant"]
@@ -17,25 +19,11 @@ Subject = Literal["user", "assistant"]
 _CHARS = 2_000
 _TERMS = 24
 _VAGUE_TERMS = 2
-_ASKS_WHEN = re.compile(r"(?i)^\W*(?:when|how long)\b|\b(?:what|which) (?:year|month|day|date)\b|\bkapan\b")
-_ASKS_ASSISTANT = re.compile(
-    r"(?i)\b(?:did you \w+|you(?:['’]d| had| \w+ly)? (?!need)(?:\w+ed|said|told|gave|wrote|made|found)"
-    r"|the assistant|katamu|kamu (?:bilang|sarankan))\b"
-)
-# In "how do I", the "I" is anybody.
-_ABOUT_ONESELF = re.compile(
-    r"(?i)\b(?:(?<!how do )(?<!how can )i|my|mine|we|our|(?:for|about) (?:me|us)"
-    r"|aku|saya|kami|gue|\w{4,}ku)\b|我"
-)
-_OWNS = re.compile(r"(?i)\b(?:my|our|(?<!how )(?:do|did|am|was|were|have|should) (?:i|we))\b")
-# These say that something is wanted, and nothing about what.
-_MANNERS = frozenset(
-    terms(
-        "please thanks thx hi hello hey ok okay yes yeah yep nope sure cool great good nice awesome perfect "
-        "sorry lol haha hmm wow oh bye tell know remember remind recall mention say many kind "
-        "tolong makasih terima kasih halo hai oke iya sip ingat"
-    )
-)
+_ASKS_WHEN = regex("<search.asks_when>", re.I)
+_ASKS_ASSISTANT = regex(r"\b<search.asks_assistant>\b", re.I)
+_ABOUT_ONESELF = regex("<search.about_oneself>", re.I)
+_OWNS = regex(r"\b<search.own_affairs>\b", re.I)
+_MANNERS = frozenset(terms(" ".join(word_set("search.courtesies"))))
 
 
 @dataclass(frozen=True)
@@ -102,4 +90,4 @@ def read_question(query: str, today: date, rarity: Rarity) -> Question:
 
 def _words(text: str) -> list[str]:
     """Without the capitals that only begin a sentence."""
-    return re.findall(r"\w+", re.sub(r"(?:^|[.!?])\W*\w", lambda start: start[0].lower(), text))
+    return split_words(re.sub(r"(?:^|[.!?])\W*\w", lambda start: start[0].lower(), text))

@@ -8,6 +8,8 @@ from functools import cached_property
 URL = re.compile(r"https?://(?:[^\s<>\"\[\]()\u3000-\u303f\uff00-\uffef\ue000-\ue003]|\([^\s()]{0,200}\))++")
 ATX_HEADING = re.compile(r" {0,3}(#{1,6})\s")
 
+from engram.text.tokens import is_unspaced, split_words
+
 _HEADING = re.compile(
     r"(?:(?:key|main|primary|selected|cited|data|additional|further|list of|full) )?"
     r"(?:sources?|references?|citations?|bibliography|works cited|(?:foot|end)notes|reading|links)"
@@ -25,7 +27,6 @@ _DEFINITION = re.compile(r"\s*(?:[-*+]\s+)?[\[【](?:\d{1,3}|\^[\w-]{1,20})[\]�
 _ENTRY_SIGN = re.compile(r"https?://|\bdoi\b|\((?:(?:19|20)\d\d|n\.d\.)|^\s*[\[【]\d|(?:19|20)\d\d\.?$", re.I)
 _BULLET = re.compile(r"\s*(?:[-*+|]|\d{1,3}[.)、])")
 _DOI = re.compile(r"\bdoi:\s*(10\.\d{4,9}/\S+)", re.I)
-_TERM = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 _BELOW_ALL_HEADINGS = 7
 _FEW_SOURCES = 5
 
@@ -104,9 +105,8 @@ class Sources:
 def terms(text: str) -> list[str]:
     """Lower-case words, and pairs of characters for scripts that have no spaces."""
     found = []
-    for run in _TERM.findall(text.lower()):
-        unspaced = "\u3040" <= run[0] <= "\u9fff"
-        found += [run[index : index + 2] for index in range(len(run) - 1)] if unspaced else [run]
+    for run in split_words(text.lower()):
+        found += [run[index : index + 2] for index in range(len(run) - 1)] if is_unspaced(run) else [run]
     return found
 
 

@@ -1,85 +1,52 @@
-"""The day that a statement is about, in English and Indonesian. Vague times stay undated."""
+"""The day that a statement is about. Vague times stay undated."""
 
 import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta, tzinfo
 
+from engram.text.languages import forms, meanings, numbered, regex
 
-def _numbered(names: str, start: int) -> dict[str, int]:
-    return {name: number for number, group in enumerate(names.split(), start) for name in group.split("/")}
-
-
-MONTHS = _numbered(
-    "january/jan/januari february/feb/februari march/mar/maret april/apr may/mei june/jun/juni july/jul/juli "
-    "august/aug/agustus september/sep/sept october/oct/oktober/okt november/nov december/dec/desember/des",
-    1,
-)
-WEEKDAYS = _numbered(
-    "monday/senin tuesday/selasa wednesday/rabu thursday/kamis friday/jumat saturday/sabtu sunday", 0
-)
-# Alone, "minggu" means "week".
-_DAYS = WEEKDAYS | {"hari minggu": 6}
-_COUNTS = _numbered(
-    "one/a/satu/se two/dua three/tiga four/empat five/lima six/enam seven/tujuh eight/delapan nine/sembilan "
-    "ten/sepuluh",
-    1,
-)
-_OFFSETS = {
-    **dict.fromkeys(["day before yesterday", "kemarin lusa"], -2),
-    **dict.fromkeys(["day after tomorrow", "besok lusa", "lusa"], 2),
-    **dict.fromkeys(["yesterday", "last night", "kemarin", "kemaren", "kmrn", "tadi malam", "semalam"], -1),
-    **dict.fromkeys(["tomorrow", "tmrw", "besok", "bsk"], 1),
-    **dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening"], 0),
-    **dict.fromkeys(["hari ini", "tadi pagi", "tadi siang", "tadi sore", "malam ini", "nanti malam"], 0),
+MONTHS = numbered("dates.months", 1)
+WEEKDAYS = numbered("dates.weekdays", 0)
+COUNTS: dict[str, int] = numbered("words.numbers", 0) | meanings("dates.counts")
+UNIT_DAYS: dict[str, int] = meanings("dates.units")
+NAMED_DAYS: dict[str, int] = meanings("dates.named_days")
+DATE_PARTS = {
+    "day": r"(?P<day>\d{1,2})<dates.ordinal>?",
+    "month": "(?P<month><dates.months>)",
+    "year": r"(?P<year>(?:19|20)\d\d)",
 }
+"""What `<day>`, `<month>` and `<year>` stand for in a language's forms."""
 
-_MONTH = f"(?P<month>{'|'.join(MONTHS)})"
-_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
-_YEAR = r"(?:,? (?P<year>(?:19|20)\d\d)\b)?"
 _CALENDAR = [
     re.compile(r"\b(?P<year>\d{4})-(?P<month>\d\d)-(?P<day>\d\d)(?!\d)"),
-    re.compile(rf"(?<![\w.:]){_DAY} (?:of )?{_MONTH}\b(?! (?:be|have|not|need)\b){_YEAR}"),
-    re.compile(rf"\b{_MONTH}\.? (?:the )?{_DAY}\b(?![:.]\d){_YEAR}"),
+    *map(re.compile, forms("dates.calendar", **DATE_PARTS)),
 ]
-_NAMED_DAY = re.compile(rf"\b(?:{'|'.join(_OFFSETS)})\b")
-_COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})"
-_COUNTED = re.compile(
-    rf"\b(?P<ahead>in )?{_COUNT} ?(?P<unit>days?|hari|weeks?|minggu)\b"
-    r"(?: (?:(?P<back>ago|(?:yang |yg )?lalu)|(?P<more>lagi|from now))\b)?"
+_RANGES = [re.compile(form) for form in forms("dates.ranges", **DATE_PARTS)]
+_NAMED_DAY = regex(r"\b(?:<dates.not_a_day>|(?P<name><dates.named_days>))\b")
+_COUNTED = regex(
+    r"\b(?:(?:(?P<ago><dates.ago_before>)|(?P<ahead><dates.ahead_before>)"
+    r"|(?P<if_future><dates.ahead_in_future_tense>)) )?"
+    r"(?P<count>\d{1,3}|<words.numbers>|<dates.counts>) ?(?P<unit><dates.short_units>)\b"
+    r"(?: (?:(?P<ago_after><dates.ago_after>)|(?P<ahead_after><dates.ahead_after>))\b)?"
 )
-_WEEKDAY = re.compile(
-    rf"\b(?:(?P<before>last|next|this|on) )?(?P<name>{'|'.join(_DAYS)})\b"
-    r"(?: (?P<after>lalu|kemarin|depan|ini|besok)\b)?"
+_WEEKDAY = regex(
+    r"\b(?:(?P<before><dates.before_weekday>) )?(?P<name><dates.weekdays>)\b"
+    r"(?: (?P<after><dates.after_weekday>)\b)?"
 )
-_RECURRING = re.compile(
-    r"\b(?:every|each|always|usually|birthday|bday|anniversary|setiap|tiap|selalu|biasanya|ulang tahun"
-    r"|ultah)\b"
-)
-_VAGUE = re.compile(
-    r"\b(?:about|around|roughly|like|over|almost|nearly|sekitar|kira-kira) (?:\w+ )?(?:days?|weeks?|hari"
-    r"|minggu)\b|\b(?:minggu|bulan|tahun) kemarin\b|\bkemarin-kemarin\b|\bbesok-besok\b"
-    r"|\b(?:years?|months?|weeks?) ago (?:today|yesterday)\b"
-)
-_RANGE = re.compile(
-    r"(?<![\d:.-])\d{1,2}(?:st|nd|rd|th)? ?(?:[-–]|to(?: the)?|and|sampai) ?\d{1,2}(?:st|nd|rd|th)? "
-    rf"(?:of )?(?:{'|'.join(MONTHS)})\b|\b{_MONTH} \d{{1,2}}(?:st|nd|rd|th)? ?(?:[-–]"
-    rf"|to) ?\d{{1,2}}(?![\d:.]\d)"
-)
-_PAST = re.compile(
-    r"\b(?:was|were|had|did|got|went|met|bought|sold|left|took|began|came|won|lost|ran|broke|saw|made|quit"
-    r"|since|sudah|udah|telah|sejak|lalu|(?!need|feed|speed)[a-z]{2,}ed)\b"
-)
-_FUTURE = re.compile(
-    r"\b(?:will|\w+'ll|gonna|going to|due|is|are|am|i'?m|we're|starts?|begins?|ends?|expires?|leaves?|opens?"
-    r"|booked|scheduled|planned|postponed|deadline|until|akan|bakal|mau|nanti)\b"
-)
+_WHICH_WEEKDAY = meanings("dates.before_weekday") | meanings("dates.after_weekday")
+_RECURRING = regex(r"\b<dates.recurring>\b")
+_VAGUE = regex(r"\b(?:<dates.roughly> (?:\w+ )?<dates.short_units>|<dates.vague>)\b")
+_PAST, _FUTURE = regex(r"\b<dates.past_tense>\b"), regex(r"\b<dates.future_tense>\b")
+_LAST_WEEK, _NEXT_WEEK = regex("<dates.last_week>"), regex("<dates.next_week>")
+_LAST_YEAR, _NEXT_YEAR = regex("<dates.last_year>"), regex("<dates.next_year>")
 
 
 def happened_on(text: str, said_at: datetime, zone: tzinfo) -> date | None:
     """The one day that `text` names, counted from the speaker's own calendar. None if it names several."""
     today = said_at.astimezone(zone).date()
     words = " ".join(text.lower().replace("’", "'").split())
-    if _RANGE.search(words):
+    if any(form.search(words) for form in _RANGES):
         return None
     days = set(_calendar_days(words, today))
     if not days and not _VAGUE.search(words):
@@ -88,17 +55,13 @@ def happened_on(text: str, said_at: datetime, zone: tzinfo) -> date | None:
 
 
 def _direction(words: str) -> int:
-    """-1 for the past, 1 for the future, 0 where the tense does not tell."""
+    """-1 for the past, 1 for the future, 0 where the tense does not show it."""
     return bool(_FUTURE.search(words)) - bool(_PAST.search(words))
 
 
 def _calendar_days(words: str, today: date) -> Iterator[date]:
     direction, recurring = _direction(words), _RECURRING.search(words)
-    shift = (
-        -1
-        if re.search("last year|tahun lalu", words)
-        else int(bool(re.search("next year|tahun depan", words)))
-    )
+    shift = -1 if _LAST_YEAR.search(words) else int(bool(_NEXT_YEAR.search(words)))
     for match in (match for pattern in _CALENDAR for match in pattern.finditer(words)):
         if match["year"] or shift:
             years = [int(match["year"] or today.year + shift)]
@@ -122,14 +85,14 @@ def _valid(year: int, month: int, day: int) -> date | None:
 
 def _relative_days(words: str, today: date) -> Iterator[date]:
     for match in _NAMED_DAY.finditer(words):
-        yield today + timedelta(_OFFSETS[match[0]])
+        if match["name"]:
+            yield today + timedelta(NAMED_DAYS[match["name"]])
     future = _direction(words) > 0
     for match in _COUNTED.finditer(words):
-        count = _COUNTS.get(match["count"]) or int(match["count"])
-        days = count * (1 if match["unit"].startswith(("day", "hari")) else 7)
-        if match["back"]:
+        days = int(COUNTS.get(match["count"], match["count"])) * UNIT_DAYS[match["unit"]]
+        if match["ago"] or match["ago_after"]:
             yield today - timedelta(days)
-        elif match["more"] or (match["ahead"] and future):
+        elif match["ahead"] or match["ahead_after"] or (match["if_future"] and future):
             yield today + timedelta(days)
 
 
@@ -137,18 +100,18 @@ def _weekdays(words: str, today: date) -> Iterator[date]:
     if _RECURRING.search(words):
         return
     tense = _direction(words)
-    weeks = bool(re.search("next week|minggu depan", words)) - bool(re.search("last week|minggu lalu", words))
+    weeks = bool(_NEXT_WEEK.search(words)) - bool(_LAST_WEEK.search(words))
     for match in _WEEKDAY.finditer(words):
-        ahead = _DAYS[match["name"]] - today.weekday()
-        marker = match["after"] or match["before"]
+        ahead = WEEKDAYS[match["name"]] - today.weekday()
+        marker = _WHICH_WEEKDAY.get(match["after"] or match["before"])
         if weeks:
             yield today + timedelta(ahead + 7 * weeks)
-        elif marker in ("last", "lalu", "kemarin"):
+        elif marker == "last":
             yield today - timedelta(-ahead % 7 or 7)
-        elif marker in ("next", "depan", "besok"):
+        elif marker == "next":
             yield today + timedelta(ahead % 7 or 7)
         elif marker and tense < 0:
             yield today - timedelta(-ahead % 7)
         # "Standup is on Monday" may well mean every Monday; "this Monday" cannot.
-        elif marker in ("this", "ini"):
+        elif marker == "this":
             yield today + timedelta(ahead % 7)

@@ -1,6 +1,7 @@
 """The words that keyword search works with. Stored texts and queries go through the same `terms`.
 
-The keyword index holds these terms, so changing them needs a migration that rewrites every row.
+The keyword index holds these terms, so changing them needs a migration that rewrites every row. That is why
+its stop words and endings are listed here, and a new language file does not add to them.
 """
 
 import re

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engram.text.dates import MONTHS, WEEKDAYS
+from engram.text.languages import word_set
 from engram.text.words import is_common_word
 from engram.understanding.facts.names import LANGUAGES
 from engram.understanding.facts.pronouns import RELATION
@@ -44,11 +45,12 @@ _NEVER = frozenset(
         *_TITLES,
         *WEEKDAYS,
         *(f"{day}s" for day in WEEKDAYS),
-        *MONTHS.keys() - {"jan"},
+        *MONTHS,
         *LANGUAGES.split("|"),
         *_OFTEN_CAPITALISED.split(),
     }
     - {"indonesia", "korea", "jepang", "jerman", "inggris", "belanda", "prancis", "spanyol", "jawa"}
+    - word_set("dates.also_names")
 )
 # What follows a name that opens a sentence, as against an unfamiliar ordinary word.
 _PREDICATE = re.compile(

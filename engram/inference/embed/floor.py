@@ -5,6 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from engram.text.tokens import split_words
 from engram.text.words import is_common_word
 
 PROBES = (
@@ -29,7 +30,7 @@ def floor_of(probes: NDArray[np.float32]) -> float:
 
 
 def looks_foreign(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]+", text)
+    words = split_words(re.sub(r"[\d_]", " ", text))
     if len(words) < 2:
         return not all(word.isascii() for word in words)
     return sum(map(is_common_word, words)) <= _ENGLISH_SHARE * len(words)

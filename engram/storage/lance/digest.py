@@ -5,19 +5,13 @@ import re
 from typing import NamedTuple
 
 from engram.domain.record import Record
+from engram.text.languages import regex
 from engram.text.terms import terms
 
+# Recall's weights were fitted to the share of questions that this gives, so it is not `split_sentences`.
 _SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？]*")
-_TIME = re.compile(
-    r"(?i)\b(?:(?:yester|to|mon|tues|wednes|thurs|fri|satur|sun)day|tonight|tomorrow|ago|recently|since"
-    r"|(?:last|next|this) (?:night|morning|spring|summer|autumn|fall|winter)|(?:year|month|week|weekend)s?"
-    r"|(?:19|20)\d\d|kemarin|besok|tadi|lalu|sejak|tahun|bulan|minggu)\b"
-)
-_DEED = re.compile(
-    r"(?i)\b(?:i|we)(?:['’]ve| have| had)?(?: \w+ly| just| also)? "
-    r"(?:\w+ed|went|got|bought|took|made|had|did|saw|met|was|were|been|found|spent|ran|won|lost)\b"
-    r"|\b(?:aku|saya|kami|gue) (?:sudah|udah|baru|tadi|pernah)\b"
-)
+_TIME = regex(r"\b<search.mentions_time>\b", re.I)
+_DEED = regex("<search.own_action>", re.I)
 
 
 class Digest(NamedTuple):

@@ -3,107 +3,37 @@
 import re
 
 from engram.text.dates import WEEKDAYS
-from engram.text.sentences import pattern
+from engram.text.languages import phrase, word_set
 from engram.text.words import is_common_word
 
-_TONGUES = """
-english indonesian indonesia indo inggris malay melayu javanese jawa sundanese sunda spanish spanyol french
-prancis  german jerman dutch belanda italian portuguese russian ukrainian polish czech swedish norwegian
-danish finnish  greek turkish arabic arab hebrew persian farsi hindi urdu bengali tamil thai vietnamese
-tagalog filipino chinese  mandarin cantonese japanese jepang korean korea swahili romanian hungarian catalan
-"""
-LANGUAGES = "|".join(_TONGUES.split())
-_PEOPLES = """
-american mexican indian asian african european kenyan cuban chilean moroccan syrian belgian irish welsh
-swiss kiwi aussie israeli iraqi saudi pakistani bangladeshi nepali somali latino latina hispanic british
-scottish canadian australian austrian brazilian argentinian argentine colombian peruvian venezuelan bolivian
-ecuadorian jamaican haitian dominican nigerian ghanaian ethiopian egyptian algerian tunisian ugandan
-tanzanian zimbabwean senegalese sudanese lebanese jordanian palestinian iranian kurdish afghan armenian
-georgian malaysian singaporean taiwanese burmese cambodian mongolian balinese batak serbian croatian bosnian
-bulgarian albanian slovak slovenian estonian latvian lithuanian icelandic maltese scandinavian caucasian
-texan californian muslim islam jewish christian kristen katolik catholic protestant anglican lutheran mormon
-hindu sikh jain quaker orthodox vegan pescatarian celiac coeliac aries taurus gemini virgo libra scorpio
-capricorn pisces
-"""
-_BELONGING = pattern(rf"(?:{LANGUAGES}|{'|'.join(_PEOPLES.split())}|\w{{3,}}ist)$")
-# What follows "call me" without being a name, and is not an everyday English word.
-_OTHER_WORDS = """
-asap tmrw tmr idk dunno nope nah lol hmm ok okay whatever anytime sometime nanti besok kalau kalo jika lagi
-apa siapa terserah bebas rahasia saja aja dulu ya jam pas saat ketika setelah lewat di ke dengan tidak nggak
-capek cape sibuk ngantuk lapar laper bingung pusing malas males baru makasih mantap sip siap baik bukan gak
-ga belum sudah udah mau salah ada itu ini yang sekarang halo hai
-"""
-_NOT_A_NAME = frozenset([*WEEKDAYS, *_OTHER_WORDS.split()])
-# Everyday words that people go by.
-_NAMELIKE = """
-bill bob mark max will rose grace joy hope dawn jack rob pat sue ray ash sky jay dan don frank nick pip kit
-tom ben boss chief captain doc van de der von bin ivy holly lily robin river sunny mike jo al ed mo
-"""
-_WORD_NAMES = frozenset(_NAMELIKE.split())
-# Where a wording would do for a product as well, only a familiar name counts.
-_SHORT_NAMES = """
-abby alex ali amy ana andy ann anna becky bea beth bo charlie chris dave dee eddie eli ella emma eva fred
-gabe greg jake jamie jeff jen jenny jess jim joe john jon josh kat kate katie ken kim lee leo lisa liz lou
-lucy maggie maria matt meg mel mia nat nate nina pete phil ron sam sammy sara sarah steve ted tess theo
-tim tina tony vic zach zoe adi agus andi ayu budi dewi dian dika eka putri rina rio rizky sari siti tono
-"""
-_FAMILIAR = _WORD_NAMES | frozenset(_SHORT_NAMES.split())
-_FUNCTION_WORD = pattern(
-    r"(?:a|an|the|at|on|in|if|when|after|before|back|later|now|today|tonight|tomorrow|not|no|yes|that|this"
-    r"|it|what|why|anything|nothing|something|maybe|so|out|up|by|i|my|me|you|and|or|is|of|to|for|with|from"
-    r"|crazy|old|stupid|lazy)$"
-)
+LANGUAGES = "|".join(sorted(word_set("names.languages")))
+_BELONGING = phrase(r"(?:<names.languages>|<names.groups>|\w{3,}ist)$")
+_NOT_A_NAME = word_set("names.not_names") | (WEEKDAYS.keys() - word_set("dates.also_names"))
+_WORD_NAMES = word_set("names.everyday_words")
+_FAMILIAR = _WORD_NAMES | word_set("names.familiar")
+_FUNCTION_WORD = phrase("<names.function_words>$")
 _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
-_END = (
-    r"(?: (?:please|pls|instead|now|from now on|going forward|for short|though|then|here|is fine|will do"
-    r"|works|for me|aja|saja|ya+|yah|dong|deh|bro|kak|sis|mulai sekarang"
-    r"|(?:not|bukan|instead of|from|dari) \w+"
-    r"|\(\w+/\w+\)))*\??$"
-)
-_TELLS_NAME = pattern(
-    r"(?:(?:you can|you should|sekarang|u can|you may|can you|could you|please|just|feel free to"
-    r"|from now on|i'd like you to"
-    r"|i want you to|i'd rather you|everyone|everybody|(?:most )?people|(?:my )?friends|they|kamu|bisa"
-    r"|boleh|cukup|tolong|mulai sekarang) ){0,3}"
-    r"(?:calls? me|sebut (?:saja|aja)(?: aku| saya)?|address me as|i(?:'ve)? changed my name to|i(?:'m"
-    r"| am) known as|i(?:'d"
-    r"| would)? (?:prefer|like) to be (?:addressed|known) as|refer to me as|i (?:usually |now )?go by"
-    r"|i(?:'d)? (?:(?:prefer|like|want) (?:to be|being)|rather be) called|i(?:'m| am) called"
-    r"|my (?:first |full |preferred |real |nick)?name(?:'s| is)(?: actually| now)?|(?:the )?name's"
-    r"|panggil(?: aja| saja)?(?: aku| saya| gue| gw| gua)(?: dengan| aja| saja)?|panggil (?:aja|saja)"
-    r"|(?<=cukup )panggil|(?<=boleh )panggil|(?<=bisa )(?:di)?panggil|dipanggil(?:nya)?"
-    r"|panggilnya|panggil(?= \w+ (?:aja|saja))|nama(?: panggilan| lengkap)?(?:ku| aku| saya| gue"
-    r"| gw)(?: adalah| itu)?|(?:aku |saya )?(?:biasa |biasanya )dipanggil|(?:aku|saya) dipanggil|panggilanku"
-    rf"|ich heiße|mein name ist|nenn mich|me llamo|llámame|je m'appelle|appelle-moi|meu nome é) {_NAME}{_END}"
-)
-_IS_NAME = pattern(
-    rf"{_NAME}(?: is|\x27s) (?:(?:my|the) name|what (?:people|everyone|friends|you can) calls? me)$"
-)
-_OTHER_NAME = r"(?:nick ?name|(?:first|middle|last|short|given|english) name|surname)"
+_END = r"(?: <names.after_name>)*\??$"
+_TELLS_NAME = phrase(rf"(?:<names.softener> ){{0,3}}<names.call_me> {_NAME}{_END}")
+_IS_NAME = phrase(rf"{_NAME}<names.is_my_name>$")
 _ROUNDABOUT = [
-    pattern(source)
-    for source in (
-        rf"(?:(?:you can|just|please) )*(?:use|go with|call me by|i (?:go by|prefer|use)) my {_OTHER_NAME}"
-        rf"(?: instead| please)?(?:[,:]| -| which is|, which is)? {_NAME}{_END}",
-        r"(?:(?:don't|do not|never|nobody|no one) calls? me|stop calling me"
-        r"|jangan panggil(?: aku| saya| gue)?)"
-        rf" {_WORD}(?: {_WORD})?(?: anymore| lagi)?[,;.] (?:it's|it is|just|i prefer|use|say|cukup|panggil)"
-        rf"(?: just)? {_NAME}{_END}",
-        rf"(?:{_WORD}, (?:but |or )?)?(?:just )?{_NAME} for short$",
-        rf"{_NAME} (?:aja |saja )?(?:manggilnya|panggilnya|panggilannya){_END}",
-    )
+    phrase(rf"<names.by_nickname> {_NAME}{_END}"),
+    phrase(
+        rf"<names.dont_call_me> {_WORD}(?: {_WORD})?(?: <names.anymore>)?[,;.] <names.rather>(?: just)? "
+        rf"{_NAME}{_END}"
+    ),
+    phrase(rf"(?:{_WORD}, (?:but |or )?)?(?:just )?{_NAME} <names.for_short>$"),
+    phrase(rf"{_NAME} <names.is_what_to_call>{_END}"),
 ]
-_SUFFICES = pattern(
-    rf"(?P<just>just |plain |cukup )?{_NAME} (?:is (?:fine|good|ok|okay|enough)|works|will do|aja|saja){_END}"
-)
-_INTRODUCES = pattern(rf"(?:i'm|i am|aku|saya|gue) {_NAME}{_END}")
-_ANNOUNCES = pattern(rf"(?:this is|it's|i prefer|ini|panggil) {_NAME}{_END}")
-_IS_HERE = pattern(rf"(?:just )?{_NAME} (?:here|speaking|di sini|is fine|works|will do)$")
-_GREETS = pattern(r"\b(?:hi|hey|hello|yo|halo|hai|to meet you)\b")
-_PRESENTS = pattern(r"\b(?:kenalin|perkenalkan|salam kenal)\b")
-_TERSE = pattern(rf"(?:just |it's |i'm |i am |aku |saya |panggil )?{_NAME}{_END}")
-_CHINESE = re.compile(r"(?:我叫|叫我|我的名字是)(?![你他她])\w{1,3}(?:就好|就行|吧)?$")
+_SUFFICES = phrase(rf"(?P<just><names.just> )?{_NAME} <names.is_enough>{_END}")
+_INTRODUCES = phrase(rf"<names.i_am> {_NAME}{_END}")
+_ANNOUNCES = phrase(rf"<names.this_is> {_NAME}{_END}")
+_IS_HERE = phrase(rf"(?:just )?{_NAME} <names.is_here>$")
+_GREETS = phrase(r"\b<names.greeting>\b")
+_PRESENTS = phrase(r"\b<names.introducing>\b")
+_TERSE = phrase(rf"(?:<names.before_answer> )?{_NAME}{_END}")
+_UNSPACED = phrase("<names.unspaced>")
 
 
 def states_name(words: str) -> bool:
@@ -119,7 +49,7 @@ def states_name(words: str) -> bool:
             and (parts[0].lower() in _WORD_NAMES or not is_common_word(parts[0]))
             and not any(_BELONGING.match(part) for part in parts)
         )
-    return bool(_CHINESE.match(words))
+    return bool(_UNSPACED.match(words))
 
 
 def roundabout_name(words: str) -> str | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from engram.domain.slots import family
-from engram.text.sentences import Span, pattern
+from engram.text.languages import phrase
+from engram.text.sentences import Span
 from engram.understanding.facts import wordings
 from engram.understanding.facts.clauses import STANDING, Clause, trimmed
 from engram.understanding.facts.names import answered_name, greets_with_name, roundabout_name, sufficient_name
@@ -16,46 +17,19 @@ from engram.understanding.small_talk import is_small_talk
 _Found = tuple[str, Span]
 """A slot, and the words that fill it."""
 
-_ONE_OFF = pattern(
-    r"\b(?:this (?:time|once|one)|for now|for this|just now|today|kali ini|yang ini|untuk sekarang)\b"
-)
-_GENERAL = pattern(r"\b(?:any\w*|every\w*|\w+ing \w+s|apa ?pun|apa-apa)\b")
-_JOINT = pattern(
-    r" (?:and|dan|&|or just|lalu|(?=with |without |tanpa |no |jangan |in |pakai |pake |dalam |yang ))\s?"
-)
-_CONDITION = pattern(r"(?:before|if|when|whenever|for anything|sebelum|kalau|kalo|jika)\b")
-_GOES_ON = pattern(r"\w+ing\b|especially|except|\w+(?: \w+)?$|(?:.* )?(?:or|atau|and|dan) ")
-_OWN_TASTE = pattern(wordings.I_PREFER)
-_FRAGMENT = pattern(rf"{wordings.DEGREE}{wordings.QUALITY}(?: please| pls| dong)?$")
-_QUALITY = pattern(rf"{wordings.DEGREE}(?:{wordings.QUALITY}|clear|jelas)\b")
-_ON_ANSWERING = pattern(
-    r"(?:give (?:me )?(?:the|lots|plenty)|go (?:into|deep)|get (?:straight )?to the|explain (?:in|with)"
-    r"|write (?:in|to me)|check (?:in|with)|let's (?:keep|stick|talk|chat)"
-    r"|(?:tolong )?(?:jelaskan (?:secara|dengan)|jawab|balas))\b"
-)
-# A cuisine, or a sigh.
-_MEANS_SOMETHING_ELSE = pattern(
-    r"(?:i(?:'d| would)? prefer )?(?:italian|thai|chinese|japanese|korean|french|greek|vietnamese|turkish)\b"
-    r"|(?:don't|do not) ask(?: me)?$"
-)
-_ACT = pattern(r"\b(?:just (?:do|go|act)|go ahead|language)\b")
-_POLITE_QUESTION = pattern(r"(?:can|could|would|will|bisa|boleh) ")
-_QUESTIONS = {
-    "name": pattern(
-        r"(?:what|how) (?:should|shall|do|can|may|would you like me to|do you want me to) (?:i )?"
-        r"(?:call|address) you|what(?:'s| is) your name|like to be called|who am i (?:talking|speaking)"
-        r"|siapa nama(?:mu| kamu| anda)|nama(?:mu| kamu| anda) siapa|panggil(?: kamu| anda)? (?:apa|siapa)"
-        r"|who are you\?"
-    ),
-    "language": pattern(
-        r"(?:what|which) language (?:do you prefer|should (?:i|we) (?:use|speak|answer|reply|chat)"
-        r"|would you like (?:me|us) to (?:use|answer|reply))(?: in)?\W*$|\bbahasa apa|preferred language"
-    ),
-    "style": pattern(
-        rf"\b(?:like|prefer|want|mau|suka)\b.*\b{wordings.ANSWERS}"
-        r"|\bhow (?:should i|would you like me to) (?:answer|reply|respond)\?|\bgaya (?:jawab|bahasa)"
-    ),
-}
+_ONE_OFF = phrase(r"\b<profile.this_once>\b")
+_GENERAL = phrase(r"\b<profile.anything>\b")
+_JOINT = phrase(r" (?:<profile.and_also>(?!\w)|(?=<profile.opens_another> ))\s?")
+_CONDITION = phrase(r"<profile.condition>\b")
+_GOES_ON = phrase(r"<profile.goes_on>|\w+(?: \w+)?$|(?:.* )?(?:<words.or>|<words.and>) ")
+_OWN_TASTE = phrase("<profile.i_prefer>")
+_FRAGMENT = phrase("<profile.degree><profile.quality>(?: <profile.please>)?$")
+_QUALITY = phrase(r"<profile.degree>(?:<profile.quality>|<profile.clear>)\b")
+_ON_ANSWERING = phrase(r"<profile.on_answering>\b")
+_MEANS_SOMETHING_ELSE = phrase("<profile.means_something_else>")
+_ACT = phrase(r"\b<profile.is_meant>\b")
+_POLITE_QUESTION = phrase("<profile.could_you> ")
+_QUESTIONS = {slot: phrase(f"<profile.question_of_{slot}>") for slot in ("name", "language", "style")}
 _TERSE_CHARS = 80
 _NEXT_NUMBER = re.compile(r" \d$")
 """In "1. Sam 2. short", each number ends the sentence before it."""
@@ -239,8 +213,8 @@ def _sufficient_names(text: str, clauses: Sequence[Clause], asked: str, has_name
 
 
 def _terse_answers(text: str, clauses: Sequence[Clause], asked: str) -> Iterator[Wish]:
-    sentences = re.split(r"(?<=[.!?\n])", asked[-600:].replace("’", "'"))
-    questions = [part for part in sentences if part.endswith("?") and not is_small_talk(part)]
+    found = re.findall(r"[^.!?\n]*\?", asked[-600:].replace("’", "'"))
+    questions = [question for question in found if not is_small_talk(question)]
     slots = {slot for slot, rule in _QUESTIONS.items() if any(map(rule.search, questions))}
     if not slots or len(text) > _TERSE_CHARS * len(questions):
         return

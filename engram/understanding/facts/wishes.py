@@ -4,35 +4,17 @@ from dataclasses import dataclass
 
 from engram.base.ids import derive_id
 from engram.domain.slots import afresh, family
-from engram.text.sentences import Span, pattern
+from engram.text.languages import phrase, word_set
+from engram.text.sentences import Span
 from engram.text.terms import terms
 from engram.understanding.facts import wordings
 from engram.understanding.facts.names import states_name
 
-_ONLY = pattern(
-    r"\b(?:only (?:need to )?(?:ask|check|confirm)|(?:ask|confirm|check with)(?: me)?(?: first)? only"
-    r"|instead$|(?:hanya|cuma) (?:perlu )?(?:tanya|konfirmasi)|(?:tanya|konfirmasi)(?: dulu)? (?:hanya|cuma))"
-)
-_NO_ACTION = frozenset(
-    terms(
-        "ask check confirm double permission approval confirmation ok okay go ahead sign say tell warn "
-        "consult ping "
-        "let know get wait need first beforehand always never please pls stop bother without unless want "
-        "like prefer "
-        "make sure future going forward now anymore longer every time whenever act action take proceed "
-        "thing stuff "
-        "free feel try default instead actually tanya tanyakan tanyain nanya konfirmasi minta izin ijin "
-        "persetujuan "
-        "dulu dahulu terlebih sebelum selalu tolong mohon jangan tanpa tidak nggak ngga gak ga usah gausah "
-        "perlu "
-        "harus wajib mau kalo jika sama lagi langsung melakukan lakukan ngelakuin apapun pun sesuatu "
-        "bertindak "
-        "mulai sekarang ngapa ngapain approve consent prior kindly setuju bertanya"
-    )
-)
-_SEVERAL = pattern(r",|\b(?:or|and|atau|dan)\b")
-_QUALITY = pattern(rf"\b{wordings.DEGREE}{wordings.QUALITY}\b")
-_BETWEEN_QUALITIES = pattern(r",? (?:(?:and|n|or|but|yet|dan|tapi|atau|&) )?")
+_ONLY = phrase(r"\b<profile.only_ask>")
+_NO_ACTION = frozenset(terms(" ".join(word_set("profile.not_the_action"))))
+_SEVERAL = phrase(r",|\b(?:<words.or>|<words.and>)\b")
+_QUALITY = phrase(r"\b<profile.degree><profile.quality>\b")
+_BETWEEN_QUALITIES = phrase(",? (?:(?:<words.and>|<words.or>|<words.but>|n|yet|&) )?")
 
 
 @dataclass(frozen=True)
