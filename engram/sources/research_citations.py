@@ -5,10 +5,10 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from engram.text.tokens import is_unspaced, split_words
+
 URL = re.compile(r"https?://(?:[^\s<>\"\[\]()\u3000-\u303f\uff00-\uffef\ue000-\ue003]|\([^\s()]{0,200}\))++")
 ATX_HEADING = re.compile(r" {0,3}(#{1,6})\s")
-
-from engram.text.tokens import is_unspaced, split_words
 
 _HEADING = re.compile(
     r"(?:(?:key|main|primary|selected|cited|data|additional|further|list of|full) )?"

@@ -6,6 +6,7 @@ from engram.runtime.tombstones import wording
 from engram.storage.lance import digest
 from engram.text import grounding
 from engram.text.terms import terms
+from engram.understanding import linear
 from engram.understanding.conflicts.tokens import tokenize
 from engram.understanding.facts.wishes import slot_of
 
@@ -74,4 +75,12 @@ def test_tokens_that_the_conflict_weights_were_fitted_to():
 def test_sentences_that_the_recall_weights_were_fitted_to():
     assert digest._SENTENCE.findall(SENTENCES) == [
         *("Dr.", " Lee uses v1.", "2, e.", "g.", " at work.", " Really?!", " Yes…", "- 好。", "再见")
+    ]
+
+
+def test_words_that_the_conflict_weights_were_fitted_to():
+    assert cut_by(linear.tokens) == [
+        "i dont know : she bought 0 c books for the café_bar v1 0 !",
+        "rumahku di bandung y él vive en la montaña",
+        "ａｂｃ 東 京 に 住 む ह न द",
     ]

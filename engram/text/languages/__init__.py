@@ -44,8 +44,9 @@ def by_language(key: str, only: Collection[str] | None = None) -> dict[str, Any]
     }
 
 
-def keys_of(section: str) -> list[str]:
-    return [key.partition(".")[2] for key in _languages()[ENGLISH] if key.startswith(f"{section}.")]
+def known_keys(prefix: str = "") -> list[str]:
+    """The keys that start with `prefix`, without it."""
+    return [key.removeprefix(prefix) for key in _languages()[ENGLISH] if key.startswith(prefix)]
 
 
 def word_set(key: str) -> frozenset[str]:

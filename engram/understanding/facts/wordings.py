@@ -1,10 +1,10 @@
 """The ways in which people ask for a language, a style of answer, or a question before an action."""
 
-from engram.text.languages import keys_of, phrase
+from engram.text.languages import known_keys, phrase
 
 LANGUAGE = phrase("<profile.asks_language>")
 BARE_LANGUAGE = phrase("(?:<profile.in_language> )?<profile.language><profile.end>")
-FACETS = {name: phrase(rf"\b<styles.{name}>\b") for name in keys_of("styles")}
+FACETS = {name: phrase(rf"\b<styles.{name}>\b") for name in known_keys("styles.")}
 LASTING_STYLE = phrase("<profile.asks_lasting_style>")
 STYLE = phrase("<profile.asks_style>")
 ASK_FIRST = phrase("<profile.polite><profile.asks_first>")
