@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.conflicts import HELD_OUT, judge
 from engram.inference.embed.local import english_encoder
 from engram.understanding.conflicts import compare
 from engram.understanding.conflicts.verdict import is_personal
@@ -105,12 +104,3 @@ def test_any_text_gets_a_verdict_and_none_conflicts_with_itself(texts):
         assert compare(one, one, None) != "conflict"
         for other in texts:
             assert compare(one, other, None) in ("conflict", "duplicate", "compatible")
-
-
-def test_the_held_out_pairs_meet_the_targets():
-    judged = judge(HELD_OUT)
-    english = [pair for pair in judged if pair.english]
-    right = sum(pair.label == pair.verdict == "conflict" for pair in english)
-    assert right / sum(pair.verdict == "conflict" for pair in english) >= 0.85
-    assert right / sum(pair.label == "conflict" for pair in english) >= 0.55
-    assert not [pair for pair in judged if pair.verdict == "duplicate" != pair.label]

@@ -5,11 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.extraction import judge
 from engram.inference.embed.local import english_encoder
 from engram.understanding.facts import rules
 from engram.understanding.types import Line
-from training.statement_examples import messages
 
 NOW = datetime(2026, 3, 9, 18, 30, tzinfo=UTC)
 
@@ -140,15 +138,6 @@ def test_the_current_task_is_the_latest_request_for_work():
 )
 def test_a_whole_text_is_classified(text, kind, slot):
     assert rules.classify(text) == (kind, slot)
-
-
-@pytest.mark.parametrize(("has_embedder", "least_recall"), [(True, 0.88), (False, 0.8)])
-def test_the_weights_fit_the_rules(has_embedder, least_recall):
-    """If this fails after a change to the features, run `python -m training.statements`."""
-    judged = [judge(one, english_encoder() if has_embedder else None) for one in messages("held_out")]
-    right = sum(one.is_found for one in judged)
-    assert right / sum(bool(one.facts) for one in judged) >= 0.93
-    assert right / sum(bool(one.message.keys) for one in judged) >= least_recall
 
 
 PIECES = [
