@@ -12,11 +12,13 @@ import pytest
 from typer.main import get_command
 
 from engram.cli.app import app
+from engram.deployments.catalogue import CATALOGUE, schedule_of
 from engram.settings import Settings
+from tests.support.listening import listening
 from tests.support.service import environment_for
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(language, pages=PAGES):
@@ -64,16 +66,44 @@ def test_commands_in_examples_exist_with_their_options():
         assert {word for word in words if word.startswith("--")} <= options, line
 
 
-def test_the_examples_of_the_api_and_the_analytics_run(make_service):
-    engram = make_service()
-    variables = environment_for(engram.home.path)
+def run_example(command, world, **options):
+    variables = environment_for(world.home.path)
     variables["PATH"] = f"{Path(sys.executable).parent}:{variables['PATH']}"
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, **options)
+    assert done.returncode == 0, (command, done.stderr)
+    return done.stdout
+
+
+def test_the_examples_of_the_api_and_the_analytics_run(world):
+    world.engine.analytics.append()
     pages = [ROOT / "README.md", ROOT / "docs" / "api.md"]
     runs = [[sys.executable, "-c", example] for example in examples("python", pages)]
     runs += [["sh", "-ec", example] for example in examples("sh", [pages[1], ROOT / "docs" / "analytics.md"])]
-    printed = ""
-    for command in runs:
-        done = subprocess.run(command, env=variables, capture_output=True, text=True)
-        assert done.returncode == 0, (command, done.stderr)
-        printed += done.stdout
+    with listening(world):
+        printed = "".join(run_example(command, world) for command in runs)
     assert "<engram-memory>" in printed and '"accepted":1' in printed
+
+
+def test_the_picture_of_the_hooks_has_every_deployment_and_schedule():
+    [picture] = examples("mermaid", [ROOT / "docs" / "hooks.md"])
+    not_hooks = set(re.findall(r"(\w+)\(\[", picture))
+    arrows = re.sub(r"\(\[.*?\]\)|\|.*?\||flowchart LR", "", picture)
+    assert set(re.findall(r"[a-z][a-z-]*", arrows)) - not_hooks == set(CATALOGUE)
+    scheduled = re.search(r"-\.-> (.*)", arrows)[1].split(" & ")
+    assert set(scheduled) == {hook for hook in CATALOGUE if schedule_of(hook, Settings())}
+
+
+def test_the_tutorial_prints_what_it_says(world, tmp_path):
+    """Its first and last sections start and stop a service, for which the world stands in."""
+    steps = "".join((ROOT / "docs" / "tutorial.md").read_text().split("\n## ")[2:-1])
+    blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", steps)
+    assert {language for language, _ in blocks} == {"python", "sh", "text"}
+    with listening(world):
+        for language, code in blocks:
+            if language == "python":
+                (tmp_path / "say.py").write_text(code)
+            elif language == "sh":
+                printed = run_example(["sh", "-ec", code], world, cwd=tmp_path)
+                world.settle()
+            else:
+                assert all(part.strip() in printed for part in re.split("[…\n]", code)), printed
