@@ -1,15 +1,21 @@
 import os
+import sys
 import tempfile
+from collections import Counter
 
 import pytest
 from hypothesis import settings as hypothesis_settings
 
+from engram.base.importing import lasting_imports
 from engram.base.offline import silence_dependencies
 from tests.support.service import RunningService
 
 silence_dependencies()
 for name in [name for name in os.environ if name.startswith(("ENGRAM_", "PREFECT_")) and "TEST" not in name]:
     del os.environ[name]
+# Without bytecode, each of the hundreds of commands and services that tests start compiles Engram anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 # No test may find the user's own homes.
 _nowhere = tempfile.TemporaryDirectory(prefix="engram-tests-")
 os.environ.update(ENGRAM_HOME=f"{_nowhere.name}/engram", PREFECT_HOME=_nowhere.name)
@@ -20,13 +26,34 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports the large libraries."""
+    with lasting_imports():
+        return (yield)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker takes all tests that need Prefect, so that they share one server."""
+    """A worker takes a whole group at a time. The longest go first, so that none is left for the end."""
+    seconds = Counter()
     for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group("prefect" if "service" in item.fixturenames else item.path.stem)
-        )
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+        seconds[_group(item)] += _rough_seconds(item)
+    items.sort(key=lambda item: (-seconds[_group(item)], _group(item)))
+
+
+def _group(item):
+    """A file's tests share its fixtures. The quick ones that need Prefect share one worker's server."""
+    is_quick = not item.get_closest_marker("slow")
+    return "prefect" if is_quick and "service" in item.fixturenames else item.path.stem
+
+
+def _rough_seconds(item):
+    if item.get_closest_marker("slow"):
+        return 40
+    costs = {"make_service": 25, "service": 5, "make_world": 1}
+    return max(costs.get(name, 0.1) for name in ["", *item.fixturenames])
 
 
 @pytest.fixture
@@ -73,11 +100,10 @@ def make_service(service, tmp_path):
     """Starts a real service with its own home and settings, on the shared service's Prefect server."""
     started = []
 
-    def make(**settings):
+    def make(path=None, **settings):
+        path = path or tmp_path / f"service{len(started) or ''}"
         shared = {"api_url": service.details["prefect_url"], "auth": service.details["prefect_auth"]}
-        started.append(
-            RunningService(tmp_path / f"service{len(started) or ''}", **{"prefect": shared, **settings})
-        )
+        started.append(RunningService(path, **{"prefect": shared, **settings}))
         return started[-1].start()
 
     yield make

@@ -63,6 +63,7 @@ def test_a_model_is_not_used_before_its_estimate_is_confirmed(service, folder):
     assert service.facts(user=user) == []
 
 
+@pytest.mark.slow
 def test_a_dropped_file_is_picked_up_by_a_scheduled_run(make_service):
     service = make_service(
         ingest={"every_minutes": 0.1}, hooks={"disabled": ["ingest-research", "sync-workspace"]}

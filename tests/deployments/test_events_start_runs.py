@@ -32,7 +32,9 @@ def analytics(service, sql):
         return None  # The service is appending.
 
 
-@pytest.mark.parametrize("with_model", [False, True], ids=["rules", "model"])
+@pytest.mark.parametrize(
+    "with_model", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["rules", "model"]
+)
 def test_a_conversation_goes_in_through_triggers_and_the_next_session_remembers(
     make_service, service, model, with_model
 ):
@@ -109,6 +111,7 @@ def test_every_hook_is_a_described_deployment_that_runs_with_no_parameters(servi
     ).is_error
 
 
+@pytest.mark.slow
 def test_cancelling_a_run_loses_nothing(make_service, model):
     release = threading.Event()
     model.when("allergic to walnuts", quote=SAID[0])

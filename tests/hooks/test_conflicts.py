@@ -226,10 +226,10 @@ def test_through_prefect_a_conflict_is_asked_about_resolved_and_gone(service):
     assert service.runs("detect-conflicts")[-1]["state_type"] == "COMPLETED"
 
 
-def test_through_prefect_members_in_different_cities_are_no_conflict(service):
+def test_members_in_different_cities_are_no_conflict(world):
     group = unique("group")
     for user, text in (("ana", BERLIN), ("ben", LISBON)):
-        service.turn({"id": group, "group": group, "user": user}, text)
-    service.talk({"id": group, "group": group, "user": "ben"})
-    assert statuses(service, group=group) == {BERLIN: "active", LISBON: "active"}
-    assert pairs(service, group=group) == []
+        world.turn({"id": group, "group": group, "user": user}, text)
+    world.talk({"id": group, "group": group, "user": "ben"})
+    assert statuses(world, group=group) == {BERLIN: "active", LISBON: "active"}
+    assert pairs(world, group=group) == []

@@ -48,18 +48,18 @@ def test_a_child_starts_with_context_and_the_parent_gets_its_findings(service):
     assert "new region" in handoff["summary"] and "Fridays" in handoff["facts"][0]["text"]
 
 
-def test_a_guests_child_sees_nothing_of_the_owners(service):
+def test_a_guests_child_sees_nothing_of_the_owners(world):
     secret = f"I am interviewing at {unique('Northwind')}."
     owner, guest = {"id": unique("shared")}, {"user": unique("guest")}
     guest["id"] = owner["id"]
-    service.remember(secret, owner)
-    service.turn(owner, secret)
-    service.turn(guest, "Please research job interviews for me.")
-    child = spawn(service, guest, unique("child"), task="Find out who is interviewing where.")
-    service.settle()
+    world.remember(secret, owner)
+    world.turn(owner, secret)
+    world.turn(guest, "Please research job interviews for me.")
+    child = spawn(world, guest, unique("child"), task="Find out who is interviewing where.")
+    world.settle()
     # Later events cannot change whose child it is.
     for claim in (child, {"id": child["id"]}, {**child, "user": "owner"}):
-        assert "Northwind" not in service.told(claim, secret) + str(service.recall(secret, claim))
+        assert "Northwind" not in world.told(claim, secret) + str(world.recall(secret, claim))
 
 
 def test_a_child_of_an_unknown_parent_reads_and_writes_only_its_task(world):

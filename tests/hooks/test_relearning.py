@@ -387,14 +387,12 @@ def test_nothing_is_judged_without_the_model_that_judges(world, junk, monkeypatc
     assert failed.returncode == 1 and "Check the connection." in failed.stderr and current(world, JUNK)
 
 
-def test_the_command_shows_asks_and_applies_as_a_prefect_run(make_service):
-    running = make_service()
-    running.stop()
-    world = World(running.home.path)
+def test_the_command_shows_asks_and_applies_as_a_prefect_run(make_service, tmp_path):
+    world = World(tmp_path / "service")
     world.talk("riddle", RIDDLE)
     plant(world, RIDDLE, JUNK)
     world.close()
-    running.start()
+    running = make_service(world.home.path)
 
     def is_current():
         return JUNK in [fact["text"] for fact in running.facts(status="active")]

@@ -1,6 +1,7 @@
 """A real service, with Prefect, whose model is scripted and reached through LiteLLM."""
 
 import duckdb
+import pytest
 
 from tests.support.driver import files_holding, wait_until
 from tests.support.scripted_model import cut_off, empty, fact, fenced, http_error
@@ -10,6 +11,7 @@ SECRET = f"Our project is called {MARKER}"
 QUESTIONS = "Halo! 1. Aku panggil kamu apa? 2. Jawaban singkat atau detail? 3. Pakai bahasa apa?"
 
 
+@pytest.mark.slow
 def test_conversations_are_learned_through_prefect_however_the_model_fails(make_service, service, model):
     running = make_service(llm=model.settings())
     meet(running, model)

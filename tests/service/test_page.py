@@ -128,6 +128,7 @@ def test_stats_sql_and_ui_work_while_the_service_runs(service, monkeypatch):
         assert browser.get(re.search(r"http\S+code=\S+", printed)[0]).status_code == 200
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 def test_a_person_searches_resolves_corrects_and_forgets_in_chromium(service):
     from playwright.sync_api import expect, sync_playwright

@@ -19,7 +19,7 @@ from engram.storage import spool
 from tests.support.driver import wait_until
 from tests.support.openclaw import PATIENCE, Gateway, Outside, require_openclaw
 
-pytestmark = pytest.mark.openclaw
+pytestmark = [pytest.mark.openclaw, pytest.mark.slow]
 
 OWNER, GUEST, GROUP = 111, 222, -100500
 _NOT_INHERITED = ("ENGRAM_", "OPENCLAW_", "XDG_")
