@@ -6,57 +6,19 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from engram.text.sentences import MAX_SENTENCE_CHARS, hide_quotations, pattern, split_sentences
+from engram.text.languages import phrase
+from engram.text.sentences import MAX_SENTENCE_CHARS, hide_quotations, split_sentences
 from engram.understanding.linear import tokens
 
 _MIN_WORDS = 4
 _MAX_TOPIC_CHARS = 80
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
-_LEAD = pattern(
-    r"(?:(?:ok|okay|alright|great|good|perfect|sure|done|so|now|next|first|then|finally|also|overall"
-    r"|in short|in summary|summary|tl;dr|findings?|result|conclusion|answer|note|update|found it|good news"
-    r"|bad news|selesai|oke|baik)\s?[,:!—–]\s*"
-    r"|(?:i|we) (?:also )?(?:found|discovered|confirmed|noticed|learned|verified"
-    r"|determined)(?: out)? that |it turns out(?: that)? )*"
-)
-_ABOUT_THE_WORK = pattern(
-    r"(?:(?:now|next|first|then|still|currently|just) )?(?:let me|let's|i'll\b|i will|we'll\b|i(?:'m"
-    r"| am) (?:now |still |currently )?(?:\w+ing|about to|done|ready|on it|happy)"
-    r"|i (?:need|want|plan|should|can|could|have) (?:to|also|now|enough|what|everything|all)\b"
-    r"|i can (?!confirm)|i apologi[sz]e|sorry\b|thanks?\b"
-    r"|i(?:'ve| have)? (?:now |just |successfully )?(?:finished|completed|started|begun|looked|checked"
-    r"|read|reviewed|searched|gone through|gathered)\b(?!.*(?:[:;]| and found| but ))"
-    r"|(?:working|checking|looking|searching|reading|running|starting|fetching|scanning|opening|trying"
-    r"|waiting|investigating|analy[sz]ing|digging|moving|continuing|gathering|reviewing)"
-    r" (?!.*\b(?:is|are|was|were|takes|took|costs|fails|failed|needs|requires|returns|shows|showed|causes"
-    r"|fixes|gives)\b)|here(?:'s| is| are)\b(?!.*: \w)|below (?:is|are)\b|(?:the |my |all )?(?:task|work"
-    r"|job|research|analysis|search|review)s? (?:is |are |has been )?(?:now )?(?:done|complete|finished)"
-    r"|(?:this|that|it) (?:may|might|will|could) take|that(?:'s| is) (?:all|it|everything)"
-    r"|(?:one|just a|give me a) (?:moment|second|minute)|almost (?:done|there)"
-    r"|nothing (?:yet|so far|to report)|no (?:results|luck) yet|stand by|hang on"
-    r"|step \d+ of \d|(?:would|do) you\b|if you(?:'d| would)? (?:like|want|need|have)|feel free"
-    r"|(?:i )?hope (?:this|that)|happy to|want me to|as (?:you )?requested$"
-    r"|(?:saya|aku) (?:akan|sedang|lagi|coba|cek)\b|sedang |sebentar|tunggu|berikut |semoga|mau saya"
-    r"|beri tahu saya)|progress(?::| update| so far)|status(?: update"
-    r"|: (?:in progress|running|working|done))|halfway|step \d+ (?:is )?(?:done|complete)|(?:all )?(?:done"
-    r"|finished|complete)\W*$|(?:done|finished|started) (?:with |\w+ing )(?!.*[:;])|about to\b|going to\b"
-    r"|will (?:now |report |check )|on it\b|i (?:was unable|couldn't|could not) (?:to )?(?:open|finish"
-    r"|complete)\b(?!.*\b(?:because|since)\b)|(?:read|checked|reviewed|scanned|searched"
-    r"|processed) \d+ (?:out )?of \d+ \w+\W*$|\d+ ?% (?:done|complete)"
-    r"|no(?:thing)? .{0,30}\bso far\W*$|(?:masih|lagi) (?:men|mem|cek|cari|proses)|tugas (?:sudah )?selesai"
-    r"|.*\b(?:let me know|still (?:in progress|working on it)|will report back)\b"
-)
-_LEANS_BACK = pattern(
-    r"(?:it|it's|its|they|their|this|that|these|those|he|she|both|however|but|otherwise|therefore|ini|itu)\b"
-)
-_GENERIC_TOPIC = pattern(
-    r".*\b(?:findings?|summary|results?|found|overview|conclusions?|notes?|details|report|answer|takeaways"
-    r"|points|following|here|recommendations?|temuan|ringkasan|hasil|berikut)\b"
-)
-_SKIPPED_TOPIC = pattern(
-    r"(?:my )?(?:sources?|references?|citations?|links|next steps?|plan|to-?do|progress|steps taken|sumber)$"
-)
+_LEAD = phrase("<reports.lead>*")
+_ABOUT_THE_WORK = phrase("<reports.progress>")
+_LEANS_BACK = phrase(r"<reports.refers_back>\b")
+_GENERIC_TOPIC = phrase(r".*\b<reports.generic_heading>\b")
+_SKIPPED_TOPIC = phrase("(?:my )?<reports.skipped_heading>$")
 
 
 def agent_findings(text: str) -> list[str]:

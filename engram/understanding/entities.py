@@ -7,10 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from engram.text.dates import MONTHS, WEEKDAYS
-from engram.text.languages import word_set
+from engram.text.languages import regex, word_set
 from engram.text.words import is_common_word
-from engram.understanding.facts.names import LANGUAGES
-from engram.understanding.facts.pronouns import RELATION
 
 _MAX_WORDS = 5
 _MAX_ENTITIES = 20
@@ -22,22 +20,11 @@ _WORD = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+(?:[-.&'’][^\W{_CJK}]+)*(?:\+\+|#)?
 _POSSESSIVE = re.compile(
     r"['’](?:s|m|ve|d|ll|re)$|-(?:based|like|style|powered|only|compatible|related|hosted|nya)$"
 )
-_KIND_WORDS = frozenset({"project", "proyek", "projek", "codename"})
-_TITLES = frozenset({"dr", "mr", "mrs", "ms", "prof", "pak", "bu", "mbak", "mas", "kak"})
+_KIND_WORDS = word_set("entities.kinds")
+_TITLES = word_set("entities.titles")
 _COMPANY_FORMS = frozenset({"inc", "ltd", "llc", "gmbh", "corp"})
 _PARTICLES = frozenset({"of", "de", "van", "von", "der", "da", "del", "bin", "al"})
-_GRAMMAR = """
-i a an the my our your his her their its this that these those we you he she it they is are was were be to
-of in on at for with from by and or but not no yes if when how why what who where which do does did can will
-may new hi hey hello dear thanks please also so as me us
-"""
-_OFTEN_CAPITALISED = """
-mon tue wed thu fri sat sun im ive id ok okay am pm utc gmt asap fyi btw lol omg todo eta faq api url ui ux
-cli db pr prs ci id ids cpu gpu ram gb mb kb tb tv ai pdf html http https json csv ceo cto hr qa usd eur idr
-rp mom mum dad user aku saya kamu anda kami kita dia mereka ini itu tolong jangan kemarin besok minggu
-bahasa nama kalau tapi dan yang gue gw istriku suamiku anakku ibuku
-"""
-_FUNCTION_WORDS = frozenset(_GRAMMAR.split())
+_FUNCTION_WORDS = word_set("entities.function_words")
 _NEVER = frozenset(
     {
         *_FUNCTION_WORDS,
@@ -46,39 +33,22 @@ _NEVER = frozenset(
         *WEEKDAYS,
         *(f"{day}s" for day in WEEKDAYS),
         *MONTHS,
-        *LANGUAGES.split("|"),
-        *_OFTEN_CAPITALISED.split(),
+        *word_set("names.languages"),
+        *word_set("entities.often_capitalised"),
     }
-    - {"indonesia", "korea", "jepang", "jerman", "inggris", "belanda", "prancis", "spanyol", "jawa"}
+    - word_set("entities.countries")
     - word_set("dates.also_names")
 )
 # What follows a name that opens a sentence, as against an unfamiliar ordinary word.
-_PREDICATE = re.compile(
-    r"(?:is|was|has|had|and|will|can|can't|does|doesn't|isn't|won't|said|got|went|left|took|made|told|just"
-    r"|now|also|only|never|always|from|vs|v?\d[\w.]*|\w+(?:[^su]s|ed)|adalah|itu|suka|tinggal|kerja"
-    r"|bekerja|alergi|punya)$"
-)
-_SAID_OF_NAMES = re.compile(
-    r"(?:(?:now|still|only|also) )?(?:uses|runs on|deploys|ships|launches|stores|depends|supports|talks to"
-    r"|lives|works (?:at|as|for)|leads|owns|manages|plays|prefers|said"
-    r"|is (?:written|built|hosted|deployed|allergic)|is (?:my|our|the|an?) (?:\w+ ){0,2}(?:project|app"
-    rf"|tool|service|product|codename|client|company|repo|{RELATION}))\b"
-)
-_NO_NAME = re.compile(
-    r"(?:ing|tion|ment|[^s]s|one|body)$|^(?:prod|dev|backend|frontend|auth|server|app|site|team|client"
-    r"|customer|company|service|database|repo|code|search|cache|build|test|work|office|support|finance"
-    r"|legal|everything|today|tomorrow"
-    r"|yesterday|tonight|there|here|let|life|wife|husband|son|daughter|sister|brother|mother|father|each"
-    r"|other)$"
-)
+_PREDICATE = regex("<entities.predicate>$")
+_SAID_OF_NAMES = regex("<entities.said_of_names>")
+_NO_NAME = regex("<entities.no_name>")
 _ALSO_FIRST_NAMES = frozenset({"will", "may", "april", "june", "august"})
-_NAMING = re.compile(r"(?i)(?:named|called|namanya|bernama)$")
+_NAMING = regex("<entities.named>$", re.I)
 _DETERMINERS = frozenset(
     {"a", "an", "the", "my", "our", "your", "this", "that", "some", "to", "i", "we", "you"}
 )
-_GERMAN = frozenset(
-    {"ich", "und", "ist", "nicht", "eine", "mein", "meine", "wir", "bei", "für", "mit", "das"}
-)
+_CAPITALISES_NOUNS = word_set("entities.capitalises_nouns")
 
 
 class _Word(NamedTuple):
@@ -111,7 +81,7 @@ def entity_key(name: str) -> str:
 def find_entities(text: str, known: Mapping[str, str]) -> list[str]:
     """Names in order of appearance. `known` maps `entity_key` to the spelling that the scope already uses."""
     words = _words(text)
-    capitals_tell = _capitals_tell(words)
+    capitals_tell = _capitals_mark_names(words)
     found: dict[str, str] = {}
     index = 0
     while index < len(words) and len(found) < _MAX_ENTITIES:
@@ -142,9 +112,9 @@ def _words(text: str) -> list[_Word]:
     return words
 
 
-def _capitals_tell(words: Sequence[_Word]) -> bool:
+def _capitals_mark_names(words: Sequence[_Word]) -> bool:
     """They do not in A Title Like This One, in shouting, or in German."""
-    if len(_GERMAN.intersection(word.text for word in words)) > 1:
+    if len(_CAPITALISES_NOUNS.intersection(word.text for word in words)) > 1:
         return False
     inner = [word for word in words if not word.opens_sentence and len(word.text) > 3]
     ordinary = [word for word in inner if is_common_word(word.text)]
@@ -238,7 +208,7 @@ def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> boo
 
 
 def _is_word_used_as_name(words: Sequence[_Word], index: int) -> bool:
-    """At the start of a sentence only what follows tells: "Harbor runs on Fly", but "Dinner is at seven"."""
+    """The words after a sentence's first word decide: "Harbor runs on Fly", but "Dinner is at seven"."""
     word = words[index]
     if not word.text.istitle() or _NO_NAME.search(word.lower):
         return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from engram.text.languages import regex
 from engram.text.sentences import hide_quotations, split_sentences
 from engram.understanding.small_talk import is_small_talk
 from engram.understanding.types import Line
@@ -17,54 +18,14 @@ _SHORT_REPLY_CHARS = 300
 _SHORT_SENTENCE_WORDS = 10
 _MARKUP = re.compile(r"\*\*|^[ \t]*(?:>[ \t]*|- \[.\] .*)", re.MULTILINE)
 _DECORATION = re.compile(r"^[^\w`\"'“(@./#¿]+")
-_INTERJECTIONS = re.compile(
-    r"(?i)(?:(?:ok|okay|alright|thanks|hi|hey|hello|so|now|then|finally|also|oke)\b[\s,:!—–-]+"
-    r"|(?:great|good|perfect|excellent|awesome|sure|of course|certainly|absolutely|yes|got it|understood|next"
-    r"|first|baik|siap)\s?[,:!—–-]+\s*)*"
-)
-_DEEDS = (
-    r"added|applied|archived|booked|built|bumped|cancell?ed|changed|cleaned|committed|completed|configured"
-    r"|converted|created|deleted|deployed|disabled|drafted|emailed|enabled|filed|finished|fixed|implemented"
-    r"|installed|merged|migrated|moved|opened|ordered|paid|published|pushed|refactored|released|removed"
-    r"|renamed|replaced|rescheduled|resolved|restarted|restored|reverted|rewrote|rewritten|rotated|saved"
-    r"|scheduled|sent|set up|split|submitted|switched|updated|upgraded|uploaded|written|wrote"
-)
-_DONE = re.compile(
-    rf"(?i)(?:(?:all )?done\W+)?(?:(?:i|we)(?:'ve| have)? )?(?:(?:now|just|also|successfully) )*(?:{_DEEDS})"
-    r"\b(?! by\b)"
-    r"|(?:all |it's |that's )?(?:done|all set|selesai|beres|listo|hecho)\s*(?:[.!,:—–-]|$)"
-    rf"|(?:the|your|all|both) .{{1,60}} (?:(?:has|have) (?:now )?been|(?:is|are) now) (?:successfully )?"
-    rf"(?:{_DEEDS})\b"
-    r"|(?:the|your|all) .{1,60} (?:is|are) (?:now )?(?:done|complete|finished|fixed|merged|deployed|booked)\b"
-    r"|.{0,40}\btests (?:now |all )*(?:pass|are (?:now )?passing)\b"
-    r"|(?:saya |aku )?(?:sudah|udah|telah) (?:saya |aku |selesai|di|me)"
-    r"|(?:我)?已(?:经)?(?:完成|修复|添加|更新)"
-)
-_PROMISE = re.compile(
-    r"(?i)(?!.*\b(?:let me know|if you|happy to|glad to)\b)"
-    r"(?:let me|let's|i(?:'ll| will| need to| still need)|i(?:'m| am) (?:now |still )?(?:\w+ing|on it)"
-    r"|i can (?:help|do that)|on it\b|will do\b|(?:working on|starting|looking into|checking)\b"
-    r"|one moment|(?:saya|aku) (?:akan|sedang|lagi|coba)\b|sebentar|voy a |vou |我(?:会|将|来))"
-)
-_UNFINISHED = re.compile(
-    r"(?i)\b(?:still (?:fail|needs?\b|to do|left|broken|open|pending|running)|(?:is|are) (?:still )?left\b"
-    r"|(?:i|we) (?:couldn't|could not|wasn't able|was unable|haven't|have not|ran out)|not (?:\w+ )?yet\b"
-    r"|blocked (?:on|by)|remains? to be|belum (?:selesai|bisa))"
-)
-_ASKS_FOR_INPUT = re.compile(
-    r"(?i)(?!.*\b(?:anything else|help you|assist you|that help)\b)"
-    r"(?:.*[?？]$|please (?:provide|share|send|paste)\b)"
-)
-_REFUSAL = re.compile(
-    r"(?i)(?:i'm sorry|i apologi[sz]e|sorry), (?:but )?(?:i (?:can|won)|as an? )|as an ai\b"
-)
-_POINTER = re.compile(
-    r"(?i)\b(?:these|those|them|(?:it|this|that)(?=\W*$| (?:for|to|in|up|please|change|spec)\b))\b"
-)
-_QUESTION = re.compile(
-    r"(?i)(?:what|which|where|when|who|why|how)(?:'?s| (?:\w+ ){0,2}(?:is|are|was|do|does|did|should|can))\b"
-    r"|(?:apa|berapa|kapan|di ?mana|kenapa|gimana|bagaimana)\b"
-)
+_INTERJECTIONS = regex(r"(?:<replies.opener>\b[\s,:!—–-]+|<replies.interjection>\s?[,:!—–-]+\s*)*", re.I)
+_DONE = regex("<replies.reports_done>", re.I)
+_PROMISE = regex(r"(?!.*\b<replies.offer>\b)<replies.promise>", re.I)
+_UNFINISHED = regex(r"\b<replies.unfinished>", re.I)
+_ASKS_FOR_INPUT = regex("<replies.asks_for_input>", re.I)
+_REFUSAL = regex("<replies.refusal>", re.I)
+_POINTER = regex(r"\b<replies.refers_back>\b", re.I)
+_QUESTION = regex("<replies.question>", re.I)
 
 
 @dataclass

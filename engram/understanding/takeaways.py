@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engram.text.chunks import clip
+from engram.text.languages import regex
 from engram.text.terms import terms
 from engram.understanding.exchanges import (
     Exchange,
@@ -26,35 +27,16 @@ _ASKING_CHARS = 300
 _DIRECT_ANSWER_CHARS = 400
 _MIN_TERMS = 3
 
-_OWN_WORK = re.compile(
-    r"(?i)\b(?:our|kami|nuestr[oa]s?|(?:did|have) we|staging|prod"
-    r"|(?:dev|test|production) (?:server|database|db|cluster|environment))\b|我们的"
-)
-_OWN_AFFAIRS = re.compile(
-    rf"{_OWN_WORK.pattern}|\b(?:my|we|kita|did i)\b|我的"
-    r"|\bthe (?:\w+ ){0,2}(?:repo|build|deploy|deployment|backup|release|meeting|invoice|booking|appointment"
-    r"|deadline|ticket|service|server|database|db|cluster|api|config|logs)\b"
-)
-_POLITE_REQUEST = re.compile(r"(?i)\b(?:can|could|would) (?:you|u|we) (?!tell|remind)|^what'?s up\b")
-_COURTESY = re.compile(r"(?i)^(?:(?:please|go ahead and|(?:can|could|would) (?:you|we)),? )+")
-_CHOICE = re.compile(
-    r"(?i)(?:i|we)(?:'ve| have)? (?:decided|chose|chosen|went with|settled on|agreed)\b"
-    r"|(?:i|we)(?:'ll| will) go with\b"
-)
-_CAUSE = re.compile(r"(?i)the (?:root cause|cause|bug|issue|problem|culprit|fix) (?:was|turned out)\b")
-_ACCEPTS = re.compile(
-    r"(?i)(?:(?:let'?s |i'?ll |we'?ll )?go with (?:that|it|your)|let'?s do (?:that|it)"
-    r"|that (?:worked|fixed it))\b"
-)
-_RECOMMENDS = re.compile(r"(?i)(?:i(?:'d| would)? (?:recommend|suggest|go with|use|pick)|go with)\b")
-_NO_ANSWER = re.compile(
-    r"(?i)\b(?:as an? (?:ai|language|large)|i(?:'m| am) (?:sorry|an? |not |unable|afraid)|i apologi[sz]e"
-    r"|i (?:do not|don't|cannot|can't)|you(?:'re| are) (?:\w+ )?right|depends?\b|here (?:is|are)\b|here's"
-    r"|there are (?:several|many|a few)|it(?:'s| is) (?:not possible|difficult|important))"
-)
-_POINTS_AT_REPLY = re.compile(
-    r"(?i)\b(?:above|below|following|as follows|my (?:previous )?(?:answer|response))\b"
-)
+_OWN_WORK = regex("<summaries.own_work>", re.I)
+_OWN_AFFAIRS = regex("<summaries.own_work>|<summaries.own_affairs>", re.I)
+_POLITE_REQUEST = regex("<summaries.polite_request>", re.I)
+_COURTESY = regex("<summaries.courtesy>", re.I)
+_CHOICE = regex("<summaries.choice>", re.I)
+_CAUSE = regex("<summaries.cause>", re.I)
+_ACCEPTS = regex(r"<summaries.accepts>\b", re.I)
+_RECOMMENDS = regex(r"<summaries.recommends>\b", re.I)
+_NO_ANSWER = regex(r"\b<summaries.no_answer>", re.I)
+_POINTS_AT_REPLY = regex(r"\b<summaries.points_at_reply>\b", re.I)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engram.text.chunks import clip
+from engram.text.languages import regex
 from engram.text.terms import terms
 from engram.understanding.exchanges import Exchange, exchanges, is_question, refers_back, sentences_of
 from engram.understanding.types import Line
@@ -13,40 +14,15 @@ _MAX_CHARS = 200
 _MIN_WORDS = 3
 _SENTENCES_READ = 4
 """At each end of a message. What lies between is pasted."""
-_LONG_WORK = r"finish|migrate|port|refactor|release|ship|upgrade"
-_WORK = (
-    rf"{_LONG_WORK}|add|analy[sz]e|automate|back ?up|book|build|cancel|change|check|clean|commit|compare"
-    r"|configure|convert|create|debug|delegate|delete|deploy|design|draft|edit|email|figure out|find|fix"
-    r"|generate|get|implement|improve|install|integrate|investigate|look (?:at|into|for|up)|make|merge|move"
-    r"|optimi[sz]e|order|organi[sz]e|plan|prepare|push|remove|rename|replace|research|restore|review|rewrite"
-    r"|run|schedule|send|set ?up|split|summari[sz]e|switch|test|translate|update|verify|work on|write"
-)
-_TOGETHER = r"help (?:me|us)(?: to)?|let'?s|(?:i|we) (?:still )?(?:need|have|want) to"
-_REQUEST = re.compile(
-    r"(?!DEBUG )(?i:(?:(?:please|pls|just|go ahead and|(?:can|could|would|will) (?:you|u|we)"
-    r"|i(?:'d like| need| want)"
-    rf" you to|{_TOGETHER}),? )*(?:{_WORK}) (?!(?:it|that|is|was|of)\b)"
-    r"|(?:(?:please|can you|could you) )*help (?:me|us) with "
-    r"|(?:bisa |boleh )?(?:tolong|bantu|buatkan|bikinin|carikan|perbaiki)\b|ayúdame a |请?帮我)"
-)
-_UNDER_WAY = re.compile(
-    r"(?i)(?:i'?m|i am|we're|we are) (?:currently |now |still )?(?:working on|debugging|in the middle of)\b"
-)
-_UNDERTAKING = re.compile(rf"(?i)(?:please |can you |could you )?(?:{_TOGETHER}) (?:{_LONG_WORK})\b")
-_SHARED = re.compile(r"(?i)\b(?:we|our|us)\b")
-_STANDING = re.compile(
-    r"(?i)\b(?:always|never|from now on|going forward|whenever|every time|by default|selalu|jangan pernah"
-    r"|(?:your|all) (?:answers|replies|responses))\b"
-)
+_REQUEST = regex("(?!DEBUG )(?i:<tasks.request>)")
+_UNDER_WAY = regex("<tasks.under_way>", re.I)
+_UNDERTAKING = regex("<tasks.long_request>", re.I)
+_SHARED = regex(r"\b<tasks.we>\b", re.I)
+_STANDING = regex(r"\b<tasks.lasting>\b", re.I)
 # A name that is later replaced must not live on in the task.
-_INTRODUCTION = re.compile(r"(?i)\W*\b(?:and )?(?:call me|my name is|panggil (?:aku|saya))\b.*")
-_CLOSES = re.compile(
-    r"(?i)(?:(?:that|it|this) (?:worked|works now|fixed it|did it)|works now|never ?mind|forget (?:about )?it"
-    r"|(?:i|we)(?:'ve| have)? (?:just |already )?(?:finished|fixed|solved|completed)\b"
-    r"|(?:all |that's |it's |.{1,50} (?:is|are) (?:now |all )?)(?:done|finished|fixed|solved)\b(?! by\b)"
-    r"|(?:sudah|udah) (?:selesai|beres))[^?]*$"
-)
-_THANKS = re.compile(r"(?i)\b(?:thanks?|thx|ty|bye|night|makasih)\b")
+_INTRODUCTION = regex(r"\W*\b(?:and )?<tasks.call_me>\b.*", re.I)
+_CLOSES = regex("<tasks.finished>[^?]*$", re.I)
+_THANKS = regex(r"\b<tasks.thanks>\b", re.I)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
-"""The general English that comparing two facts rests on, and glosses for common Indonesian."""
+"""The English vocabulary used to compare two facts. The weights in `reworded.json` were fitted with it."""
 
 from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
+
+from engram.text.languages import by_language
 
 _stemmer = SnowballStemmer("english")
 
@@ -289,17 +291,9 @@ EXAMPLES_OF = {
     }.items()
 }
 
-INDONESIAN = _first_of_group(
-    """i saya aku gue gw, we kami kita, not tidak tak nggak gak ga enggak bukan, is adalah ialah, in di, to
-    ke, from dari, as sebagai, for untuk buat, on pada hari, with dengan, and dan, but tapi tetapi, at jam
-    pukul, live tinggal menetap berdomisili, moved pindah, switched ganti beralih, work kerja bekerja, born
-    lahir, like suka senang, hate benci, have punya memiliki mempunyai, use pakai pake memakai menggunakan,
-    eat makan, drink minum, smoke merokok, stopped berhenti, can bisa, now sekarang kini sudah udah baru lagi,
-    also juga, formerly dulu pernah, maybe mungkin kalau jika, want mau ingin, name nama, age umur usia, years
-    tahun, favorite favorit kesukaan, color warna, home rumah, address alamat, wife istri, husband suami,
-    child anak, sister kakak adik, mother ibu, father ayah, manager atasan bos, car mobil, friend teman,
-    allergic alergi, meat daging, every setiap tiap, the tanggal, monday senin, tuesday selasa, wednesday
-    rabu, thursday kamis, friday jumat, saturday sabtu, january januari, february februari, march maret, may
-    mei, june juni, july juli, august agustus, october oktober, december desember, 2 dua, 3 tiga, 4 empat, 5
-    lima, married menikah, single lajang"""
-)
+IN_ENGLISH: dict[str, str] = {
+    word: english
+    for table in by_language("corrections.in_english").values()
+    for english, words in table.items()
+    for word in words.split()
+}

@@ -92,11 +92,11 @@ def glossed(tokens: list[Token]) -> list[Token]:
     """Indonesian with its common words in English, which is enough because both put the verb second."""
     split: list[Token] = []
     for token in tokens:
-        owned = token.text.endswith("ku") and token.text[:-2] in lexicon.INDONESIAN
+        owned = token.text.endswith("ku") and token.text[:-2] in lexicon.IN_ENGLISH
         split += [Token(token.text[:-2], token.text[:-2]), Token("aku", "aku")] if owned else [token]
-    if sum(token.text in lexicon.INDONESIAN for token in split) < 2:
+    if sum(token.text in lexicon.IN_ENGLISH for token in split) < 2:
         return tokens
-    words = [Token(gloss, gloss) if (gloss := lexicon.INDONESIAN.get(t.text)) else t for t in split]
+    words = [Token(gloss, gloss) if (gloss := lexicon.IN_ENGLISH.get(t.text)) else t for t in split]
     for index in range(1, len(words)):
         if (words[index - 1].text, words[index].text) == ("work", "in"):
             words[index] = Token("at", "at")

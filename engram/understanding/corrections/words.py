@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from engram.text.languages import word_set
 from engram.text.terms import STOP_WORDS
 from engram.text.words import is_common_word
 from engram.understanding.conflicts import lexicon
@@ -18,34 +19,13 @@ _WORD = re.compile(
 )
 _BREAK = re.compile(r"[,;.!?\n()—–，。！？；]|:(?!\S)|\s-\s")
 
-NEGATORS = lexicon.listed(
-    """not never isnt arent wasnt werent dont doesnt didnt havent hasnt cant wont aint instead rather longer
-    bukan tidak nggak gak ga enggak nicht kein keine pas 不是"""
-)
-_LEAVING = lexicon.listed("left quit dropped sold stopped ditched cancelled canceled stop")
-_CHANGING = lexicon.keys("move switch change migrate go rename upgrade bump push pindah ganti")
-PRONOUNS = lexicon.listed(
-    """i im ive id ill we weve it its that thats he hes she shes they theyre you youre youve there theres
-    youll itll theyll
-    aku saya gue gw dia itu ich es 是"""
-)
-SELF = lexicon.listed("i im ive id ill we weve aku saya gue gw kami kita ich")
-JOINTS = lexicon.listed("and but so because since though tapi tetapi melainkan dan jadi sondern sino")
-_NO_VALUE = (
-    STOP_WORDS
-    | NEGATORS
-    | PRONOUNS
-    | JOINTS
-    | lexicon.listed(
-        """actually nope nah wrong incorrect correct correction mistake typo sorry oops wait meant mean
-        said told now anymore still already always please thanks thank thx ok okay oh hmm um well yes
-        yeah yep lol haha
-        quite true like remember noted got sure great btw fyi lets let heres u ago back last ages
-        mr mrs ms dr till hello hi hey halo hai yet next since though instead rather
-        salah keliru ralat maksudku maksud maksudnya harusnya seharusnya benar bener sekarang lagi eh kok maaf
-        nein falsch 不 对 错 了 在 的"""
-    )
-)
+NEGATORS = word_set("corrections.negators")
+_LEAVING = word_set("corrections.leaving")
+_CHANGING = frozenset(map(lexicon.key_of, word_set("corrections.changing")))
+PRONOUNS = word_set("corrections.pronouns")
+SELF = word_set("corrections.first_person")
+JOINTS = word_set("corrections.conjunctions")
+_NO_VALUE = STOP_WORDS | NEGATORS | PRONOUNS | JOINTS | word_set("corrections.no_value")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
 _SHAPES = {
@@ -161,7 +141,7 @@ def _kind(word: str, capital: bool) -> str | None:
         return list(_SHAPES)[(shape.lastindex or 1) - 1]
     if word == "go" and capital:
         return lexicon.KIND_OF["golang"]
-    word = lexicon.SAME_WORD.get(word) or lexicon.INDONESIAN.get(word, word)
+    word = lexicon.SAME_WORD.get(word) or lexicon.IN_ENGLISH.get(word, word)
     key = lexicon.key_of(word)
     if word in lexicon.KIND_OF and (word != "may" or capital):
         return lexicon.KIND_OF[word]
@@ -182,7 +162,7 @@ def _kind(word: str, capital: bool) -> str | None:
 
 def _key(word: str, kind: str | None) -> str:
     if kind not in NUMERIC:
-        return lexicon.key_of(lexicon.INDONESIAN.get(word, word))
+        return lexicon.key_of(lexicon.IN_ENGLISH.get(word, word))
     return re.sub(
         r"^[$€£v]|,(?=\d{3})|(?::00)? ?[ap]m$|:00$|(?<=\d)(?:st|nd|rd|th)$", "", _NUMBER_WORDS.get(word, word)
     )

@@ -2,23 +2,15 @@
 
 import re
 
+from engram.text.languages import expand, regex
 from engram.text.sentences import pattern
 
-_FEMALE = (
-    "wife|girlfriend|fiancée|fiancee|daughter|mum|mom|mother|sister|niece|aunt|grand(?:ma|mother|daughter)"
-)
-_MALE = "husband|boyfriend|fiancé|fiance|son|dad|father|brother|nephew|uncle|grand(?:pa|ad|father|son)"
-_EITHER = (
-    "partner|spouse|kid|child|baby|toddler|cousin|friend|neighbou?r|roommate|flatmate|boss|manager|colleague"
-    "|co-?worker|co-?founder|landlord|doctor|dentist|therapist|accountant|dog|cat|puppy|kitten"
-)
-RELATION = (
-    rf"{_FEMALE}|{_MALE}|{_EITHER}|kids|children|twins?|parents|grand\w+|step\w+|\w+-in-law"
-    "|istri|suami|anak|adik|kakak|ibu|ayah|pacar|kucing"
-)
+RELATION = expand("<people.relation>")
+_FEMALE, _MALE = expand("<people.female>"), expand("<people.male>")
 OPENS_WITH_PRONOUN = pattern(r"(?:(?P<subject>s?he)(?P<verb>'s)?|his|her|they|they're|their|dia)\b")
-_PERSON = re.compile(
-    rf"\b(?i:(?:my|our) (?:(?:best|little|big|older|younger|new) )?(?P<relation>{_FEMALE}|{_MALE}|{_EITHER}))"
+_PERSON = regex(
+    r"\b(?i:(?:my|our) (?:(?:best|little|big|older|younger|new) )?"
+    r"(?P<relation><people.female>|<people.male>|<people.either>))"
     r"(?![\w'-])(?: (?!I\b)[A-Z][a-z]+\b)?"
 )
 

@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from engram.domain.language_model import LanguageModel
 from engram.text.chunks import clip_middle
+from engram.text.languages import regex
 from engram.understanding.prompts.claims import Claim, Gate, refuse_echo
 from engram.understanding.prompts.material import fence, fitted_transcript
 from engram.understanding.types import Findings, Line
@@ -34,11 +35,7 @@ slowly because it compiles zlib", "type": "insight", "priority": "high", "entiti
 _REQUEST = "What did the assistant find? Reply with the JSON object only."
 _TASK_CHARS = 2_000
 _WORK_CHARS = 24_000
-_PROGRESS = re.compile(
-    r"(?i)\W*(?:(?:ok|okay|now|next|first|still),? )*"
-    r"(?:let me|let's|i['’]ll|i will|i(?:['’]m| am) (?:now |still )?\w+ing"
-    r"|working on|(?:saya|aku) (?:akan|sedang))\b"
-)
+_PROGRESS = regex(r"\W*(?:(?:ok|okay|now|next|first|still),? )*<reports.next_step>\b", re.I)
 
 
 class Found(BaseModel):
