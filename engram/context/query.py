@@ -15,7 +15,7 @@ from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip_middle
 from engram.text.wrappers import strip_wrappers
-from engram.understanding.tool_errors.wording import tells_of_empty_lookup
+from engram.understanding.tool_errors.wording import is_failed_lookup
 
 _QUERY_CHARS = 2_000
 _PARTS: dict[Hook, where.Where] = {
@@ -65,7 +65,7 @@ class ContextQuery:
         """The newest tool failures, without the lookups that merely found nothing."""
         of_tools = None if tools is None else where.has_any("tags", tools)
         found = self.newest(where.all_of(where.equals(type="error"), of_tools), limit * 5)
-        return [fact for fact in found if not tells_of_empty_lookup(fact)][:limit]
+        return [fact for fact in found if not is_failed_lookup(fact)][:limit]
 
     def items(self, records: list[Record]) -> list[Item]:
         return [self.item(record) for record in records]

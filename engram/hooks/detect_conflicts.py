@@ -14,8 +14,8 @@ from engram.domain.vectors import Encode
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.storage.ledger.conflicts import conflict_id
-from engram.understanding.conflicts.rivals import COMPARABLE, Rivals
-from engram.understanding.conflicts.standing import can_conflict, merge_order
+from engram.understanding.conflicts.eligibility import can_conflict, merge_order
+from engram.understanding.conflicts.similar import COMPARABLE, SimilarFacts
 from engram.understanding.conflicts.verdict import compare, is_personal
 from engram.understanding.corrections.swaps import meaning
 from engram.understanding.prompts.conflicts import conflicting
@@ -41,7 +41,7 @@ class Detector:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._rivals: dict[str, Rivals] = {}
+        self._similar: dict[str, SimilarFacts] = {}
         self._compared: set[str] = set()
         self._merged_away: set[str] = set()
         english = engine.models.embedder.english()
@@ -64,9 +64,9 @@ class Detector:
         return review
 
     def _near(self, fact: Record) -> dict[str, float]:
-        if fact.scope not in self._rivals:
-            self._rivals[fact.scope] = Rivals(self._engine.memories, fact.scope)
-        return self._rivals[fact.scope].of(fact, same_sender=is_personal(fact.text))
+        if fact.scope not in self._similar:
+            self._similar[fact.scope] = SimilarFacts(self._engine.memories, fact.scope)
+        return self._similar[fact.scope].of(fact, same_sender=is_personal(fact.text))
 
     def _judge(self, fact: Record, rivals: Sequence[tuple[Record, float]], outcome: Outcome) -> list[Pair]:
         """Adds what the rules can tell to `outcome`, and returns the pairs that a model should look at."""

@@ -14,7 +14,7 @@ from engram.runtime.engine import Engine
 from engram.runtime.tool_watch import Watched, fixes, note_step
 from engram.settings import Settings
 from engram.understanding.tool_errors.jobs import is_empty_lookup
-from engram.understanding.tool_errors.signatures import message_of, steady, telling_line
+from engram.understanding.tool_errors.signatures import error_line, message_of, normalised
 from engram.understanding.tool_errors.wording import failure_text, with_fix
 
 
@@ -35,7 +35,7 @@ def tool_work(engine: Engine, event: ToolResult, caller: Caller, thread: str) ->
         if is_empty_lookup(event.tool, call, message_of(output)):
             return []
         key = derive_id(
-            caller.scope, keeper, caller.project, event.tool, steady(call), steady(telling_line(output))
+            caller.scope, keeper, caller.project, event.tool, normalised(call), normalised(error_line(output))
         )
         failure = Failure(
             id=key, tool=event.tool, project=caller.project, call=call, message=message_of(output), at=at

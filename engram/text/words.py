@@ -1,4 +1,4 @@
-"""Everyday English words, which are no names merely because they begin a sentence."""
+"""Everyday English words. A capital at the start of a sentence does not make one a name."""
 
 from functools import cache
 from importlib.resources import files

@@ -1,1 +1,1 @@
-"""What is made of text: facts, corrections, conflicts and tool errors. Nothing here touches a store."""
+"""Reads facts, corrections, conflicts and tool errors out of text. Nothing here writes to a store."""

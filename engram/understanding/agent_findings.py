@@ -16,7 +16,7 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 _LEAD = phrase("<reports.lead>*")
 _ABOUT_THE_WORK = phrase("<reports.progress>")
-_LEANS_BACK = phrase(r"<reports.refers_back>\b")
+_REFERS_BACK = phrase(r"<reports.refers_back>\b")
 _GENERIC_TOPIC = phrase(r".*\b<reports.generic_heading>\b")
 _SKIPPED_TOPIC = phrase("(?:my )?<reports.skipped_heading>$")
 
@@ -26,13 +26,13 @@ def agent_findings(text: str) -> list[str]:
     found: list[str] = []
     for topic, passage in _passages(text):
         if not _SKIPPED_TOPIC.match(topic):
-            is_telling = topic and len(topic) <= _MAX_TOPIC_CHARS and not _GENERIC_TOPIC.match(topic)
-            found += _statements(passage, topic if is_telling else "")
+            is_specific = topic and len(topic) <= _MAX_TOPIC_CHARS and not _GENERIC_TOPIC.match(topic)
+            found += _statements(passage, topic if is_specific else "")
     return list(dict.fromkeys(found))
 
 
 def is_progress_note(text: str) -> bool:
-    """Whether an agent's words tell only how its work is going."""
+    """Whether an agent's text only reports how its work is going."""
     sentences = [_without_lead(span.of(text)) for span in split_sentences(hide_quotations(text))]
     return all(not sentence or _is_about_the_work(sentence) for sentence in sentences)
 
@@ -53,7 +53,7 @@ def _statements(passage: str, topic: str) -> list[str]:
         sentence = _without_lead(span.of(passage))
         if sentence.endswith(("?", ":", "...", "…")) or _is_about_the_work(sentence):
             follows_finding = False
-        elif follows_finding and _LEANS_BACK.match(sentence) and len(found[-1]) < MAX_SENTENCE_CHARS:
+        elif follows_finding and _REFERS_BACK.match(sentence) and len(found[-1]) < MAX_SENTENCE_CHARS:
             found[-1] += f" {sentence}"
         else:
             if topic and topic.lower() not in sentence.lower():

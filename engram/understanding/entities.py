@@ -113,7 +113,7 @@ def _words(text: str) -> list[_Word]:
 
 
 def _capitals_mark_names(words: Sequence[_Word]) -> bool:
-    """They do not in A Title Like This One, in shouting, or in German."""
+    """Whether a capital suggests a name here: not in Title Case, in shouting or in German."""
     if len(_CAPITALISES_NOUNS.intersection(word.text for word in words)) > 1:
         return False
     inner = [word for word in words if not word.opens_sentence and len(word.text) > 3]
@@ -142,7 +142,7 @@ def _ends(words: Sequence[_Word], start: int) -> Iterator[int]:
 
 
 def _is_ordinary_use(words: Sequence[_Word], start: int, end: int) -> bool:
-    """Knowing Apple, Will and Notion makes no name of "an apple", "will do" or "not ion"."""
+    """Whether a known name, such as Apple or Will, is a plain word here: "an apple", "will do"."""
     word = words[start]
     if end - start > 1:
         return any(other.lower in _FUNCTION_WORDS for other in words[start:end])
@@ -232,7 +232,7 @@ def _has_inner_capital(word: str) -> bool:
 
 @lru_cache(maxsize=50_000)
 def _is_name_shaped(word: str) -> bool:
-    """Capitalised, and no word that would be written so for its place alone."""
+    """Whether the word is capitalised for some other reason than its position."""
     if not word[0].isupper() or word.lower() in _NEVER or len(word) < 2:
         return False
     parts = re.split("[-'’]", word)

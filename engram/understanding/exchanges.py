@@ -47,7 +47,7 @@ class Exchange:
 
     @cached_property
     def progress(self) -> Progress:
-        """An agent narrates as it works, so its last word on the work counts."""
+        """How far the reply got. An agent comments as it works, so its last comment counts."""
         sentences, has_code = self.reply_sentences, "```" in self.reply
         is_short = len(self.reply) <= _SHORT_REPLY_CHARS and not has_code
         if sentences and _REFUSAL.match(sentences[0]):
@@ -75,7 +75,7 @@ def exchanges(lines: Sequence[Line]) -> list[Exchange]:
 
 
 def sentences_of(message: str) -> list[str]:
-    """Without code blocks, checklists, emphasis, and openers such as "Great, now"."""
+    """The sentences of a text, without code, checklists, emphasis and openers such as "Great, now"."""
     text = _MARKUP.sub("", message).replace("’", "'")
     found = []
     for span in split_sentences(hide_quotations(text)):
@@ -100,7 +100,7 @@ def is_promise(sentence: str) -> bool:
 
 
 def _narrates(sentences: Sequence[str]) -> bool:
-    """One "let me" at the end of a long reply may belong to the story or letter in it."""
+    """Whether the reply announces work. A lone "let me" in a long reply may be part of a story."""
     return sentences[-1].endswith(":") or sum(map(is_promise, sentences)) > 1
 
 

@@ -1,4 +1,4 @@
-"""What a conversation leaves behind besides its facts: work done, choices made and answers worth having."""
+"""What a summary keeps besides facts: work done, choices made and useful answers."""
 
 import re
 from collections.abc import Iterator, Sequence

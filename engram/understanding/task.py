@@ -82,7 +82,7 @@ def _stays_open(request: OpenRequest, exchange: Exchange) -> bool:
 
 
 def _returns_to(task: OpenRequest, exchange: Exchange) -> bool:
-    """With a bare "go on", or by asking again."""
+    """Whether the user takes the request up again, by repeating it or with a bare "go on"."""
     said, wanted = " ".join(line.text for line in exchange.said), set(terms(task.text))
     if len(said.split()) < _MIN_WORDS and said.isascii() and not is_question(said):
         return not _THANKS.search(said)

@@ -3,7 +3,7 @@
 import pytest
 
 from engram.understanding.tool_errors.jobs import same_job
-from engram.understanding.tool_errors.signatures import call_text, excerpt, message_of, steady
+from engram.understanding.tool_errors.signatures import call_text, excerpt, message_of, normalised
 from tests.support.driver import files_holding, unique
 
 INSTALL, FIX = "npm install", "npm install --legacy-peer-deps"
@@ -46,14 +46,14 @@ def test_a_failure_is_an_external_fact_tagged_with_the_tool_as_sent(world):
     ],
 )
 def test_times_ids_and_temporary_paths_do_not_tell_failures_apart(template):
-    assert steady(template.format(n=1)) == steady(template.format(n=2))
+    assert normalised(template.format(n=1)) == normalised(template.format(n=2))
 
 
 @pytest.mark.parametrize(
     "template", ["localhost:543{n} refused", "HTTP 40{n}", "needs node 2{n}.1", "src/a{n}.py"]
 )
 def test_ports_codes_versions_and_files_do(template):
-    assert steady(template.format(n=1)) != steady(template.format(n=2))
+    assert normalised(template.format(n=1)) != normalised(template.format(n=2))
 
 
 def test_repeats_are_counted_on_one_fact_and_a_resent_event_is_not(world):

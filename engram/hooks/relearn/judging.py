@@ -12,7 +12,7 @@ from engram.runtime.engine import Engine
 from engram.runtime.search import find
 from engram.storage.lance import where
 from engram.understanding.conflicts.duplicates import plain_form
-from engram.understanding.conflicts.standing import can_conflict
+from engram.understanding.conflicts.eligibility import can_conflict
 from engram.understanding.conflicts.verdict import compare
 from engram.understanding.corrections import CORRECTION, outdates
 

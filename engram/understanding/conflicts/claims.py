@@ -131,7 +131,7 @@ class Claim:
 
     @cached_property
     def values(self) -> dict[str, list[Word]]:
-        """By kind, and without the one that a change left behind."""
+        """The claim's values by kind, without the old value of a change."""
         left = self.phrase("from") if self.changed else None
         values: dict[str, list[Word]] = {}
         for word in self.words:

@@ -1,4 +1,4 @@
-"""One claim says no to the other: by a negation, an opposite, or a state that leaves no room for it."""
+"""Finds claims that contradict by a negation, an opposite, or a state that excludes the other."""
 
 from engram.understanding.conflicts import lexicon
 from engram.understanding.conflicts.claims import Claim, keys_of
@@ -17,7 +17,10 @@ def _with_groups(keys: frozenset[str]) -> frozenset[str]:
 
 
 def denies(denial: Claim, claim: Claim) -> bool:
-    """All that is denied is asserted. "No coffee after three" denies less than "I drink coffee" asserts."""
+    """Whether one claim asserts all that the other negates.
+
+    "No coffee after three" does not contradict "I drink coffee".
+    """
     denied = keys_of(denial.rest) - lexicon.keys("i anyone anything")
     if not denial.rest and denial.verb in ("do", "be", "have", "will", "can", "want", "like", "use"):
         return False  # "No, I did not" answers something that is not here.

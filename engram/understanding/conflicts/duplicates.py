@@ -1,4 +1,4 @@
-"""Whether two sentences say the same. A merge loses a wording, so only safe changes count."""
+"""Whether two sentences mean the same. Merging drops one of them, so only safe rewrites count."""
 
 import re
 from functools import lru_cache
@@ -67,7 +67,7 @@ def plain_form(sentence: str) -> str:
 
 
 def _spelling(token: Token) -> str:
-    """Case matters in paths, identifiers and units."""
+    """The token as it is compared. Case matters in paths, identifiers and units."""
     written = token.written
     if re.search(r"[/_\d]|^[a-z]+[A-Z]|(?i:^[kmgt]b(?:ps)?$)", written):
         return written

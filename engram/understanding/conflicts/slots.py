@@ -19,7 +19,7 @@ def named(words: Sequence[Word]) -> bool:
 
 
 def two_numbered_things(old: Claim, new: Claim) -> bool:
-    """Each has its own number and its own value: "db1 is on port 80", "db2 is now on port 81"."""
+    """Whether the claims are about two numbered things: "db1 is on port 80", "db2 is on port 81"."""
     return all(
         any(char.isdigit() for word in one.subject.words if word.key not in other.keys for char in word.text)
         and bool(keys_of(one.rest) - other.keys - lexicon.LIGHT_WORDS)
@@ -38,7 +38,7 @@ def differing_kinds(old: Claim, new: Claim) -> set[str]:
 
 
 def other_value(old: Claim, new: Claim) -> bool:
-    """The same thing is given another number, time or known alternative."""
+    """Whether the same thing is given another number, time or known alternative."""
     ours, theirs = old.values, new.values
     differing = differing_kinds(old, new)
     if not differing or not _one_value(differing, old, new):
@@ -134,7 +134,7 @@ def other_object(old: Claim, new: Claim) -> bool:
 
 
 def may_nest(a: Sequence[Word], b: Sequence[Word]) -> bool:
-    """A city may be in the region, and a MacBook is a Mac."""
+    """Whether one may include the other, as a region includes a city."""
     shorter, longer = sorted((a[0].text, b[0].text), key=len)
     in_region = (a[-1].text in lexicon.REGIONS) != (b[-1].text in lexicon.REGIONS)
     return in_region or is_part(a, b) or (longer.startswith(shorter) and shorter.isalpha())
@@ -180,7 +180,7 @@ def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word]) -> bo
 
 
 def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word]) -> bool:
-    """For "X is Y". A thing can be small and sunny, but is in one place and has one name."""
+    """Whether Y in "X is Y" excludes other values, as a place or a name does, and "small" does not."""
     subject = claim.subject
     head = subject.head
     names = named(a) and named(b)
@@ -205,7 +205,7 @@ def _of_one_sort(a: Sequence[Word], b: Sequence[Word]) -> bool:
 
 
 def other_holder(old: Claim, new: Claim) -> bool:
-    """One post, two holders: "Ana is the team lead", "the team lead is Bo"."""
+    """Whether one role is given two holders: "Ana is the team lead", "the team lead is Bo"."""
     one, other = _post(old), _post(new)
     return bool(one and other and one[0] == other[0] and not one[1] & other[1])
 

@@ -1,4 +1,4 @@
-"""Which words can answer the same question."""
+"""Categories of words that are alternatives to each other, such as musical instruments."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 def same_sort(one: str, other: str) -> bool:
-    """Both in lower case. An embedding cannot tell a rival (cello, violin) from a companion (dog, vet)."""
+    """Whether two lower-case words share a category.
+
+    An embedding cannot tell alternatives (cello, violin) from related words (dog, vet).
+    """
     return bool(sorts_of(one) & sorts_of(other))
 
 

@@ -70,7 +70,7 @@ def tokenize(sentence: str) -> list[Token]:
 
 
 def _in_first_person(tokens: list[Token]) -> list[Token]:
-    """A model writes "the user lives" where the user wrote "I live". "The user table" is something else."""
+    """Turns "the user lives" into "I lives", but leaves "the user table" alone."""
     result: list[Token] = []
     for index, token in enumerate(tokens):
         after_the = index > 0 and tokens[index - 1].text == "the"
@@ -89,7 +89,7 @@ def _in_first_person(tokens: list[Token]) -> list[Token]:
 
 
 def glossed(tokens: list[Token]) -> list[Token]:
-    """Indonesian with its common words in English, which is enough because both put the verb second."""
+    """The tokens with common Indonesian words put into English. The word order is close enough."""
     split: list[Token] = []
     for token in tokens:
         owned = token.text.endswith("ku") and token.text[:-2] in lexicon.IN_ENGLISH

@@ -43,7 +43,7 @@ def compare(a: str, b: str, encode: Encode | None, *, closely: bool = True) -> V
 
 
 def is_personal(text: str) -> bool:
-    """Whether it speaks of whoever said it, so that another speaker's words do not bear on it."""
+    """Whether the text is about its speaker, so that another speaker cannot contradict it."""
     if _SELF.search(text):
         return True
     claims = read_claims(text) if len(text) <= LONGEST_CHARS else []
@@ -55,7 +55,7 @@ def is_personal(text: str) -> bool:
     )
 
 
-def rival_words(text: str) -> set[str]:
+def conflicting_words(text: str) -> set[str]:
     """Words that a conflicting fact may have although this one does not: "Vim" for "Helix"."""
     claims = read_claims(text) if len(text) <= LONGEST_CHARS else []
     kinds = {kind for claim in claims for kind in claim.values} - CALENDAR

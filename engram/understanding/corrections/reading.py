@@ -1,4 +1,4 @@
-"""What a message corrects: the user's words, and which value of which earlier sentence they set right."""
+"""Works out what a message corrects: which value, in which earlier sentence."""
 
 import re
 from collections.abc import Sequence
@@ -61,7 +61,7 @@ class Earlier:
 
 
 def read_corrections(message: str, clauses: Sequence[str], earlier: Earlier) -> list[Correction]:
-    """One for each stretch of `clauses` that corrects a value of its own. Empty if nothing can be kept."""
+    """One correction for each run of `clauses` that corrects a value. Empty if none can be stored."""
     sentences = wording.rejoined(message, clauses)
     stated = [wording.trimmed(sentence) for sentence in sentences]
     if not any(stated):
@@ -111,7 +111,7 @@ def _read(words: str, earlier: Earlier) -> Correction | None:
 
 
 def _whole_statement(words: str, earlier: Earlier) -> Correction:
-    """Unless the user names the wrong value, it must have been said of this very thing."""
+    """A correction made of the whole statement. An unnamed wrong value must have the same topic."""
     named = denials(words)
     for said in (earlier.assistant, earlier.last):
         for sentence in _sentences(said):
@@ -161,7 +161,7 @@ def _is_like_for_like(swap: Swap, words: str) -> bool:
 
 
 def _source(sentence: str, swap: Swap, earlier: Earlier) -> str:
-    """The user's own sentence that the assistant's repeats, which says better what the value is of."""
+    """The user's sentence that the assistant repeated, since it names the topic better."""
     claim = swapped(in_users_voice(sentence), swap.wrong, swap.right or swap.wrong)
     echoed = (each for each in _known(earlier) if states_old_value(meaning(each), claim, swap))
     return next(echoed, sentence)
@@ -177,7 +177,7 @@ def _may_point_at(words: str, sentence: str, swap: Swap) -> bool:
 
 
 def _bare_denial(words: str, assistant: str) -> list[Correction]:
-    """ "That's wrong" tells something only after a single claim."""
+    """A correction from a bare "that's wrong", which is clear only after a single claim."""
     claim, words = _only_claim(assistant), words.strip()
     return [_beside(words, claim, last_values("", claim))] if claim and words else []
 
@@ -198,7 +198,7 @@ def _beside(words: str, sentence: str, swap: Swap | None) -> Correction:
 
 
 def _with_person(words: str, sentence: str, swap: Swap) -> str | None:
-    """`words` with "my sister" for their "she", if `sentence` gave the wrong value of her and nobody else."""
+    """`words` with "she" replaced by the one person in `sentence`, such as "my sister"."""
     pronoun, subject = _PERSON.match(words), subject_of(read_words(sentence))
     if (
         not (pronoun and subject)
@@ -233,7 +233,7 @@ def _stands_alone(words: str) -> bool:
 
 
 def _is_vaguer(words: str, claim: str, swap: Swap) -> bool:
-    """ "The port is 6543" does not say which port."""
+    """Whether the topic is named less exactly: "the port is 6543" does not say which port."""
     ours, theirs = next(topics(words, swap.right or ""), None), next(topics(claim, swap.wrong), None)
     return bool(ours and theirs and ours.subject and not ours.subject & theirs.subject and theirs.subject)
 
@@ -253,7 +253,7 @@ def _known(earlier: Earlier) -> list[str]:
 
 
 def _sentences(text: str) -> list[str]:
-    """Those that say something: not "Okay." or "Noted!"."""
+    """The sentences with content, so not "Okay." or "Noted!"."""
     if wording.unquoted(text)[1]:
         return [text]
     sentences = [span.of(text) for span in split_sentences(text)][:_SENTENCES_READ]

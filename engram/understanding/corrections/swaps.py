@@ -33,7 +33,7 @@ def denials(words: str) -> list[Swap]:
             found += [Swap(phrase, None) for phrase in _phrase(words, some)]
         for old in (word for word in some if word.kind):
             new = min(
-                _rivals(old, read, kept, read), key=lambda new: abs(new.start - old.start), default=None
+                _alternatives(old, read, kept, read), key=lambda new: abs(new.start - old.start), default=None
             )
             found.append(Swap(_whole(old, words, kept), _whole(new, words, denied) if new else None))
     return list(dict.fromkeys(found))
@@ -47,15 +47,17 @@ def replacements(words: str, sentence: str) -> list[Swap]:
         return found
     olds, news = _lacking(theirs, ours), _lacking(ours, theirs)
     for new in news:
-        rivals = {_whole(old, sentence, ours) for old in _rivals(new, ours, olds, theirs)}
+        candidates = {_whole(old, sentence, ours) for old in _alternatives(new, ours, olds, theirs)}
         right = _whole(new, words, theirs)
-        if len(rivals) == 1 and not any(swap.right == right or swap.wrong in rivals for swap in found):
-            found.append(Swap(rivals.pop(), right))
+        if len(candidates) == 1 and not any(
+            swap.right == right or swap.wrong in candidates for swap in found
+        ):
+            found.append(Swap(candidates.pop(), right))
     return found
 
 
 def last_values(words: str, sentence: str) -> Swap | None:
-    """For values of no known kind: a claim's first clause mostly ends in its value."""
+    """Guesses at values of no known kind: the words that end a claim's first clause."""
     ours, theirs = read_words(words), read_words(sentence)
     olds, news = _lacking(theirs, ours), _lacking(ours, theirs)
     if not olds or any(word.text in lexicon.ADDITIVE for word in ours):
@@ -102,8 +104,10 @@ def _lacking(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:
     return [word for word in words if word.is_value and not word.denied and word.key not in keys]
 
 
-def _rivals(word: Word, around: Sequence[Word], others: Sequence[Word], theirs: Sequence[Word]) -> list[Word]:
-    """Those of `others` that could stand in the place of `word`, narrowed to the likeliest."""
+def _alternatives(
+    word: Word, around: Sequence[Word], others: Sequence[Word], theirs: Sequence[Word]
+) -> list[Word]:
+    """The likeliest of `others` to be an alternative to `word`."""
 
     def before(each: Word, among: Sequence[Word]) -> str | None:
         return among[place - 1].key if (place := among.index(each)) else None
@@ -131,7 +135,7 @@ def _are_alike(one: Word, other: Word) -> bool:
 
 
 def _whole(word: Word, text: str, others: Sequence[Word]) -> str:
-    """From "York" to "New York", without the words that `others` have too."""
+    """Extends a word to its whole name ("York" to "New York"), without words that `others` share."""
     words, shared = read_words(text), {other.key for other in others if not other.denied}
     first = last = words.index(word)
 

@@ -152,7 +152,7 @@ def _agree(ours: Topic, theirs: Topic, is_choice: bool, loosely: bool) -> bool:
 
 
 def _is_choice(value: str) -> bool:
-    """Whether the value says by itself what it is the value of, as the name of an editor does."""
+    """Whether the value implies its own topic, as "Vim" implies "editor"."""
     kinds = {word.kind for word in read_words(value)}
     return not kinds <= {
         None,
@@ -169,7 +169,7 @@ def _is_choice(value: str) -> bool:
 
 
 def _knows_of_change(sentence: str, wrong: str, right: str) -> bool:
-    """ "5432 became 6543" does; "staging is on 5432 and the cache on 6543" does not."""
+    """Whether the text describes the change itself, as "5432 became 6543" does."""
     words = read_words(sentence)
     if not affirms(sentence, right) or affirms(wrong, right):
         return False

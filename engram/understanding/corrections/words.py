@@ -1,4 +1,4 @@
-"""The words of a message as a correction sees them: what kind of value each is, and whether it is denied."""
+"""Splits a message into words, and marks which kind of value each is and whether it is negated."""
 
 import re
 from collections.abc import Sequence
@@ -169,7 +169,7 @@ def _key(word: str, kind: str | None) -> str:
 
 
 def _is_denied(word: Word, before: Sequence[Word]) -> bool:
-    """ "Not on port 5432", "don't live in Berlin", "left Acme", "moved from Vim"."""
+    """Whether the word is negated: "not on port 5432", "left Acme", "moved from Vim"."""
     if not word.is_value:
         return False
     passed: list[Word] = []

@@ -7,7 +7,7 @@ from engram.text.languages import phrase, word_set
 from engram.text.words import is_common_word
 
 LANGUAGES = "|".join(sorted(word_set("names.languages")))
-_BELONGING = phrase(r"(?:<names.languages>|<names.groups>|\w{3,}ist)$")
+_GROUP_NAME = phrase(r"(?:<names.languages>|<names.groups>|\w{3,}ist)$")
 _NOT_A_NAME = word_set("names.not_names") | (WEEKDAYS.keys() - word_set("dates.also_names"))
 _WORD_NAMES = word_set("names.everyday_words")
 _FAMILIAR = _WORD_NAMES | word_set("names.familiar")
@@ -15,9 +15,9 @@ _FUNCTION_WORD = phrase("<names.function_words>$")
 _WORD = r"[^\W\d_][\w.\x27-]*"
 _NAME = rf"[\"\x27“*]*(?P<name>{_WORD}(?: {_WORD}){{0,3}}?)[\"\x27”*]*"
 _END = r"(?: <names.after_name>)*\??$"
-_TELLS_NAME = phrase(rf"(?:<names.softener> ){{0,3}}<names.call_me> {_NAME}{_END}")
+_GIVES_NAME = phrase(rf"(?:<names.softener> ){{0,3}}<names.call_me> {_NAME}{_END}")
 _IS_NAME = phrase(rf"{_NAME}<names.is_my_name>$")
-_ROUNDABOUT = [
+_INDIRECT = [
     phrase(rf"<names.by_nickname> {_NAME}{_END}"),
     phrase(
         rf"<names.dont_call_me> {_WORD}(?: {_WORD})?(?: <names.anymore>)?[,;.] <names.rather>(?: just)? "
@@ -38,7 +38,7 @@ _UNSPACED = phrase("<names.unspaced>")
 
 def states_name(words: str) -> bool:
     """Whether a clause gives the speaker's name, and nothing else."""
-    if match := _TELLS_NAME.match(words) or _IS_NAME.match(words):
+    if match := _GIVES_NAME.match(words) or _IS_NAME.match(words):
         return _could_be_name(match["name"], is_expected="name" in words[: match.start("name")].lower())
     if match := _INTRODUCES.match(words):
         parts = match["name"].split()
@@ -47,14 +47,14 @@ def states_name(words: str) -> bool:
             (is_written_as_name or match["name"] in _FAMILIAR - _WORD_NAMES)
             and _could_be_name(match["name"], is_expected=False)
             and (parts[0].lower() in _WORD_NAMES or not is_common_word(parts[0]))
-            and not any(_BELONGING.match(part) for part in parts)
+            and not any(_GROUP_NAME.match(part) for part in parts)
         )
     return bool(_UNSPACED.match(words))
 
 
-def roundabout_name(words: str) -> str | None:
+def indirect_name(words: str) -> str | None:
     """The name in "use my nickname, Bo" or "don't call me Robert, it's Rob"."""
-    match = next(filter(None, (wording.match(words) for wording in _ROUNDABOUT)), None)
+    match = next(filter(None, (wording.match(words) for wording in _INDIRECT)), None)
     return match["name"] if match and _could_be_name(match["name"], is_expected=False) else None
 
 
@@ -70,7 +70,7 @@ def sufficient_name(words: str, asked: str, *, follows_name: bool) -> str | None
 
 
 def greets_with_name(around: str, words: str, other_wishes: int) -> bool:
-    """Whether a clause gives a name in a way that takes a greeting, or other wishes, to be sure of."""
+    """Whether a clause gives a name that only a greeting or other preferences confirm."""
     match = _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)
     # A name alone, as in "Sam. English. Short answers. Ask first."
     if not match and other_wishes > 2 and words.istitle():
@@ -97,7 +97,7 @@ def answered_name(answer: str, *, is_all: bool) -> str | None:
 
 def _is_only_a_name(name: str) -> bool:
     return _could_be_name(name, is_expected=False) and not any(
-        _BELONGING.match(part) or (is_common_word(part) and part.lower() not in _WORD_NAMES)
+        _GROUP_NAME.match(part) or (is_common_word(part) and part.lower() not in _WORD_NAMES)
         for part in name.split()
     )
 

@@ -9,7 +9,7 @@ from engram.text.languages import phrase
 from engram.text.sentences import Span
 from engram.understanding.facts import wordings
 from engram.understanding.facts.clauses import STANDING, Clause, trimmed
-from engram.understanding.facts.names import answered_name, greets_with_name, roundabout_name, sufficient_name
+from engram.understanding.facts.names import answered_name, greets_with_name, indirect_name, sufficient_name
 from engram.understanding.facts.wishes import Wish, by_facet, slot_in_introduction, slot_of, style_slot
 from engram.understanding.facts.wordings import ASK_FIRST, BARE_LANGUAGE, LASTING_STYLE, STYLE
 from engram.understanding.small_talk import is_small_talk
@@ -38,7 +38,7 @@ _LABELS = {"name": "Name: ", "language": "Language: ", "style": "Answer style: "
 
 def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") -> list[Wish]:
     """`text` is `message` after `hide_quotations`, and `asked` is the assistant's message before it."""
-    stated = list(_roundabout_names(text, clauses))
+    stated = list(_indirect_names(text, clauses))
 
     def add(more: Iterable[Wish]) -> None:
         stated.extend([wish for wish in more if not any(wish.span.overlaps(w.span) for w in stated)])
@@ -197,11 +197,11 @@ def _wish(text: str, span: Span) -> list[_Found]:
     return [(slot, span)] if slot else []
 
 
-def _roundabout_names(text: str, clauses: Sequence[Clause]) -> Iterator[Wish]:
+def _indirect_names(text: str, clauses: Sequence[Clause]) -> Iterator[Wish]:
     for index, clause in enumerate(clauses):
         for last in reversed(clauses[index : index + 2]):
             span = Span(clause.span.start, last.span.end)
-            if name := roundabout_name(span.of(text)):
+            if name := indirect_name(span.of(text)):
                 yield Wish("name", span, _LABELS["name"] + name)
                 return
 

@@ -93,7 +93,7 @@ def _is_degenerate(merges: list[Merged], entries: Sequence[str]) -> bool:
 
 
 def _is_faithful(merge: Merged, entries: Sequence[str]) -> bool:
-    """It says what its entries say, no more, and keeps their names and numbers."""
+    """Whether a merged entry adds nothing to its sources, and keeps their names and numbers."""
     replaced = [entries[index] for index in merge.replaces]
     source = "\n".join(replaced)
     return (

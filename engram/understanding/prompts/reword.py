@@ -1,4 +1,4 @@
-"""Makes a report's claims read as sentences of their own. None is added or dropped on a model's word."""
+"""Rewords a report's claims so that each stands alone. The model cannot add or drop a claim."""
 
 import re
 from collections.abc import Sequence

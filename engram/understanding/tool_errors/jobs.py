@@ -1,4 +1,4 @@
-"""Whether a later call does the job that an earlier one failed at. Calls are as `call_text` gives them."""
+"""Whether a later tool call does what an earlier one failed at. Calls come from `call_text`."""
 
 import re
 import shlex
@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from engram.understanding.tool_errors.signatures import fields_of, steady
+from engram.understanding.tool_errors.signatures import fields_of, normalised
 
 _WRAPPER = re.compile(
     r"^(?:\w+=\S*|sudo(?: -\w+)*|env|time|timeout \S+|npx|uvx|uv(?= pip)|(?:uv|poetry|pipenv) run"
@@ -53,7 +53,7 @@ class _Command:
 
 def same_job(failed: str, error: str, later: str) -> bool:
     """True for the same call, or an edit of it that still aims at the same thing."""
-    if steady(failed) == steady(later):
+    if normalised(failed) == normalised(later):
         return True
     before, after = _fields(failed), _fields(later)
     if before is not None and after is not None:
@@ -83,7 +83,7 @@ def is_empty_lookup(tool: str, call: str, error: str) -> bool:
 
 
 def as_step(tool: str, call: str) -> str:
-    """A call as one of the steps of a fix: a command whole, and of another tool only what it acted on."""
+    """A call as a step of a fix: the whole command, or for another tool only its target."""
     if (fields := _fields(call)) is None:
         return call
     return " ".join([tool, *(value for name, value in fields.items() if _TARGET_FIELD.search(name))])
@@ -164,7 +164,7 @@ def _same_target(a: str, b: str, error: str) -> bool:
 
 def _unversioned(word: str) -> str:
     """A package without its version, and an address without its scheme and port."""
-    return re.sub(r"^https?://|^\./|/$|(?:[=<>~]=|[@:<>])[\d.^*]+(?=/|$)|@latest$", "", steady(word))
+    return re.sub(r"^https?://|^\./|/$|(?:[=<>~]=|[@:<>])[\d.^*]+(?=/|$)|@latest$", "", normalised(word))
 
 
 def _mistyped(a: str, b: str, error: str) -> bool:

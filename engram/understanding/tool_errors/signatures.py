@@ -1,4 +1,4 @@
-"""What is kept of a tool's call and output, and when two failures are one."""
+"""Shortens and redacts a tool's call and output, and normalises them so that failures can be compared."""
 
 import json
 import re
@@ -89,7 +89,7 @@ def _flat(value: JsonValue) -> str:
 
 
 def _safe(text: str) -> str:
-    """Comes before any cut, which could take away the part that shows a secret to be one."""
+    """Redacts. Call it before cutting the text, since a cut secret may no longer be recognised."""
     return redact(_COLOURS.sub("", text.encode(errors="replace").decode()))
 
 
@@ -105,11 +105,11 @@ def _as_json(arguments: dict[str, JsonValue]) -> str:
 
 
 def excerpt(output: JsonValue) -> str:
-    """Redacted: both ends of a failed tool's output, and its telling line wherever that stands."""
+    """The start, the end and the error line of a failed tool's output, redacted."""
     whole = _safe(_words_in(output)).strip()
     if len(whole) <= _EXCERPT_CHARS:
         return whole
-    line = telling_line(clip_middle(whole, _SEARCHED_CHARS))
+    line = error_line(clip_middle(whole, _SEARCHED_CHARS))
     head, tail = whole[: _EXCERPT_CHARS // 3], whole[-_EXCERPT_CHARS // 3 :]
     # Whole lines where there are any, so that half a line never passes for the error.
     head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
@@ -117,7 +117,7 @@ def excerpt(output: JsonValue) -> str:
 
 
 def _words_in(output: JsonValue) -> str:
-    """However the host wrapped them."""
+    """The text of a tool's output, taken out of any structure that the host put around it."""
     if isinstance(output, list):
         return "\n".join(filter(None, map(_words_in, output)))
     if isinstance(output, dict) and (parts := [output[name] for name in _OUTPUT_FIELDS if output.get(name)]):
@@ -126,12 +126,12 @@ def _words_in(output: JsonValue) -> str:
 
 
 def message_of(output: str) -> str:
-    """A short output whole, and of a longer one the telling line."""
-    return one_line(output) if len(output) <= _LINE_CHARS else telling_line(output)
+    """A short output whole, or the error line of a longer one."""
+    return one_line(output) if len(output) <= _LINE_CHARS else error_line(output)
 
 
-def telling_line(output: str) -> str:
-    """The line that says what went wrong, rather than that something did."""
+def error_line(output: str) -> str:
+    """The line that best says what went wrong."""
     lines = [clip_middle(one_line(line), _LINE_CHARS) for line in output.splitlines()]
     lines = [line for line in lines if any(map(str.isalnum, line))]
     if not lines:
@@ -144,6 +144,6 @@ def telling_line(output: str) -> str:
 
 
 @lru_cache(maxsize=2_000)
-def steady(text: str) -> str:
-    """Without what changes from run to run. Ports, versions and status codes stay."""
+def normalised(text: str) -> str:
+    """The text without what changes from run to run. Ports, versions and status codes stay."""
     return _VARYING.sub("*", text)

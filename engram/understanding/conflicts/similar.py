@@ -10,7 +10,7 @@ from engram.domain.record import REFLECTION, Record
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.text.terms import terms
-from engram.understanding.conflicts.verdict import rival_words
+from engram.understanding.conflicts.verdict import conflicting_words
 
 COMPARABLE = where.all_of(
     where.OWN_FACTS,
@@ -24,8 +24,8 @@ _BY_MEANING = 10
 _BY_WORDS = 10
 
 
-class Rivals:
-    """One scan serves a whole run: a query for each fact would make an import take many minutes."""
+class SimilarFacts:
+    """The facts of a scope, read once. A query for each fact would make an import take many minutes."""
 
     def __init__(self, memories: Memories, scope: str) -> None:
         condition = where.all_of(where.equals(scope=scope), COMPARABLE)
@@ -64,9 +64,9 @@ class Rivals:
         return cosines
 
     def _shared_words(self, text: str) -> NDArray[np.float64]:
-        """Rare words count for more. So do a rival's likely words: "moved to" is answered by "live in"."""
+        """Scores each row by shared words. Rare words count more, as do those that suggest a conflict."""
         scores = np.zeros(len(self._ids))
-        likely = set(terms(" ".join(rival_words(text))))
+        likely = set(terms(" ".join(conflicting_words(text))))
         for term in likely | set(terms(text)):
             if rows := self._rows_with.get(term):
                 scores[rows] += math.log(1 + len(self._ids) / len(rows)) * (2 if term in likely else 1)

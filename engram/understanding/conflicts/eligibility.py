@@ -1,4 +1,4 @@
-"""Whether two stored facts speak of the same person, project and day, whatever they say."""
+"""Whether two stored facts may conflict or be merged, judged by person, project, source and day."""
 
 import re
 from datetime import timedelta
@@ -8,19 +8,19 @@ from engram.understanding.conflicts.verdict import is_personal
 from engram.understanding.corrections.swaps import meaning
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e)\b")
-_PASSING_DAY = re.compile(r"\b(?:today|tonight|tomorrow|(?:this|next) week(?:end)?|hari ini|besok)\b", re.I)
+_RELATIVE_DAY = re.compile(r"\b(?:today|tonight|tomorrow|(?:this|next) week(?:end)?|hari ini|besok)\b", re.I)
 _SAID = ("conversation", "api")
 
 
 def can_conflict(old: Record, new: Record) -> bool:
     projects = {old.project, new.project} - {None}
-    one_breath = old.source_kind == new.source_kind == "conversation" and set(old.evidence) & set(
+    same_message = old.source_kind == new.source_kind == "conversation" and set(old.evidence) & set(
         new.evidence
     )
     # The "tomorrow" of last month is another day.
-    expired = _PASSING_DAY.search(old.text) and new.said_at - old.said_at > timedelta(days=1)
+    expired = _RELATIVE_DAY.search(old.text) and new.said_at - old.said_at > timedelta(days=1)
     same_project = len(projects) <= 1 or old.type == new.type == "profile"
-    return same_project and not one_breath and not expired and _about_one_person(old, new)
+    return same_project and not same_message and not expired and _about_one_person(old, new)
 
 
 def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
@@ -52,7 +52,7 @@ def _about_one_person(one: Record, other: Record) -> bool:
 
 
 def _person(fact: Record) -> str | None:
-    """Without a sender, a private scope's facts are about its user. But an agent's "I" is the agent."""
+    """Whom the fact is about. Without a sender, that is a private scope's user, or the agent itself."""
     if fact.sender or fact.scope.user is None:
         return fact.sender
     return None if fact.origin == "agent" and _FIRST_PERSON.search(fact.text) else fact.scope.user
