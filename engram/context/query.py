@@ -12,6 +12,7 @@ from engram.model.requests import ContextRequest
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.storage.ledger.marks import FILE_MARK
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip_middle
 from engram.text.wrappers import strip_wrappers
@@ -81,5 +82,5 @@ class ContextQuery:
     def _loaded_records(self) -> list[str]:
         if not self.request.already_loaded or self.engine.settings.agent(self.caller.agent).workspace is None:
             return []
-        files = self.engine.ledger.marks.starting_with("file:")
-        return [key.removeprefix("file:") for key, path in files.items() if self.host_loaded(path)]
+        files = self.engine.ledger.marks.starting_with(FILE_MARK)
+        return [key.removeprefix(FILE_MARK) for key, path in files.items() if self.host_loaded(path)]

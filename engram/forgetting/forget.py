@@ -10,7 +10,6 @@ from engram.forgetting.pending import drop_work, pending_work, scrub_spool, scru
 from engram.forgetting.plan import Plan, make_plan
 from engram.forgetting.preview import Loss, Preview
 from engram.forgetting.requesting_turn import expect_requesting_turn
-from engram.forgetting.user_files import FILE_MARK
 from engram.model import Forgotten
 from engram.model.requests import ForgetRequest
 from engram.runtime.callers import Caller
@@ -25,6 +24,7 @@ from engram.runtime.tombstones import (
 )
 from engram.runtime.tombstones.digests import Hasher
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.marks import FILE_MARK
 from engram.text.chunks import clip
 
 _NOTE = "The host keeps transcripts of its own, which Engram cannot reach. Nor can it reach earlier exports."

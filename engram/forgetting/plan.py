@@ -10,7 +10,7 @@ from engram.forgetting.boundary import Boundary, boundary_of
 from engram.forgetting.eraser import Eraser, is_statement
 from engram.forgetting.pending import pending_work
 from engram.forgetting.tracing import ScopeRecords, add_derived, spare_shared_words, trace_ids, trace_literal
-from engram.forgetting.user_files import FILE_MARK, FileHits, backups, imported_files, search_files
+from engram.forgetting.user_files import FileHits, backups, imported_files, search_files
 from engram.model.requests import ForgetRequest
 from engram.recall.neighbours import fact_context, keyword_context
 from engram.runtime.callers import Caller
@@ -22,6 +22,7 @@ from engram.storage.lance.memories import Memories
 from engram.storage.lance.notes import Notes
 from engram.storage.lance.table import id_filters
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.marks import FILE_MARK
 
 
 @dataclass

@@ -14,9 +14,9 @@ from engram.runtime.tombstones import Tombstones
 from engram.runtime.tombstones.wording import fold, words
 from engram.settings import Settings
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.marks import FILE_MARK
 from engram.text.decoding import decode
 
-FILE_MARK = "file:"
 _BACKUPS = "*.before-engram*.md"
 _GENERATED = ("OBSERVATIONS.md", "CURRENT_SESSION_MEMORY.md")
 

@@ -9,7 +9,7 @@ from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Payload
-from engram.domain.record import Fact, Record
+from engram.domain.record import Fact
 from engram.domain.scope import Scope, scope_of
 from engram.domain.text_fields import Label
 from engram.model.fields import SourceKind
@@ -55,7 +55,7 @@ class Destination(Payload):
         at: datetime | None = None,
         quote: str | None = None,
         topics: Sequence[str] = (),
-    ) -> Record:
+    ) -> Fact:
         return Fact(
             id=fact_id,
             type="insight",

@@ -36,7 +36,7 @@ def project_tags(text: str, fact_type: FactType, project: str | None) -> list[st
     return [PROJECT_ONLY] if fact_type == "preference" and here else []
 
 
-def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Record:
+def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Fact:
     own_words = episode.origin == "user"
     fact_type = draft.type if own_words or draft.type not in USERS_OWN_TYPES else "observation"
     return Fact(

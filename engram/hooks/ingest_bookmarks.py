@@ -14,7 +14,7 @@ from engram.base import clock, limits
 from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
-from engram.domain.record import Record
+from engram.domain.record import Fact, Record
 from engram.domain.text_fields import Holds, Label, UserText
 from engram.hooks.external import Destination
 from engram.inference.models import Models
@@ -124,7 +124,7 @@ def _id_of(engine: Engine, to: Destination, bookmark: Bookmark) -> str:
     return to.id_of(engine, "bookmark", bookmark.key)
 
 
-def _facts(engine: Engine, to: Destination, bookmark: Bookmark) -> list[Record]:
+def _facts(engine: Engine, to: Destination, bookmark: Bookmark) -> list[Fact]:
     """The bookmark itself, and the rest of a note that is too long for one fact."""
     key, heading = _id_of(engine, to, bookmark), _heading(bookmark)
     facts = []

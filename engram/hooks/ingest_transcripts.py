@@ -134,7 +134,7 @@ def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list
     return list(messages.values())
 
 
-def _episode(engine: Engine, to: Destination, conversation: Conversation, said: Said) -> Record:
+def _episode(engine: Engine, to: Destination, conversation: Conversation, said: Said) -> Episode:
     session = conversation.session
     sender = engine.user(said.user) if said.role == "user" else None
     isolated = session.agent if engine.settings.agent(session.agent).isolated else None

@@ -82,7 +82,7 @@ class Learner:
         return Outcome(edit=[Edit(id=fact.id, text=fact.text)])
 
 
-def _fact(result: ToolOutcome) -> Record:
+def _fact(result: ToolOutcome) -> Fact:
     failure = result.failure
     return Fact(
         id=failure.id,

@@ -8,6 +8,7 @@ from engram.base.files import path_text
 from engram.base.ids import derive_id
 from engram.runtime.engine import Engine
 from engram.runtime.failures import Problems
+from engram.storage.ledger.marks import FILE_MARK
 
 _FAULTY = "!"
 _PROBLEMS_SHOWN = 3
@@ -49,7 +50,7 @@ def clear_vanished(problems: Problems, folder: Path) -> None:
 
 def source_mark(record: str, path: Path | str) -> dict[str, str]:
     """Record an import's path, so that forgetting can name the files that still hold the text."""
-    return {f"file:{record}": path_text(path)}
+    return {FILE_MARK + record: path_text(path)}
 
 
 def _topic(path: Path) -> str:

@@ -113,7 +113,7 @@ def _label(fact: Record) -> str:
     return f"{label} ({fact.speaker})" if fact.scope.is_group and fact.speaker else label
 
 
-def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -> Record:
+def _summary(text: str, conversation: Conversation, sources: Sequence[Record]) -> Fact:
     period, last = conversation.left.period, conversation.episodes[-1]
     return Fact(
         id=derive_id("summary", period.id, conversation.left.work.through),

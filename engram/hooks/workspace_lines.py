@@ -67,7 +67,7 @@ def _import_log(engine: Engine, version: FileVersion, outcome: Outcome) -> None:
         outcome.notes += task_notes(Findings("rules", current_task=version.content.current_task), new)
 
 
-def _fact(key: str, line: Line, version: FileVersion) -> Record:
+def _fact(key: str, line: Line, version: FileVersion) -> Fact:
     to, about = version.to, version.content.about
     fact_type, slot = _type_and_slot(line, about)
     priority = "high" if about == "user" else line.priority

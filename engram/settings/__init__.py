@@ -221,7 +221,7 @@ class _WithVariables(Settings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="ENGRAM_", env_nested_delimiter="__", enable_decoding=False)
 
     @classmethod
-    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:  # type: ignore[override]
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
         variables = sources["env_settings"]
         # A variable that names no key, such as ENGRAM_OWNER, is not a setting.
         variables.env_vars = {name: text for name, text in variables.env_vars.items() if "__" in name}

@@ -2,6 +2,9 @@
 
 from engram.storage.ledger.connection import Connection
 
+FILE_MARK = "file:"
+"""Followed by an import's record, the key of the path that it was read from."""
+
 
 class Marks:
     def __init__(self, db: Connection) -> None:
