@@ -19,9 +19,9 @@ const { version, engram } = readBundled("package.json");
 function assemble(api) {
   const host = new Host(api);
   const parts = { host, log: (message) => host.log(message) };
-  parts.notes = new Notes(engram.base.home);
-  parts.service = new Service(engram.base.home);
-  parts.spool = new Spool(engram.base.home);
+  parts.notes = new Notes(engram.home);
+  parts.service = new Service(engram.home);
+  parts.spool = new Spool(engram.home);
   parts.outbox = new Outbox(parts.service, parts.spool, parts.log);
   parts.people = new People(parts.notes, host);
   parts.capture = new Capture(parts);
@@ -32,7 +32,7 @@ function assemble(api) {
 
 /** OpenClaw loads several copies of a plugin into one process, and they must see the same turns. */
 function sharedParts(api) {
-  const parts = (globalThis[Symbol.for(`engram ${version} ${engram.base.home}`)] ??= assemble(api));
+  const parts = (globalThis[Symbol.for(`engram ${version} ${engram.home}`)] ??= assemble(api));
   parts.host.api = api;
   return parts;
 }
