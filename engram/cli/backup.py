@@ -1,17 +1,17 @@
 """`export` and `import`. They go through the service if one is running, and otherwise open the home."""
 
-import os
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
 from engram.base.errors import BadInput
+from engram.base.files import atomic_file
 from engram.base.home import Home
 from engram.base.offline import silence_dependencies
 from engram.cli.common import AsJson, say, say_json
@@ -35,7 +35,7 @@ def export(
         _export_to(sys.stdout.buffer)
         sys.stdout.flush()  # At exit, a closed pipe would be reported as an exception.
         return
-    with _whole_file(path) as file:
+    with _open_export(path) as file:
         contents = _export_to(file)
     _report(f"Exported to {path}", contents, "It holds your private text, so keep it safe.", as_json)
 
@@ -72,13 +72,10 @@ def _export_to(file: IO[bytes]) -> Contents:
         return Contents.model_validate_json(response.headers[CONTENTS_HEADER])
 
 
-@contextmanager
-def _whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """Readable by its owner only, and at `path` only once it is complete."""
+def _open_export(path: Path) -> AbstractContextManager[IO[bytes]]:
+    """Opens the export's destination. Of existing files, only an earlier export is overwritten."""
     if path.is_char_device() or path.is_fifo():
-        with path.open("wb") as device:
-            yield device
-        return
+        return path.open("wb")
     if not path.parent.is_dir() or path.is_dir():
         raise BadInput(f"{path} is not a place for a file. Name a file in a folder that exists.")
     if path.exists() and path.stat().st_size:
@@ -87,15 +84,7 @@ def _whole_file(path: Path) -> Iterator[IO[bytes]]:
                 raise BadInput(
                     f"{path} exists and is not an export, so it was left alone. Name another file."
                 )
-    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=".engram-export-")
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+    return atomic_file(path)
 
 
 @contextmanager

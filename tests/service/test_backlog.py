@@ -4,7 +4,7 @@ from unittest.mock import patch
 
 import pytest
 
-from engram.inference.llm.library import load_litellm
+from engram.inference.litellm import load_litellm
 from tests.support import faults
 from tests.support.scripted_model import fact, http_error
 

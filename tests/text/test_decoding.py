@@ -22,16 +22,42 @@ def test_chinese_in_utf16_without_a_mark(encoding):
     assert decode(text.encode(encoding)) == text
 
 
-def test_a_few_broken_bytes_do_not_spoil_utf8():
-    data = "向量检索 naïve ".encode() + "🛠".encode()[:2] + b" caf\xe9"
-    assert decode(data) == "向量检索 naïve \ufffd café"
+def test_the_start_of_a_file_may_end_inside_a_character():
+    assert decode("向量检索 naïve ".encode() + "🛠".encode()[:2]) == "向量检索 naïve \ufffd"
 
 
-def test_a_declared_encoding_is_used_and_an_undeclared_one_is_not_guessed():
-    page = '<meta charset="windows-1251"><a>Закладки пользователя</a>'
-    assert decode(page.encode("cp1251")) == page
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_only_accent_may_come_late_in_a_long_file(encoding):
+    text = "- The billing service runs on Postgres.\n" * 10_000 + "- The dentist is Dr Müller.\n"
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ('<meta charset="windows-1251"><a>Закладки пользователя</a>', "cp1251"),
+        ("Закладки пользователя", "cp1251"),
+        ("Mieszkam w Łodzi i lubię żółty ser.", "cp1250"),
+        ("我们一起在周三讨论了向量检索的方案。", "gbk"),
+        ("私はコーヒーが好きです。", "cp932"),
+    ],
+)
+def test_the_code_pages_of_other_languages_are_read(text, encoding):
+    assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize("words", ["naïve", "Iñaki", "½ cup", "però è così", "São Paulo", "It’s £5", "Müller"])
+@pytest.mark.parametrize("layout", ["- {}\n", "title,url\n{},https://example.com/a\n"])
+def test_a_few_words_of_windows_1252_are_read_or_refused_but_not_misread(words, layout):
+    try:
+        assert decode(layout.format(words).encode("cp1252")) == layout.format(words)
+    except BadInput as error:
+        assert "Save the file as UTF-8" in str(error)
+
+
+def test_utf8_with_a_line_in_another_encoding_is_refused():
     with pytest.raises(BadInput, match="Save the file as UTF-8"):
-        decode("Закладки пользователя".encode("cp1251"))
+        decode("Café – naïve\n".encode() * 5 + b"caf\xe9 x")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
-"""Running a BERT model from its safetensors file, for models that are not published as ONNX.
+"""Runs a BERT model from its safetensors file, for embedders and rerankers that have no ONNX file.
 
-PyTorch would do the same in a gigabyte. The file is mapped, so the unused rows of a large vocabulary
-take no memory.
+No library fits. fastembed and ONNX Runtime need an ONNX graph, which is exported with PyTorch, and
+sentence-transformers needs PyTorch itself. embed-anything runs such embedders without it, but reranks only
+with ONNX and pins an old ONNX Runtime. The file is memory-mapped here, where the safetensors package would
+copy each tensor, so the unused rows of a large vocabulary take no memory.
 """
 
 import json

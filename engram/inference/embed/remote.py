@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engram.base.errors import Unavailable
-from engram.base.offline import silence_dependencies
+from engram.inference.litellm import call_within, load_litellm
 from engram.settings import EmbeddingSettings
 
 _TEXTS_PER_CALL = 64
@@ -47,33 +46,22 @@ class RemoteEncoder:
         """Gives up after `seconds`, and then spares the next queries the same wait for a while."""
         if time.monotonic() < self._resting_until:
             return None
-        answer: Future[NDArray[np.float32] | None] = Future()
-        threading.Thread(target=self._answer, args=(texts, answer), name="embed-query", daemon=True).start()
         try:
-            return answer.result(seconds)
+            return call_within(seconds, lambda: self._request(texts, _QUERY_CALL_SECONDS))
+        except Unavailable:  # `problem` says why.
+            return None
         except TimeoutError:
             self.problem = self._describe("is too slow for queries")
             self._resting_until = time.monotonic() + _REST_SECONDS
             return None
 
     def warm_up(self) -> None:
-        silence_dependencies()
-        threading.Thread(target=__import__, args=("litellm",), name="load-litellm", daemon=True).start()
-
-    def _answer(self, texts: Sequence[str], answer: Future[NDArray[np.float32] | None]) -> None:
-        try:
-            answer.set_result(self._request(texts, _QUERY_CALL_SECONDS))
-        except Unavailable:  # `problem` says why.
-            answer.set_result(None)
+        threading.Thread(target=load_litellm, name="load-litellm", daemon=True).start()
 
     def _request(self, texts: Sequence[str], seconds: float) -> NDArray[np.float32]:
-        silence_dependencies()
-        import litellm
-
-        litellm.suppress_debug_info = True
         key = self._settings.api_key
         try:
-            reply = litellm.embedding(
+            reply = load_litellm().embedding(
                 model=self._settings.model,
                 input=[text or " " for text in texts],
                 api_base=self._settings.api_base,

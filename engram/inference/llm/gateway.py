@@ -1,20 +1,19 @@
-"""The one way to a language model: capped, timed, metered and validated. The ledger does the retrying."""
+"""Calls a language model with a token cap, a time-out, metering and validation. The ledger retries."""
 
 import json
-import threading
 import time
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from queue import Empty, SimpleQueue
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
 
 from engram.base.errors import WorkError
 from engram.domain.language_model import LanguageModel, Meter, ModelCall, Reply
+from engram.inference.litellm import call_within, load_litellm
 from engram.inference.llm.budget import Budget, estimate_tokens
 from engram.inference.llm.failures import Failure, explain
-from engram.inference.llm.library import load_litellm
 from engram.inference.llm.parse import bad_reply, parse_reply
 from engram.settings import LlmSettings
 from engram.text.chunks import clip_middle
@@ -116,30 +115,21 @@ def _options(reply: type[BaseModel]) -> dict[str, object]:
 
 
 def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) -> _Completion | Failure:
-    """Runs in a thread, because HTTP time-outs start again with every byte that a server sends."""
-    results: SimpleQueue[_Completion | Failure] = SimpleQueue()
-
-    def call() -> None:
-        try:
-            response = load_litellm().completion(
-                model=endpoint.model,
-                api_base=endpoint.api_base,
-                api_key=endpoint.api_key,
-                timeout=timeout,
-                num_retries=0,
-                max_retries=0,
-                drop_params=True,
-                **request,
-            )
-            results.put(_read(response))
-        except Exception as error:  # LiteLLM lets its providers' own exceptions through.
-            results.put(explain(error, endpoint.model))
-
-    threading.Thread(target=call, name="model-call", daemon=True).start()
+    call = partial(
+        load_litellm().completion,
+        model=endpoint.model,
+        api_base=endpoint.api_base,
+        api_key=endpoint.api_key,
+        timeout=timeout,
+        num_retries=0,
+        max_retries=0,
+        drop_params=True,
+        **request,
+    )
     try:
-        return results.get(timeout=timeout)
-    except Empty:
-        return explain(TimeoutError(), endpoint.model)
+        return _read(call_within(timeout, call))
+    except Exception as error:  # LiteLLM lets its providers' own exceptions through.
+        return explain(error, endpoint.model)
 
 
 def _read(response: Any) -> _Completion:

@@ -35,7 +35,6 @@ class Statement:
     headings: tuple[str, ...]
     parents: tuple[str, ...] = ()
     """The lead-in and the bullets that it is nested under, outermost first."""
-    is_code: bool = False
 
 
 def statements(markdown: str) -> Iterator[Statement]:
@@ -72,7 +71,7 @@ def _within(node: SyntaxTreeNode, headings: tuple[str, ...], parents: tuple[str,
     if node.type in ("paragraph", "heading"):
         yield from (Statement(text, headings, parents) for text in _lines(node.children[0].content))
     elif node.type in ("fence", "code_block"):
-        yield Statement(node.content.strip(), headings, parents, is_code=True)
+        yield Statement(node.content.strip(), headings, parents)
     elif node.type == "table":
         yield from (Statement(text, headings, parents) for text in _table_rows(node))
     elif node.type == "list_item" and len(node.children) > 1 and node.children[0].type == "paragraph":

@@ -1,14 +1,34 @@
-"""LiteLLM, loaded when it is first needed and kept quiet."""
+"""Loads LiteLLM on first use with its logging off, and puts a deadline on its calls."""
 
 import logging
 import threading
 import warnings
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import cache
 from types import ModuleType
+from typing import TypeVar
 
 from engram.base.offline import silence_dependencies
 
+Result = TypeVar("Result")
+
 _loading = threading.Lock()
+
+
+def call_within(seconds: float, call: Callable[[], Result]) -> Result:
+    """Raises `TimeoutError` after `seconds`. HTTP time-outs would start again with every byte received."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    # An executor's thread would hold up the process's exit.
+    threading.Thread(target=run, name="model-call", daemon=True).start()
+    return future.result(seconds)
 
 
 def load_litellm() -> ModuleType:
