@@ -9,7 +9,7 @@ from prefect import Flow
 from prefect.client.schemas.objects import FlowRun
 from prefect.flow_engine import run_flow
 
-from engram.base.processes import give_way
+from engram.base.processes import lower_thread_priority
 from engram.deployments.api import Json
 from engram.pipeline.batch import Run, current_run
 
@@ -28,7 +28,7 @@ class Execution(threading.Thread):
         self._on_end = on_end
 
     def run(self) -> None:
-        give_way()
+        lower_thread_priority()
         current_run.set(self.work)
         try:
             state = run_flow(self._flow, flow_run=self._flow_run, parameters={}, return_type="state")

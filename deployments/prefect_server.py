@@ -10,8 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from engram.base.importing import lasting_imports
-from engram.base.processes import give_way
+from engram.base.processes import imports_without_gc, lower_thread_priority
 
 _FIRST_START = "first-start"
 
@@ -52,10 +51,10 @@ def _die_with_parent() -> None:
 
 
 def main() -> None:
-    give_way()
+    lower_thread_priority()
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with FileLock("server.lock"):  # A killed service's server may need a moment more to go.
-        with lasting_imports():
+        with imports_without_gc():
             import uvicorn
             from prefect.server.api.server import create_app
 

@@ -44,11 +44,11 @@ def stage(step: Callable[Arguments, Result]) -> Task[Arguments, Result]:
 def for_prefect(error: WorkError) -> WorkError:
     """A complaint about input may name a user's file, so only status shows it."""
     if isinstance(error, Unavailable):
-        return Unavailable(error.code, error.message, error.lasting, error.retry_after)
+        return Unavailable(error.code, error.message, error.persistent, error.retry_after)
     if error.code == "bad_input":
         return WorkError(error.code, "Some input could not be used. `engram status` says why.")
     return type(error)(error.code, error.message)
 
 
 def _is_passing(_: Any, __: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, Unavailable) and not state.data.lasting
+    return isinstance(state.data, Unavailable) and not state.data.persistent

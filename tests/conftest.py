@@ -6,8 +6,8 @@ from collections import Counter
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from engram.base.importing import lasting_imports
 from engram.base.offline import silence_dependencies
+from engram.base.processes import imports_without_gc
 from tests.support.service import RunningService
 
 silence_dependencies()
@@ -29,7 +29,7 @@ hypothesis_settings.load_profile("seeded")
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """Collecting imports the large libraries."""
-    with lasting_imports():
+    with imports_without_gc():
         return (yield)
 
 

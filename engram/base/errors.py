@@ -1,4 +1,4 @@
-"""Errors that say whose fault it is. Their messages end in the next step and never quote a user's text."""
+"""The error classes. Their messages end in the next step and never quote a user's text."""
 
 
 class EngramError(Exception):
@@ -32,15 +32,15 @@ class WorkError(EngramError):
 class Unavailable(WorkError):
     """Something that the work needs is down or misconfigured. The work is fine, and waits without limit.
 
-    `lasting` failures (a wrong key) back off further than passing ones (a 429).
+    `persistent` failures (a wrong key) back off further than transient ones (a 429).
     `retry_after` is the number of seconds to wait, where that is known.
     """
 
     def __init__(
-        self, code: str, message: str, lasting: bool = False, retry_after: float | None = None
+        self, code: str, message: str, persistent: bool = False, retry_after: float | None = None
     ) -> None:
         super().__init__(code, message)
-        self.lasting = lasting
+        self.persistent = persistent
         self.retry_after = retry_after
 
 

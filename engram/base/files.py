@@ -1,4 +1,4 @@
-"""Writing files so that nobody sees half of one."""
+"""Atomic file writes."""
 
 import os
 from collections.abc import Iterator
@@ -28,5 +28,5 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 def path_text(path: Path | str) -> str:
-    """A file's name need not be valid UTF-8, which JSON and SQLite insist on."""
+    """The path as valid UTF-8, which JSON and SQLite need and a file's name may not be."""
     return os.fsencode(path).decode(errors="replace")

@@ -41,7 +41,7 @@ class Home:
             (self.drop / kind).mkdir(parents=True, exist_ok=True)
 
     def service(self) -> dict[str, str]:
-        """What `service.json` says, while its process lives: a dead one's port may be anybody's."""
+        """The content of `service.json`, only while that process runs: its port may be reused later."""
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             service = dict(json.loads(self.service_file.read_text()))
             if service["url"] and service["token"] and is_running(int(service["pid"])):
@@ -85,7 +85,7 @@ class Home:
         return self.path / "drop"
 
     @property
-    def loan(self) -> Path:
+    def host_models(self) -> Path:
         return self.path / "openclaw" / "loan.json"
 
     @property

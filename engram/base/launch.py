@@ -1,4 +1,4 @@
-"""How another program starts this installation of Engram, whatever its PATH and working folder."""
+"""The command line that starts this installation of Engram, whatever the PATH and working folder."""
 
 import sys
 

@@ -1,14 +1,16 @@
-"""Processes and threads, as the operating system sees them."""
+"""Process helpers: liveness, thread priority and faster start-up."""
 
+import gc
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 _NICENESS = 5
 
 
 def is_running(pid: int) -> bool:
-    """False for another user's process too: none of Engram's is one."""
+    """Whether this user has a process with that id."""
     try:
         os.kill(pid, 0)
     except (OSError, OverflowError):
@@ -16,8 +18,19 @@ def is_running(pid: int) -> bool:
     return True
 
 
-def give_way() -> None:
+def lower_thread_priority() -> None:
     """Lower the priority of this thread and those it starts, in favour of recall."""
     if sys.platform == "linux":  # Elsewhere it would lower the whole process.
         with suppress(OSError):
             os.nice(_NICENESS)
+
+
+@contextmanager
+def imports_without_gc() -> Iterator[None]:
+    """Keeps the garbage collector from scanning the modules imported in the block, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

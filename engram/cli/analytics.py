@@ -1,4 +1,4 @@
-"""Looking at it all: `stats`, `sql` and `ui`."""
+"""The commands `stats`, `sql` and `ui`."""
 
 import csv
 import getpass

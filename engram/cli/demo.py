@@ -23,7 +23,7 @@ from engram.client import Client
 
 commands = typer.Typer()
 
-_PATIENCE_SECONDS = 600
+_STALL_SECONDS = 600
 
 
 @commands.command()
@@ -63,7 +63,7 @@ def _temporary_service() -> Iterator[tuple[Home, Client]]:
 
 
 def _wait(condition: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _STALL_SECONDS
     while not condition():
         if time.monotonic() > deadline:
             raise EngramError("The demo has waited ten minutes for its service. See the messages above.")

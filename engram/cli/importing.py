@@ -1,4 +1,4 @@
-"""The course of one `engram ingest`: read, send, wait until it is stored, and report."""
+"""The steps of `engram ingest`: read, send, wait until it is stored, and report."""
 
 import sys
 import time
@@ -25,7 +25,7 @@ from engram.sources.parts import Import, Options, Progress, ProgressRequest, Que
 from engram.sources.survey import Entry, Kind, model_tokens, survey
 from engram.text.escape import printable
 
-_PATIENCE_SECONDS = 10
+_STALL_SECONDS = 10
 """How long work may be put off before the command leaves it to the service."""
 _START_SECONDS = 180
 _LOG_SECONDS = 5
@@ -105,7 +105,7 @@ class Importing:
                     return
                 if now != before or (status.busy and status.ready):
                     moved = time.monotonic()
-                if time.monotonic() - moved > (_PATIENCE_SECONDS if status.ready else _START_SECONDS):
+                if time.monotonic() - moved > (_STALL_SECONDS if status.ready else _START_SECONDS):
                     causes = " ".join(now.troubles or status.problems)
                     self._unfinished = f"The rest is kept, and goes on by itself once it can. {causes}"
                     return

@@ -19,7 +19,7 @@ commands = typer.Typer()
 _SECONDS = 1_800
 _POLL_SECONDS = 0.3
 _PROGRESS_SECONDS = 5
-_PATIENCE_SECONDS = 20
+_STALL_SECONDS = 20
 _SHOWN = 100
 _SHOWN_CHARS = 160
 
@@ -76,7 +76,7 @@ def _apply(connection: Connection, plan: str) -> None:
     while progress.state != "done":
         if progress.state == "working":
             moved = time.monotonic()
-        elif time.monotonic() - moved > _PATIENCE_SECONDS:
+        elif time.monotonic() - moved > _STALL_SECONDS:
             raise EngramError(f"Not all is applied yet, and the rest is kept. {' '.join(progress.problems)}")
         time.sleep(_POLL_SECONDS)
         progress = Applying(**connection.call("GET", "/relearn/progress"))

@@ -24,8 +24,8 @@ from engram.inference.models import Models
 from engram.model.session import OWNER
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, clean, link_neighbours, split_message
-from engram.sources.estimate import stretches
-from engram.sources.transcripts import Conversation, Said
+from engram.sources.estimate import batch_slices
+from engram.sources.transcripts import ChatMessage, Conversation
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.storage.lance.table import id_filters
@@ -134,7 +134,7 @@ def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list
     return list(messages.values())
 
 
-def _episode(engine: Engine, to: Destination, conversation: Conversation, said: Said) -> Episode:
+def _episode(engine: Engine, to: Destination, conversation: Conversation, said: ChatMessage) -> Episode:
     session = conversation.session
     sender = engine.user(said.user) if said.role == "user" else None
     isolated = session.agent if engine.settings.agent(session.agent).isolated else None
@@ -223,7 +223,7 @@ def find_facts(models: Models, progress: Progress) -> Outcome:
         if not job.for_model:
             notice_corrections(models, stretch, job.to, outcome)
         if model and not job.for_model:
-            for run in stretches(episode.text for episode in stretch.new):
+            for run in batch_slices(episode.text for episode in stretch.new):
                 outcome.follow_on.append(
                     _reading(job.to, [each.id for each in stretch.new[run]], for_model=True)
                 )

@@ -1,6 +1,6 @@
 """The answer to `/engram` in a chat."""
 
-from engram.inference.llm.loan import MODEL_NAME
+from engram.inference.llm.host_models import MODEL_NAME
 from engram.model import Status
 from engram.runtime.engine import Engine
 

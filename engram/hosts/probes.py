@@ -7,7 +7,7 @@ from engram.base.hook_names import Hook
 from engram.base.processes import is_running
 from engram.domain.language_model import LanguageModel
 from engram.hosts.checks import Check, from_message, passed, warning
-from engram.inference.llm.loan import AWAY
+from engram.inference.llm.host_models import GATEWAY_DOWN
 from engram.model.session import MAIN_AGENT
 from engram.runtime.engine import Engine
 
@@ -34,13 +34,13 @@ def _embedder(engine: Engine) -> Check:
 
 def _language_models(engine: Engine) -> list[Check]:
     models, settings = engine.models, engine.settings
-    loan = models.lent.current() if settings.llm.use_host_model and not settings.llm.model else None
+    host = models.host_models.current() if settings.llm.use_host_model and not settings.llm.model else None
     checks = []
-    if loan and not is_running(loan.pid):
-        checks.append(warning(_LANGUAGE, AWAY, "openclaw gateway restart"))
+    if host and not is_running(host.pid):
+        checks.append(warning(_LANGUAGE, GATEWAY_DOWN, "openclaw gateway restart"))
     in_use: dict[str, LanguageModel] = {}
-    lenders = [agent for agent in loan.models if settings.agent(agent).enabled] if loan and not checks else []
-    for agent in lenders:
+    agents = [agent for agent in host.models if settings.agent(agent).enabled] if host and not checks else []
+    for agent in agents:
         if model := models.language_model("summarize-session", agent):
             in_use[f"The model that agent {agent} lends"] = model
     named: dict[Hook, str | None] = {

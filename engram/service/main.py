@@ -10,8 +10,8 @@ from contextlib import ExitStack
 
 from engram.base.files import write_atomically
 from engram.base.home import Home
-from engram.base.importing import lasting_imports
 from engram.base.offline import silence_dependencies
+from engram.base.processes import imports_without_gc
 from engram.deployments.address import Address, configure_prefect
 from engram.deployments.embedded import EmbeddedServer
 from engram.service.allocator import share_heaps
@@ -57,7 +57,7 @@ def _prefect_address(settings: Settings, keys: Keys, port: int | None, listener:
 
 def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, address: Address) -> None:
     # Imported only now, so that the Prefect server starts meanwhile.
-    with lasting_imports():
+    with imports_without_gc():
         import uvicorn
 
         from engram.runtime.engine import Engine
@@ -74,7 +74,7 @@ def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, ad
     service, stopping = Service(engine, address.api_url), threading.Event()
 
     def run_flows() -> None:
-        with lasting_imports():
+        with imports_without_gc():
             from engram.deployments.runner import Runner  # Recall need not wait for Prefect's import.
 
         service.runner = runner = Runner(engine, address)

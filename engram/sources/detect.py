@@ -1,4 +1,4 @@
-"""Tells what a file holds by its content, and reads it."""
+"""Detects a file's format from its content, and reads it."""
 
 import os
 import re
@@ -95,19 +95,19 @@ def _from_container(path: Path, head: bytes, zone: tzinfo) -> Transcripts | None
 
 
 def _text_of(path: Path, head: bytes, kind: FileKind | None) -> str:
-    """The beginning decides whether the rest is worth reading."""
+    """The file's text. A large file is read whole only if it starts like a known format."""
     start = decode(head)
     if len(head) < _HEAD_BYTES:
         return start
     limit = limits.TRANSCRIPT_BYTES if may_be_transcript(start) else limits.FILE_BYTES
     if path.stat().st_size > limit:
         raise BadInput(f"The file is over the limit of {limit // 10**6} MB. Split it and ingest the parts.")
-    if kind is None and path.stat().st_size > _LARGE_BYTES and not _begins_well(start):
+    if kind is None and path.stat().st_size > _LARGE_BYTES and not _starts_like_known_format(start):
         raise UnknownFormat(_UNKNOWN)
     return decode(path.read_bytes())
 
 
-def _begins_well(start: str) -> bool:
+def _starts_like_known_format(start: str) -> bool:
     if may_be_transcript(start) or (start.lstrip().startswith(("[", "{")) and '"http' in start):
         return True
     try:

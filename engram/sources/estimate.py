@@ -1,4 +1,4 @@
-"""How much of an import a model is shown at once, and so how many tokens the import takes."""
+"""The batch sizes of an import's model calls, and estimates of the tokens that they take."""
 
 from collections.abc import Iterable, Sequence
 
@@ -23,13 +23,13 @@ def tokens_for_claims(claims: Sequence[str]) -> int:
 
 
 def tokens_for_conversation(messages: Sequence[str]) -> int:
-    return len(stretches(messages)) * _TOKENS_PER_CALL + sum(map(estimate_tokens, messages))
+    return len(batch_slices(messages)) * _TOKENS_PER_CALL + sum(map(estimate_tokens, messages))
 
 
-def stretches(
+def batch_slices(
     texts: Iterable[str], most: int = MESSAGES_PER_MODEL_CALL, chars: int = MESSAGE_CHARS_PER_MODEL_CALL
 ) -> list[slice]:
-    """Cuts a sequence into runs of at most `most` texts and, unless one is longer, `chars` characters."""
+    """Cuts a sequence into batches of at most `most` texts and, unless one is longer, `chars` characters."""
     runs: list[slice] = []
     size = 0
     for index, text in enumerate(texts):

@@ -59,10 +59,10 @@ class _Body:
 
 @dataclass
 class _Host:
-    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
     free_at: float = 0
-    silences: int = 0
-    """At two, it is left alone for the rest of this call."""
+    failures: int = 0
+    """Requests in a row without an answer. At two, the host is skipped for the rest of this call."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Fetcher:
             for _ in range(REDIRECTS + 1):
                 if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65_535:
                     break
-                answer = await self._in_turn(url, transport, hosts[url.host], slots)
+                answer = await self._throttled(url, transport, hosts[url.host], slots)
                 if not isinstance(answer, str):
                     return answer
                 url = url.join(answer)
@@ -108,26 +108,26 @@ class Fetcher:
             pass
         return Miss.DEAD
 
-    async def _in_turn(
+    async def _throttled(
         self, url: httpx.URL, transport: httpx.AsyncHTTPTransport, host: _Host, slots: asyncio.Semaphore
     ) -> _Body | Miss | str:
-        async with host.turn:
-            if host.silences >= 2:
+        async with host.lock:
+            if host.failures >= 2:
                 return Miss.NO_ANSWER
             await asyncio.sleep(host.free_at - time.monotonic())
             try:
                 async with slots, asyncio.timeout(self.seconds):
                     answer = await self._request(url, transport)
             except (httpx.HTTPError, OSError):
-                host.silences += 1
+                host.failures += 1
                 answer = Miss.NO_ANSWER
             else:
-                host.silences = 2 if answer is Miss.NO_ANSWER else 0
+                host.failures = 2 if answer is Miss.NO_ANSWER else 0
             host.free_at = time.monotonic() + self.pause
             return answer
 
     async def _request(self, url: httpx.URL, transport: httpx.AsyncHTTPTransport) -> _Body | Miss | str:
-        """A string is where it redirects to."""
+        """The body, why there is none, or the address that it redirects to."""
         response = await self._connect(url, transport)
         try:
             if response.has_redirect_location:

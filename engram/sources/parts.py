@@ -1,4 +1,4 @@
-"""What was read from a file, in parts that are small enough to send to the service and to store at once."""
+"""The requests and answers of an import. A file is sent in parts, each small enough to store at once."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,7 +11,7 @@ from engram.model.fields import Input, Name, Output, Text, Time
 from engram.model.session import OWNER
 from engram.sources.bookmarks import Bookmark
 from engram.sources.detect import Found
-from engram.sources.estimate import stretches
+from engram.sources.estimate import batch_slices
 from engram.sources.transcripts import Conversation
 
 _BOOKMARKS_PER_PART = 2_000
@@ -84,12 +84,12 @@ def parts_of(found: Found, path: Path) -> Iterator[Part]:
     if found.report is not None:
         yield empty.model_copy(update={"report": found.report})
     sizes = (f"{each.url}{each.title}{each.text}{each.topics}" for each in found.bookmarks)
-    for some in stretches(sizes, _BOOKMARKS_PER_PART, _CHARS_PER_PART):
+    for some in batch_slices(sizes, _BOOKMARKS_PER_PART, _CHARS_PER_PART):
         yield empty.model_copy(update={"bookmarks": found.bookmarks[some]})
     said = [
         (conversation, message) for conversation in found.conversations for message in conversation.messages
     ]
-    for some in stretches((message.text for _, message in said), _MESSAGES_PER_PART, _CHARS_PER_PART):
+    for some in batch_slices((message.text for _, message in said), _MESSAGES_PER_PART, _CHARS_PER_PART):
         pieces: dict[int, Conversation] = {}
         for conversation, message in said[some]:
             if id(conversation) not in pieces:

@@ -24,15 +24,15 @@ class Entry:
     kind: Kind | None = None
     format: str | None = None
     counts: Counter[str] = field(default_factory=Counter)
-    """Of what it holds: bookmarks, claims, conversations and messages, or files and lines."""
+    """How many it holds of bookmarks, claims, conversations and messages, or files and lines."""
     problems: list[str] = field(default_factory=list)
     """What was left out of it."""
     error: str | None = None
     """Why none of it can be used."""
     skipped: bool = False
-    """It only happened to lie in a folder, so its `error` is no failure."""
+    """It was found in a folder and has no known format, so its `error` does not fail the command."""
     tokens: int = 0
-    """What a model would take to read it, pages aside."""
+    """The estimated tokens for a model to read it, without fetched pages."""
     found: Found | None = None
     root: Path | None = None
     """The workspace that it is, or is a file of."""
@@ -117,7 +117,7 @@ def _workspace(path: Path, root: Path, zone: tzinfo) -> Entry:
 
 
 def model_tokens(entries: Iterable[Entry], *, fetch: bool) -> int:
-    """At most about this many: what is stored already is not read again."""
+    """An upper estimate of an import's tokens: what is stored already is not read again."""
     total = 0
     for entry in entries:
         pages = sum(each.post_id is None for each in entry.found.bookmarks) if fetch and entry.found else 0

@@ -20,7 +20,7 @@ def embedder(**embedding):
 def test_a_vector_does_not_depend_on_the_texts_beside_it():
     encode = english_encoder()
     together = encode(TEXTS)
-    encode._recent.clear()
+    encode._cache.clear()
     assert np.array_equal(together[1], encode(TEXTS[1:2])[0])
     assert np.allclose(np.linalg.norm(together, axis=1), 1, atol=1e-4)
 

@@ -158,7 +158,7 @@ def test_an_unusable_reply_is_a_failure_with_its_cause(server, meter, reply, cod
 
 
 @pytest.mark.parametrize(
-    ("status", "code", "lasting", "counted"),
+    ("status", "code", "persistent", "counted"),
     [
         (400, "rejected", True, False),
         (401, "auth", True, False),
@@ -171,11 +171,11 @@ def test_an_unusable_reply_is_a_failure_with_its_cause(server, meter, reply, cod
         (503, "server", False, False),
     ],
 )
-def test_passing_and_lasting_failures_are_told_apart(server, meter, status, code, lasting, counted):
+def test_transient_and_persistent_failures_are_told_apart(server, meter, status, code, persistent, counted):
     server.always(http_error(status))
     error = failure(connect(server, meter))
     assert isinstance(error, Unavailable)
-    assert (error.code, error.lasting) == (f"model_{code}", lasting)
+    assert (error.code, error.persistent) == (f"model_{code}", persistent)
     assert len(server.requests) == len(meter.calls) == 1
     assert (meter.tokens_today() > 0) == counted
 
@@ -191,7 +191,7 @@ def test_retry_after_is_passed_on(server, header, seconds):
 def test_a_slow_model_times_out_and_counts_towards_the_cap(server, meter):
     server.queue(slow(TWO, 30))
     error = failure(connect(server, meter, timeout_seconds=0.3))
-    assert (error.code, error.lasting) == ("model_timeout", False)
+    assert (error.code, error.persistent) == ("model_timeout", False)
     assert meter.tokens_today() > 0
 
 
@@ -199,7 +199,7 @@ def test_a_stopped_server_is_a_passing_failure_that_costs_nothing(meter):
     with ScriptedModel() as server:
         model = connect(server, meter)
     error = failure(model)
-    assert (error.code, error.lasting, meter.tokens_today()) == ("model_connection", False, 0)
+    assert (error.code, error.persistent, meter.tokens_today()) == ("model_connection", False, 0)
 
 
 @pytest.mark.parametrize("body", [b"<html>Welcome</html>", b"{}", b'{"choices": []}', b""])
@@ -209,11 +209,11 @@ def test_a_server_that_is_no_model_is_a_failure(server, body):
 
 
 @pytest.mark.parametrize(("name", "code"), [("nobody/nothing", "provider"), ("openai/scripted", "auth")])
-def test_a_misconfigured_model_is_a_lasting_failure(server, meter, monkeypatch, name, code):
+def test_a_misconfigured_model_is_a_persistent_failure(server, meter, monkeypatch, name, code):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     server.always(http_error(401))
     error = failure(Gateway(LlmSettings(), meter, UTC).model(Endpoint(name, server.url), hook="observe"))
-    assert (error.code, error.lasting, meter.tokens_today()) == (f"model_{code}", True, 0)
+    assert (error.code, error.persistent, meter.tokens_today()) == (f"model_{code}", True, 0)
 
 
 @pytest.mark.parametrize("option", ["response_format", "max_tokens"])

@@ -46,7 +46,9 @@ def test_the_code_pages_of_other_languages_are_read(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("words", ["naïve", "Iñaki", "½ cup", "però è così", "São Paulo", "It’s £5", "Müller"])
+@pytest.mark.parametrize(
+    "words", ["naïve", "Iñaki", "½ cup", "però è così", "São Paulo", "It’s £5", "Müller"]
+)
 @pytest.mark.parametrize("layout", ["- {}\n", "title,url\n{},https://example.com/a\n"])
 def test_a_few_words_of_windows_1252_are_read_or_refused_but_not_misread(words, layout):
     try:

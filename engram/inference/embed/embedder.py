@@ -19,7 +19,7 @@ _STORED_CHARS = 1_000
 
 
 def embed_locally(model: str, texts: Sequence[str]) -> NDArray[np.float32]:
-    """It needs no settings, so that another machine can run it."""
+    """Embeds with a local model by name. It needs no settings, so that another machine can run it."""
     return wait_for(local_model(model))([text[:_STORED_CHARS] for text in texts])
 
 

@@ -1,4 +1,4 @@
-"""The cosine that unrelated texts have. It is near 0 for one embedder and 0.75 for another."""
+"""Baseline cosine similarity of unrelated texts: near 0 for one embedder and 0.75 for another."""
 
 import re
 

@@ -22,7 +22,7 @@ from engram.settings import DEFAULT_EMBEDDER
 # Smallest and quickest first.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", SAFETENSORS)
 LOAD_SECONDS = 120
-_REMEMBERED = 4_096
+_CACHE_SIZE = 4_096
 """A message is embedded as a query, by the classifiers and to be stored. Only hashes of texts are kept."""
 
 
@@ -37,8 +37,8 @@ class LocalEncoder:
         self._dimension = int(json.loads((folder / "config.json").read_text())["hidden_size"])
         pooling = folder / "1_Pooling" / "config.json"
         first_token = pooling.exists() and json.loads(pooling.read_text()).get("pooling_mode_cls_token")
-        self._recent: dict[bytes, Vector] = {}
-        self._remembering = threading.Lock()
+        self._cache: dict[bytes, Vector] = {}
+        self._cache_lock = threading.Lock()
         if weights == SAFETENSORS:
             self._encode = _with_numpy(folder, first_token)
         else:
@@ -49,12 +49,12 @@ class LocalEncoder:
 
     def _vector(self, text: str) -> Vector:
         key = hashlib.blake2b(text.encode(errors="replace"), digest_size=16).digest()
-        if (vector := self._recent.get(key)) is None:
+        if (vector := self._cache.get(key)) is None:
             vector = self._encode(text)
-            with self._remembering:
-                self._recent[key] = vector
-                if len(self._recent) > _REMEMBERED:
-                    del self._recent[next(iter(self._recent))]
+            with self._cache_lock:
+                self._cache[key] = vector
+                if len(self._cache) > _CACHE_SIZE:
+                    del self._cache[next(iter(self._cache))]
         return vector
 
 

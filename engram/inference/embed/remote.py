@@ -16,7 +16,7 @@ from engram.settings import EmbeddingSettings
 _TEXTS_PER_CALL = 64
 _CALL_SECONDS = 60.0
 _QUERY_CALL_SECONDS = 10.0
-_REST_SECONDS = 15.0
+_PAUSE_SECONDS = 15.0
 _WRONG_SETTINGS = {400, 401, 403, 404}
 
 
@@ -35,7 +35,7 @@ class RemoteEncoder:
     def __init__(self, settings: EmbeddingSettings) -> None:
         self.problem: str | None = None
         self._settings = settings
-        self._resting_until = 0.0
+        self._paused_until = 0.0
 
     def __call__(self, texts: Sequence[str]) -> NDArray[np.float32]:
         starts = range(0, len(texts), _TEXTS_PER_CALL)
@@ -43,8 +43,8 @@ class RemoteEncoder:
         return np.concatenate(parts) if parts else np.empty((0, 0), dtype=np.float32)
 
     def query(self, texts: Sequence[str], seconds: float) -> NDArray[np.float32] | None:
-        """Gives up after `seconds`, and then spares the next queries the same wait for a while."""
-        if time.monotonic() < self._resting_until:
+        """Gives up after `seconds`, and then skips the next queries for a while."""
+        if time.monotonic() < self._paused_until:
             return None
         try:
             return call_within(seconds, lambda: self._request(texts, _QUERY_CALL_SECONDS))
@@ -52,7 +52,7 @@ class RemoteEncoder:
             return None
         except TimeoutError:
             self.problem = self._describe("is too slow for queries")
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
             return None
 
     def warm_up(self) -> None:
@@ -74,9 +74,9 @@ class RemoteEncoder:
             vectors = _unit_rows([row["embedding"] for row in rows], len(texts))
         except Exception as error:  # Its message may quote the texts, so only its kind is passed on.
             self.problem = self._describe(f"failed ({type(error).__name__})")
-            lasting = getattr(error, "status_code", None) in _WRONG_SETTINGS
-            raise Unavailable("embedder_failed", self.problem, lasting) from None
-        self.problem, self._resting_until = None, 0.0
+            persistent = getattr(error, "status_code", None) in _WRONG_SETTINGS
+            raise Unavailable("embedder_failed", self.problem, persistent) from None
+        self.problem, self._paused_until = None, 0.0
         return vectors
 
     def _describe(self, what: str) -> str:

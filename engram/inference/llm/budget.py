@@ -27,23 +27,23 @@ class Budget:
         self._meter = meter
         self._zone = zone
         self._in_flight = 0
-        self._settled = threading.Condition()
+        self._call_ended = threading.Condition()
 
     @contextmanager
     def reserve(self, tokens: int, *, bulk: bool) -> Iterator[None]:
-        """Holds room for one call, which must be recorded with the meter before the block ends."""
-        with self._settled:
+        """Reserves tokens for one call, which must be recorded with the meter before the block ends."""
+        with self._call_ended:
             while tokens + self._in_flight > (left := self._left(bulk)):
                 if tokens > left:
                     raise self._spent(bulk)
-                self._settled.wait()  # Whether there is room depends on what the running calls use.
+                self._call_ended.wait()  # Whether there is room depends on what the running calls use.
             self._in_flight += tokens
         try:
             yield
         finally:
-            with self._settled:
+            with self._call_ended:
                 self._in_flight -= tokens
-                self._settled.notify_all()
+                self._call_ended.notify_all()
 
     def _left(self, bulk: bool) -> int:
         left = self._cap - self._meter.tokens_today()

@@ -1,4 +1,4 @@
-"""LiteLLM's exceptions in our own words. Theirs quote prompts and keys, so none is copied or chained."""
+"""Maps LiteLLM's exceptions to ours. Theirs quote prompts and keys, so none is copied or chained."""
 
 import re
 from contextlib import suppress
@@ -17,7 +17,7 @@ _NO_CREDIT = re.compile(r"(?i)insufficient_quota|check your plan and billing|cre
 _NEVER_SENT = {"ConnectError", "ConnectTimeout", "ConnectionRefusedError", "gaierror"}
 _OVERLOADED = (503, 529)
 
-_LASTING = {
+_PERSISTENT = {
     "provider": "LiteLLM does not know the provider of {model}. "
     "Set `llm.model` to `provider/name`, or to `openai/name` for a compatible server.",
     "package": "LiteLLM needs another package for {model}. Install the one that its provider's page names.",
@@ -28,7 +28,7 @@ _LASTING = {
     "not_found": "The provider does not know {model} (HTTP 404). Check `llm.model` and `llm.api_base`.",
     "rejected": "The request to {model} was rejected (HTTP {status}). Check `llm.model` and `llm.api_base`.",
 }
-_PASSING = {
+_TRANSIENT = {
     "timeout": "{model} did not answer in time. If it is a slow one, raise `llm.timeout_seconds`.",
     "connection": "{model} could not be reached. Check that its server runs, and `llm.api_base`.",
     "rate_limit": "{model} is limiting requests (HTTP 429). Wait: the work goes on by itself.",
@@ -57,10 +57,10 @@ def explain(error: Exception, model: str) -> Failure:
     if "ContentPolicyViolationError" in kinds:
         return Failure(bad_reply("filtered"), True)
     cause = _local_cause(kinds, said) or _http_cause(status, said)
-    message = (_LASTING | _PASSING)[cause].format(model=f"`{model}`", status=status)
+    message = (_PERSISTENT | _TRANSIENT)[cause].format(model=f"`{model}`", status=status)
     reached = cause in ("timeout", "connection", "server") and not kinds & _NEVER_SENT
     return Failure(
-        Unavailable(f"model_{cause}", message, cause in _LASTING, _retry_after(chain)),
+        Unavailable(f"model_{cause}", message, cause in _PERSISTENT, _retry_after(chain)),
         reached and status not in _OVERLOADED,
         blames_option,
     )

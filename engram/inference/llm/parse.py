@@ -1,4 +1,4 @@
-"""From whatever a model wrote to one validated answer, or a `BadReply`."""
+"""Extracts and validates the JSON in a model's reply, or raises `BadReply`."""
 
 import json
 import re

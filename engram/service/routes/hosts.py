@@ -6,7 +6,7 @@ from engram.base.errors import NotFound
 from engram.hosts.chat_status import chat_status
 from engram.hosts.checks import Check
 from engram.hosts.probes import probe_models
-from engram.inference.llm.loan import Loan
+from engram.inference.llm.host_models import Registration
 from engram.model import Session
 from engram.model.fields import Input
 from engram.model.session import OWNER
@@ -20,9 +20,9 @@ class StatusRequest(Input):
 
 
 @router.post("/models")
-def lend_models(engine: TheEngine, loan: Loan) -> dict[str, list[str]]:
+def lend_models(engine: TheEngine, registration: Registration) -> dict[str, list[str]]:
     """The answer tells the plugin which senders are one person."""
-    engine.models.lent.accept(loan)
+    engine.models.host_models.accept(registration)
     engine.ledger.work.model_answered()
     return {"owner_ids": engine.settings.owner.ids}
 

@@ -1,6 +1,6 @@
 """Netscape bookmark files, and the HTML lists of Pocket and Instapaper.
 
-These are not HTML enough for an HTML parser: `DT` and `DD` are never closed, and `&` is not escaped.
+An HTML parser misreads them: `DT` and `DD` are never closed, and `&` is not escaped.
 """
 
 import re
@@ -26,7 +26,7 @@ _SIGNS = {
 _BARE_LIST = re.compile(r"\s*(?:<DL>\s*(?:<p>\s*)?)?<DT>\s*<A\s", re.I)
 _BROKEN_LINK = re.compile(r"<a\b", re.I)
 _SWALLOWED = re.compile(r'"|https?:.*\s[\w-]+=$', re.I)
-"""An address that lacks its closing quotation mark keeps the opening one, or takes in the next attribute."""
+"""Matches an address that lacks its closing quotation mark."""
 _NOTE_MARKS = re.compile(r"\[/?linkding-notes\]")
 _STRUCTURE = {"dl", "/dl", "dt", "dd", "/dd", "h1", "h2", "h3", "li", "/li", "hr", "/body", "/html"}
 _LINE_BREAKS = {"br", "p", "/blockquote", "/div"}

@@ -1,4 +1,4 @@
-"""A bookmark, whichever format it came in."""
+"""The common form of bookmarks, and the merging of duplicates."""
 
 import re
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ class Bookmark(BaseModel):
 
     @property
     def key(self) -> str:
-        """Equal for two bookmarks of one thing: an X post has many addresses."""
+        """Equal for two bookmarks of the same page. An X post has many addresses."""
         return f"x:{self.post_id}" if self.post_id else self.url
 
     @property
@@ -71,7 +71,7 @@ def time_of_post(post_id: str | None) -> datetime | None:
 
 
 def merged(bookmarks: Iterable[Bookmark]) -> list[Bookmark]:
-    """One bookmark for each thing, with the earliest date and all the topics and notes of its repeats."""
+    """Merges duplicates, keeping the earliest date and all their topics and notes."""
     repeats: dict[str, list[Bookmark]] = {}
     for bookmark in bookmarks:
         repeats.setdefault(bookmark.key, []).append(bookmark)

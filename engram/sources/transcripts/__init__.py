@@ -6,15 +6,15 @@ from pathlib import Path
 
 from engram.sources.transcripts.chatgpt import is_chatgpt, read_chatgpt, read_chatgpt_zip
 from engram.sources.transcripts.claude_code import is_claude_code, read_claude_code
-from engram.sources.transcripts.model import Conversation, Said, Transcripts
+from engram.sources.transcripts.model import ChatMessage, Conversation, Transcripts
 from engram.sources.transcripts.openai import is_openai, read_openai
 from engram.sources.transcripts.openclaw import is_openclaw, read_openclaw
 from engram.sources.transcripts.openclaw_sqlite import read_openclaw_sqlite
 from engram.sources.transcripts.rows import read_rows
 
 __all__ = [
+    "ChatMessage",
     "Conversation",
-    "Said",
     "Transcripts",
     "may_be_transcript",
     "read_chatgpt_zip",

@@ -1,4 +1,4 @@
-"""Hosts append to a tree: a rewind leaves the abandoned turns in the file."""
+"""Finds the current branch of a transcript, in which a rewind leaves the abandoned turns behind."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class Node(NamedTuple):
 def on_live_branch(nodes: Sequence[Node]) -> list[bool]:
     """For each node, whether its turn leads to the newest turn of its tree.
 
-    Whole turns live or die, because parallel tool calls fork the tree within a turn. A node whose parent is
+    Turns are kept or dropped whole: parallel tool calls fork the tree within a turn. A node whose parent is
     not in the file starts a tree of its own, so a broken link loses nothing.
     """
     position: dict[str | None, int] = {}

@@ -10,8 +10,17 @@ from engram.base import limits
 from engram.base.errors import BadInput
 from engram.base.ids import derive_id
 from engram.model.session import Session
-from engram.sources.transcripts.model import Said, Transcripts
-from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, read_rows, spoken, text_of
+from engram.sources.transcripts.model import ChatMessage, Transcripts
+from engram.sources.transcripts.rows import (
+    Fields,
+    Row,
+    TimeReader,
+    as_fields,
+    as_name,
+    read_rows,
+    spoken,
+    text_of,
+)
 from engram.text.decoding import UnknownFormat, decode
 
 _MEMBER = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
@@ -27,16 +36,16 @@ def is_chatgpt(row: Fields) -> bool:
 
 def read_chatgpt(rows: list[Row], zone: tzinfo) -> Transcripts:
     found = Transcripts("chatgpt")
-    clock = Clock(zone, found.problems)
+    times = TimeReader(zone, found.problems)
     for row in rows:
         mapping = as_fields(row.fields.get("mapping"))
         if not mapping:
             found.problems.append(f"{row.place} was left out: the conversation has no messages (`mapping`).")
         elif not row.fields.get("is_do_not_remember"):
             branch = _live_branch(mapping, row.fields.get("current_node"))
-            messages = _messages(mapping, branch, row.place, clock, found.problems)
+            messages = _messages(mapping, branch, row.place, times, found.problems)
             name = as_name(row.fields.get("conversation_id") or row.fields.get("id")) or derive_id(branch[:2])
-            began = clock.read(row.fields.get("create_time"), row.place)
+            began = times.read(row.fields.get("create_time"), row.place)
             found.add(name, Session(id=name, channel="chatgpt"), messages, near=began)
     return found
 
@@ -105,8 +114,8 @@ def _created(node: object) -> float:
 
 
 def _messages(
-    mapping: Fields, branch: list[str], place: str, clock: Clock, problems: list[str]
-) -> list[Said]:
+    mapping: Fields, branch: list[str], place: str, times: TimeReader, problems: list[str]
+) -> list[ChatMessage]:
     top = mapping[branch[0]] if branch else {}
     if not isinstance(top, dict) or (top.get("parent") and _has_root_outside(mapping, branch)):
         problems.append(f"{place}: what came before message {branch[0]} was left out: the link is broken.")
@@ -119,8 +128,8 @@ def _messages(
                 f"{place}, message {key} was left out: it has no known role or type, or no readable content."
             )
         elif text:
-            at = clock.read(as_fields(message).get("create_time"), place)
-            messages.append(Said(id=key, role=as_fields(message)["author"]["role"], text=text, at=at))
+            at = times.read(as_fields(message).get("create_time"), place)
+            messages.append(ChatMessage(id=key, role=as_fields(message)["author"]["role"], text=text, at=at))
     return messages
 
 

@@ -1,4 +1,4 @@
-"""Claude Code's session files, in which most `user` lines are not the person."""
+"""Reads Claude Code's session files, in which most `user` lines are tool results or host text."""
 
 from datetime import tzinfo
 
@@ -7,8 +7,8 @@ from engram.model.fields import Role
 from engram.model.session import Session
 from engram.sources.project import CLAUDE_CODE, project_of
 from engram.sources.transcripts.branches import Node, on_live_branch
-from engram.sources.transcripts.model import Said, Transcripts
-from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, spoken, text_of
+from engram.sources.transcripts.model import ChatMessage, Transcripts
+from engram.sources.transcripts.rows import Fields, Row, TimeReader, as_fields, as_name, spoken, text_of
 
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isVisibleInTranscriptOnly")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation")
@@ -22,10 +22,10 @@ def is_claude_code(row: Fields) -> bool:
 
 def read_claude_code(rows: list[Row], zone: tzinfo) -> Transcripts:
     found = Transcripts("claude_code")
-    clock = Clock(zone, found.problems)
-    said = [_said(row, clock, found.problems) for row in rows]
+    times = TimeReader(zone, found.problems)
+    said = [_said(row, times, found.problems) for row in rows]
     nodes = [_node(row.fields, each) for row, each in zip(rows, said, strict=True)]
-    sessions: dict[tuple[str, str | None], tuple[Session, dict[str, Said]]] = {}
+    sessions: dict[tuple[str, str | None], tuple[Session, dict[str, ChatMessage]]] = {}
     for row, each, live in zip(rows, said, on_live_branch(nodes), strict=True):
         if each and live:
             session_id = as_name(row.fields.get("sessionId")) or CLAUDE_CODE
@@ -40,12 +40,12 @@ def read_claude_code(rows: list[Row], zone: tzinfo) -> Transcripts:
     return found
 
 
-def _node(fields: Fields, said: Said | None) -> Node:
+def _node(fields: Fields, said: ChatMessage | None) -> Node:
     parent = as_name(fields.get("parentUuid") or fields.get("logicalParentUuid"))
     return Node(as_name(fields.get("uuid")), parent, said is not None and fields.get("type") == "user")
 
 
-def _said(row: Row, clock: Clock, problems: list[str]) -> Said | None:
+def _said(row: Row, times: TimeReader, problems: list[str]) -> ChatMessage | None:
     fields, message = row.fields, as_fields(row.fields.get("message"))
     attachment = as_fields(fields.get("attachment"))
     role: Role = "assistant" if fields.get("type") == "assistant" else "user"
@@ -69,8 +69,8 @@ def _said(row: Row, clock: Clock, problems: list[str]) -> Said | None:
         problems.append(f"{row.place} was left out: its message has no readable content.")
     if not (text := spoken(text or "")):
         return None
-    at = clock.read(fields.get("timestamp"), row.place)
-    return Said(id=as_name(fields.get("uuid")) or derive_id(text, at), role=role, text=text, at=at)
+    at = times.read(fields.get("timestamp"), row.place)
+    return ChatMessage(id=as_name(fields.get("uuid")) or derive_id(text, at), role=role, text=text, at=at)
 
 
 def _answers_a_tool(content: object) -> bool:

@@ -1,4 +1,4 @@
-"""A conversation, whichever host kept it."""
+"""The common form of imported conversations."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,7 +10,7 @@ from engram.model.session import OWNER, Session
 from engram.sources.bookmarks.model import Words
 
 
-class Said(BaseModel):
+class ChatMessage(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     id: Name
@@ -30,7 +30,7 @@ class Conversation(BaseModel):
     key: Words
     """The same each time that the transcript is read, however much it has grown."""
     session: Session
-    messages: list[Said]
+    messages: list[ChatMessage]
 
 
 @dataclass
@@ -42,12 +42,14 @@ class Transcripts:
     host_owners: set[str] = field(default_factory=set)
     """Senders whom the host calls owners. That alone does not make them Engram's."""
 
-    def add(self, key: str, session: Session, messages: list[Said], near: datetime | None = None) -> None:
+    def add(
+        self, key: str, session: Session, messages: list[ChatMessage], near: datetime | None = None
+    ) -> None:
         """One private session can hold several people's messages; each gets a conversation of their own.
 
         `near` stands in for the time if no message has one.
         """
-        by_user: dict[str, list[Said]] = {}
+        by_user: dict[str, list[ChatMessage]] = {}
         # A message without a time takes its neighbour's.
         at = next((said.at for said in messages if said.at), near)
         for said in messages:

@@ -4,8 +4,17 @@ from datetime import tzinfo
 
 from engram.base.ids import derive_id
 from engram.model.session import Session
-from engram.sources.transcripts.model import Said, Transcripts
-from engram.sources.transcripts.rows import Clock, Fields, Row, as_fields, as_name, rows_of, spoken, text_of
+from engram.sources.transcripts.model import ChatMessage, Transcripts
+from engram.sources.transcripts.rows import (
+    Fields,
+    Row,
+    TimeReader,
+    as_fields,
+    as_name,
+    rows_of,
+    spoken,
+    text_of,
+)
 from engram.text.wrappers import is_machine_text
 
 _TIME_FIELDS = ("at", "timestamp", "created_at")
@@ -21,21 +30,21 @@ def is_openai(row: Fields) -> bool:
 
 def read_openai(rows: list[Row], zone: tzinfo) -> Transcripts:
     found = Transcripts("openai_messages")
-    clock = Clock(zone, found.problems)
+    times = TimeReader(zone, found.problems)
     conversations = [[row for row in rows if not isinstance(row.fields.get("messages"), list)]]
     for row in rows:
         if isinstance(items := row.fields.get("messages"), list):
             numbered = [(f"{row.place}, message {number}", item) for number, item in enumerate(items, 1)]
             conversations.append(rows_of(numbered, found.problems))
     for conversation in conversations:
-        if messages := _messages(conversation, clock, found.problems):
+        if messages := _messages(conversation, times, found.problems):
             key = derive_id(messages[0].id, messages[0].text)
             found.add(key, Session(id=key), messages)
     return found
 
 
-def _messages(rows: list[Row], clock: Clock, problems: list[str]) -> list[Said]:
-    messages: list[Said] = []
+def _messages(rows: list[Row], times: TimeReader, problems: list[str]) -> list[ChatMessage]:
+    messages: list[ChatMessage] = []
     chain = ""  # The format has no ids, so a message is known by all that led up to it.
     machine_turn = False
     for row in rows:
@@ -49,10 +58,10 @@ def _messages(rows: list[Row], clock: Clock, problems: list[str]) -> list[Said]:
         if role == "user":
             machine_turn = is_machine_text(text)
         if not machine_turn and (text := spoken(text)):
-            at = clock.read(next(filter(None, map(row.fields.get, _TIME_FIELDS)), None), row.place)
+            at = times.read(next(filter(None, map(row.fields.get, _TIME_FIELDS)), None), row.place)
             chain = derive_id(chain, role, text, at)
             name = as_name(row.fields.get("name"))
             messages.append(
-                Said(id=as_name(row.fields.get("id")) or chain, role=role, text=text, at=at, name=name)
+                ChatMessage(id=as_name(row.fields.get("id")) or chain, role=role, text=text, at=at, name=name)
             )
     return messages

@@ -9,18 +9,18 @@ from pathlib import Path
 from engram.base.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.branches import Node, on_live_branch
-from engram.sources.transcripts.model import Said, Transcripts
+from engram.sources.transcripts.model import ChatMessage, Transcripts
 from engram.sources.transcripts.rows import (
-    Clock,
     Fields,
     Row,
+    TimeReader,
     as_fields,
     as_name,
     parse_object,
     spoken,
     text_of,
 )
-from engram.sources.transcripts.senders import Origin, Sender, sender_of
+from engram.sources.transcripts.senders import Sender, SessionInfo, sender_of
 
 _SPAWNED = re.compile(r"childSessionKey\\?['\"]: ?\\?['\"]([^'\"\\]+)")
 # Releases up to 2026.2 stored what a memory plugin had put before the prompt.
@@ -37,7 +37,7 @@ class Events:
     """One session's transcript."""
 
     session_id: str
-    origin: Origin
+    origin: SessionInfo
     rows: list[Row] = field(default_factory=list)
 
 
@@ -59,7 +59,7 @@ def read_openclaw(rows: list[Row], path: Path | None, zone: tzinfo) -> Transcrip
         name = as_name(row.fields.get("session_id") or header) or name
         if name not in sessions:
             key = as_name(row.fields.get("session_key"))
-            sessions[name] = Events(name, Origin.of(key) if key else _origin_on_disk(path, name))
+            sessions[name] = Events(name, SessionInfo.of(key) if key else _origin_on_disk(path, name))
         sessions[name].rows.append(Row(row.place, event))
     return read_sessions(sessions.values(), "openclaw_jsonl", zone)
 
@@ -84,29 +84,29 @@ def agent_of(path: Path) -> str | None:
     return as_name(path.parts[-3]) if path.parts[-4:-3] == ("agents",) else None
 
 
-def _origin_on_disk(path: Path | None, session_id: str) -> Origin:
+def _origin_on_disk(path: Path | None, session_id: str) -> SessionInfo:
     if path is None:
-        return Origin()
+        return SessionInfo()
     index = path.with_name("sessions.json")
     entries = parse_object(index.read_bytes()) if index.is_file() else None
     for key, entry in (entries or {}).items():
         if as_fields(entry).get("sessionId") == session_id:
-            return Origin.of(
+            return SessionInfo.of(
                 as_name(key), agent_of(path), as_name(entry.get("channel") or entry.get("lastChannel"))
             )
-    return Origin.of(None, agent_of(path))
+    return SessionInfo.of(None, agent_of(path))
 
 
 def read_sessions(sessions: Iterable[Events], format: str, zone: tzinfo) -> Transcripts:
     found = Transcripts(format)
-    reader = _Reader(found, Clock(zone, found.problems))
+    reader = _Reader(found, TimeReader(zone, found.problems))
     children = []
     for events in sessions:
         if events.origin.is_learned and events.origin.is_subagent:
             children.append(events)
         elif events.origin.is_learned:
             reader.read(events)
-    # A child belongs to whoever had it spawned. Where that is not on record, it is nobody's to read.
+    # A child belongs to whoever had it spawned. Where that is not on record, it is left out.
     while ready := [child for child in children if child.origin.key in reader.spawned_by]:
         children = [child for child in children if child.origin.key not in reader.spawned_by]
         for child in ready:
@@ -117,11 +117,11 @@ def read_sessions(sessions: Iterable[Events], format: str, zone: tzinfo) -> Tran
 @dataclass
 class _Reader:
     found: Transcripts
-    clock: Clock
+    times: TimeReader
     spawned_by: dict[str | None, Sender] = field(default_factory=dict)
 
     def read(self, events: Events, spawner: Sender | None = None) -> None:
-        by_group: dict[str | None, list[Said]] = {}
+        by_group: dict[str | None, list[ChatMessage]] = {}
         sender, channel = spawner, events.origin.channel
         for row, message in self._live_messages(events.rows):
             role, raw = message.get("role"), text_of(message.get("content"))
@@ -153,7 +153,7 @@ class _Reader:
             elif live and (row.fields.get("type") == "message" or "role" in message):
                 yield row, message
 
-    def _person(self, origin: Origin, message: Fields, raw: str) -> Sender | None:
+    def _person(self, origin: SessionInfo, message: Fields, raw: str) -> Sender | None:
         """None when the host started the turn; the replies in such a turn are not learned either."""
         by_host = as_fields(message.get("provenance")).get("kind", "external_user") != "external_user"
         if by_host or "[Subagent Context]" in raw[:100] or (raw.strip() and not _words(raw)):
@@ -164,11 +164,11 @@ class _Reader:
             self.found.host_owners.add(sender.user)
         return sender
 
-    def _said(self, row: Row, message: Fields, raw: str, sender: Sender) -> Said | None:
+    def _said(self, row: Row, message: Fields, raw: str, sender: Sender) -> ChatMessage | None:
         if not (text := _words(raw)):
             return None
-        at = self.clock.read(row.fields.get("timestamp") or message.get("timestamp"), row.place)
-        return Said(
+        at = self.times.read(row.fields.get("timestamp") or message.get("timestamp"), row.place)
+        return ChatMessage(
             id=as_name(row.fields.get("id")) or derive_id(text, at),
             role=message["role"],
             text=text,

@@ -13,7 +13,7 @@ from engram.base.errors import BadInput
 from engram.sources.transcripts.model import Transcripts
 from engram.sources.transcripts.openclaw import Events, agent_of, read_sessions
 from engram.sources.transcripts.rows import Fields, Row, as_name, parse_object
-from engram.sources.transcripts.senders import Origin
+from engram.sources.transcripts.senders import SessionInfo
 
 
 def read_openclaw_sqlite(path: Path, zone: tzinfo) -> Transcripts | None:
@@ -42,7 +42,7 @@ def _sessions(database: sqlite3.Connection, agent: str | None) -> Iterator[Event
     # Columns come and go between releases, so whole rows are taken. A session with no window has no scope.
     for window in map(dict, database.execute("SELECT * FROM session_windows").fetchall()):
         name = as_name(window.get("session_id"))
-        origin = Origin.of(as_name(window.get("session_key")), agent, as_name(window.get("channel")))
+        origin = SessionInfo.of(as_name(window.get("session_key")), agent, as_name(window.get("channel")))
         if name and origin.is_learned:
             stored = database.execute(
                 "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", [name]

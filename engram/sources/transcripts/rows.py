@@ -85,11 +85,11 @@ def text_of(content: object) -> str | None:
 
 
 def spoken(text: str) -> str:
-    """What a person or the assistant really said in a message: empty when it is all the host's."""
+    """A message's text without the host's wrappers. Empty if the host wrote all of it."""
     return "" if is_machine_text(text) else strip_wrappers(text).strip()[: limits.TEXT_CHARS]
 
 
-class Clock:
+class TimeReader:
     """Reads one file's times. One that cannot be read is reported, and its message is kept without it."""
 
     def __init__(self, zone: tzinfo, problems: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Whose an OpenClaw message is, from its session key and the metadata that the host recorded."""
+"""Finds an OpenClaw message's sender and group, from its session key and the host's metadata."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _ENVELOPE = re.compile(r"^\[([A-Z]\w{2,20}) [^\]\n]{0,200}?(?:id:(-?\w+)|(\+\d{6
 
 
 @dataclass(frozen=True)
-class Origin:
+class SessionInfo:
     """What is known of a session before its messages are read."""
 
     key: str | None = None
@@ -32,7 +32,7 @@ class Origin:
     """The one person whom the key names."""
 
     @classmethod
-    def of(cls, key: str | None, agent: str | None = None, channel: str | None = None) -> "Origin":
+    def of(cls, key: str | None, agent: str | None = None, channel: str | None = None) -> "SessionInfo":
         named, peer = _AGENT.match(key or ""), _PEER.fullmatch(key or "")
         agent = named[1] if named else agent or MAIN_AGENT
         if peer is None:
@@ -59,8 +59,8 @@ class Sender:
     channel: str | None = None
 
 
-def sender_of(origin: Origin, recorded: Fields, text: str) -> Sender:
-    """`recorded` is the message's `__openclaw`. Older releases wrote the same into the text."""
+def sender_of(origin: SessionInfo, recorded: Fields, text: str) -> Sender:
+    """Who sent a message. `recorded` is its `__openclaw`; older releases wrote that into the text."""
     written: Fields = {}
     for block in _METADATA.findall(text[:20_000])[:2]:
         written = (parse_object(block) or {}) | written  # The host's block comes before any that is typed.

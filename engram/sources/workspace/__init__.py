@@ -1,4 +1,4 @@
-"""Reads an agent's workspace: `USER.md`, `IDENTITY.md`, `MEMORY.md`, `memory/` and a foreign log."""
+"""Reads an agent's workspace: `USER.md`, `IDENTITY.md`, `MEMORY.md`, `memory/` and another tool's log."""
 
 import os
 import re
@@ -45,7 +45,7 @@ class WorkspaceFile(BaseModel):
 
 
 def _about(name: str) -> About | None:
-    """Of a file at the top of a workspace."""
+    """The kind of a file at the top of a workspace, by its name."""
     return "observations" if _LOG.fullmatch(name) else _ABOUT.get(name.lower())
 
 
@@ -82,7 +82,7 @@ def workspace_files(root: Path) -> list[str]:
 
 
 def _is_our_log(path: Path) -> bool:
-    """It changes every few turns, which must not look like news."""
+    """Whether Engram wrote this log. It changes every few turns, which must not start a sync."""
     if path.name != "OBSERVATIONS.md" or not os.access(path, os.R_OK):
         return False
     with path.open("rb") as file:

@@ -58,7 +58,7 @@ class Line(BaseModel):
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
 
     text: Words
-    """It makes sense alone."""
+    """The line with its headings, so that it makes sense alone."""
     quote: Words
     """The line's own words."""
     at: Time | None = None

@@ -30,7 +30,7 @@ class Observations:
 
 
 def is_generated(text: str) -> bool:
-    """Engram's own renderings are never learned."""
+    """Whether Engram wrote this file. Such files are never learned."""
     return text.rstrip().endswith(GENERATED)
 
 

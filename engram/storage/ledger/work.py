@@ -64,8 +64,8 @@ class Trouble:
 
 def _back_off(error: Unavailable, delays: int) -> float:
     is_long_outage = error.code.startswith("model") and delays >= _BRIEF_OUTAGE
-    longest = 600 if error.lasting or is_long_outage else 60
-    return error.retry_after or min((5 if error.lasting else 2) << min(delays, _BRIEF_OUTAGE), longest)
+    longest = 600 if error.persistent or is_long_outage else 60
+    return error.retry_after or min((5 if error.persistent else 2) << min(delays, _BRIEF_OUTAGE), longest)
 
 
 class WorkQueue:

@@ -111,7 +111,7 @@ def machine(tmp_path_factory):
         machine.change_entry(config={"contextTimeoutMs": 14_000})
         machine.gateway.start()
         machine.gateway.wait_until_ready()
-        wait_until(machine.home.loan.exists)
+        wait_until(machine.home.host_models.exists)
         yield machine
     finally:
         machine.gateway.stop()
@@ -272,4 +272,4 @@ def test_lost_access_fails_the_doctor_whose_fix_works_and_uninstall_undoes_the_i
 
     machine.engram("uninstall", "openclaw", "--yes")
     assert machine.config()["plugins"] == json.loads(machine.original_config.partition("\n")[2])["plugins"]
-    assert not machine.home.loan.parent.exists()
+    assert not machine.home.host_models.parent.exists()

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from engram.inference.llm import loan
+from engram.inference.llm import host_models
 from tests.support.scripted_model import http_error
 
 SAID, FACT = "The boat is moored at pier nine.", "The user's boat lies at pier nine"
@@ -60,10 +60,10 @@ def test_the_rules_take_over_from_a_gateway_that_stays_away(world, model, monkey
     world.talk("chat", "I am allergic to walnuts.")
     assert world.status()["work"]["waiting"]
 
-    monkeypatch.setattr(loan, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(host_models, "WAIT_SECONDS", 0)
     world.skip_delays()
     world.settle()
-    assert not world.status()["work"]["waiting"] and not world.home.loan.exists()
+    assert not world.status()["work"]["waiting"] and not world.home.host_models.exists()
     assert any("walnuts" in fact["text"] for fact in world.facts())
 
 
