@@ -14,22 +14,13 @@ from engram.runtime.tombstones import Tombstones, hasher_of, save_tombstones, to
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.storage.ledger.ledger import Ledger
+from engram.text.languages import regex
 
 _MARK = "asked-to-forget:"
 _ANSWER_MARK = "answer-to-forget:"
 _LONGEST_TURN_SECONDS = 15 * 60
-_REQUEST = re.compile(
-    r"(?<!n['’]t )(?<!dont )(?<!not )(?<!never )(?<!ever )(?<!\bi )(?<!always )(?<!often )(?<!jangan )"
-    r"\b(?:forget|unlearn|lupakan|lupain|vergiss|oublie[zr]?|olvida|olvídate|esque[cç][ae]|dimentica"
-    r"|vergeet|забудь(?:те)?|stop remembering|(?:from|out of) (?:your )?memor(?:y|ies))\b"
-    r"|(?<![别要])忘[记掉了]|忘れて|잊어",
-    re.IGNORECASE,
-)
-_REMOVAL = re.compile(
-    r"\b(?:forgot|delet|remov|eras|wip(?:e|ing)|scrub|purg|drop|get rid|(?:di|meng)?hapus|lösch|supprim|effac"
-    r"|borra|elimin|apag|удал)|删|削除|삭제",
-    re.IGNORECASE,
-)
+_REQUEST = regex("(?!<forgetting.not_a_request>)<forgetting.forget>", re.I)
+_REMOVAL = regex("<forgetting.remove>", re.I)
 
 
 class _Request(BaseModel):

@@ -5,20 +5,13 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from engram.text.languages import regex
 from engram.text.tokens import is_unspaced, split_words
 
 URL = re.compile(r"https?://(?:[^\s<>\"\[\]()\u3000-\u303f\uff00-\uffef\ue000-\ue003]|\([^\s()]{0,200}\))++")
 ATX_HEADING = re.compile(r" {0,3}(#{1,6})\s")
 
-_HEADING = re.compile(
-    r"(?:(?:key|main|primary|selected|cited|data|additional|further|list of|full) )?"
-    r"(?:sources?|references?|citations?|bibliography|works cited|(?:foot|end)notes|reading|links)"
-    r"(?: (?:list|cited|consulted|used|(?:and|&) (?:\w+ )?\w+))?(?: \(.*\))?"
-    r"|(?:主要)?(?:参考|參考|引用)(?:文献|文獻|资料|資料|来源|來源|链接)?(?:列表)?|(?:资料|信息|数据|資料)?(?:来源|來源)"
-    r"|出典|(?:daftar )?(?:pustaka|referensi|rujukan|sumber)(?: \w+)?|quellen|fuentes|referencias|références"
-    r"|источники",
-    re.I,
-)
+_HEADING = regex("<research.sources_heading>", re.I)
 _NUMBERING = re.compile(r"^(?:\d+(?:\.\d+)*[.)、]?|[IVX]+\.|[一二三四五六七八九十]+、)\s*")
 _ENTRY_NUMBER = re.compile(
     r"\s*(?:[-*+]\s+)?\**(?:\\?[\[【［]\^?([\w-]{1,20})\\?[\]】］](?!\()|(\d{1,3})[.)、])"

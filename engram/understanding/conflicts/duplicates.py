@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from engram.text.languages import meanings
 from engram.understanding.conflicts import lexicon
 from engram.understanding.conflicts.tokens import Token, tokenize
 
@@ -48,7 +49,7 @@ _SAME_STATEMENT = [
 ]
 """On the words of `plain_form`, in which every "I" takes the verb as "is", "have" or "live"."""
 _AGREEMENT = {"am": "is", "has": "have", "does": "do", "goes": "go"}
-_SAME_IN_INDONESIAN = {"aku": "saya", "gue": "saya", "nggak": "tidak", "gak": "tidak", "kerja": "bekerja"}
+_SAME_WORD: dict[str, str] = meanings("conflicts.same_word")
 _ADVERBS = lexicon.listed("always never usually often also still really only")
 
 
@@ -71,7 +72,7 @@ def _spelling(token: Token) -> str:
     written = token.written
     if re.search(r"[/_\d]|^[a-z]+[A-Z]|(?i:^[kmgt]b(?:ps)?$)", written):
         return written
-    return _SAME_IN_INDONESIAN.get(token.text, token.text)
+    return _SAME_WORD.get(token.text, token.text)
 
 
 def _opening_phrase_last(words: list[str]) -> list[str]:

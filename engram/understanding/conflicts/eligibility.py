@@ -4,11 +4,12 @@ import re
 from datetime import timedelta
 
 from engram.domain.record import Record
+from engram.text.languages import regex
 from engram.understanding.conflicts.verdict import is_personal
 from engram.understanding.corrections.swaps import meaning
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e)\b")
-_RELATIVE_DAY = re.compile(r"\b(?:today|tonight|tomorrow|(?:this|next) week(?:end)?|hari ini|besok)\b", re.I)
+_RELATIVE_DAY = regex(r"\b<conflicts.relative_day>\b", re.I)
 _SAID = ("conversation", "api")
 
 

@@ -9,6 +9,7 @@ from itertools import product
 from typing import Literal
 
 from engram.domain.vectors import Encode
+from engram.text.languages import regex
 from engram.understanding.conflicts import lexicon
 from engram.understanding.conflicts.attributes import WORDED_WITH, attributes
 from engram.understanding.conflicts.claims import Claim, read_claims
@@ -22,7 +23,7 @@ Verdict = Literal["conflict", "duplicate", "compatible"]
 LONGEST_CHARS = 400
 """A longer text is no single statement, and only its repeats are looked for."""
 
-_SELF = re.compile(r"\b(?:i|me|my|mine|the user|saya|aku|gue)\b", re.IGNORECASE)
+_SELF = regex(r"\b<conflicts.speaker>\b", re.I)
 
 
 def compare(a: str, b: str, encode: Encode | None, *, closely: bool = True) -> Verdict:

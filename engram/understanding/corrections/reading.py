@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from engram.text.languages import phrase
 from engram.text.sentences import pattern, split_sentences
 from engram.understanding.conflicts import compare
 from engram.understanding.corrections import wording
@@ -36,9 +37,7 @@ _POINTS_BACK = (PRONOUNS - SELF - {"you", "youre", "youve"}) | {
     "mine",
     "ours",
 }
-_GREETING = pattern(
-    r"(?:hi|hello|hey|halo|hai|good \w+|welcome(?: back)?|thanks|nice to meet you),? (\w+)\W*"
-)
+_GREETING = phrase(r"<corrections.greeting>,? (\w+)\W*")
 
 
 @dataclass(frozen=True)

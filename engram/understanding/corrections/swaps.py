@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from engram.text.languages import meanings, regex
 from engram.understanding.conflicts import lexicon
 from engram.understanding.conflicts.sorts import same_sort
 from engram.understanding.corrections.wording import unquoted
 from engram.understanding.corrections.words import NUMERIC, Word, affirms, occurrences, read_words, subject_of
 
 _NO_NAMES = {None, "month", "weekday", *NUMERIC}
-_AS_THE_USER = {"you": "I", "you're": "I'm", "you are": "I am", "your": "my", "kamu": "aku"}
-_SECOND_PERSON = re.compile(r"\b(?:you're|you are|your|you|kamu)\b", re.IGNORECASE)
+_AS_THE_USER = meanings("corrections.in_first_person")
+_SECOND_PERSON = regex(r"\b<corrections.in_first_person>\b", re.I)
 
 
 @dataclass(frozen=True)

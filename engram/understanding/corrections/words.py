@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from engram.text.languages import word_set
+from engram.text.languages import regex, word_set
 from engram.text.terms import STOP_WORDS
 from engram.text.words import is_common_word
 from engram.understanding.conflicts import lexicon
@@ -33,15 +33,14 @@ _SHAPES = {
     "ordinal": r"\d+(?:st|nd|rd|th)|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth",
     "number": r"[$€£v]?\d.*",
     "address": r".*[/@].*|\w{2,}\.\w{2,}.*",
-    "weekday": r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?|today|tomorrow|tonight"
-    r"|senin|selasa|rabu|kamis|jumat|sabtu|minggu|besok|lusa",
-    "time of day": r"(?:morning|afternoon|evening|night)s?|pagi|siang|sore|malam",
+    "weekday": "<corrections.day>",
+    "time of day": "<corrections.time_of_day>",
     "span": r"(?:second|minute|hour|day|week|month|year)s?",
     "times": r"once|twice",
     "season": r"spring|summer|autumn|winter",
 }
-_SHAPE = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()))
-_PETS = lexicon.keys("dog cat puppy kitten rabbit hamster parrot kucing anjing")
+_SHAPE = regex("|".join(f"({shape})" for shape in _SHAPES.values()))
+_PETS = frozenset(map(lexicon.key_of, word_set("corrections.pets")))
 _OTHER_PEOPLE = lexicon.keys("boss landlord fiance fiancee peer client")
 _AUXILIARIES = lexicon.AUXILIARIES | lexicon.listed("isnt arent wasnt werent doesnt didnt hasnt cant wont")
 _AFTER_IS = lexicon.DETERMINERS | lexicon.PREPOSITIONS
