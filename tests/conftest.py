@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import tempfile
@@ -16,6 +17,7 @@ for name in [name for name in os.environ if name.startswith(("ENGRAM_", "PREFECT
 # Without bytecode, each of the hundreds of commands and services that tests start compiles Engram anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+gc.set_threshold(50_000)  # With the default, a fifth of LiteLLM's import goes to the garbage collector.
 # No test may find the user's own homes.
 _nowhere = tempfile.TemporaryDirectory(prefix="engram-tests-")
 os.environ.update(ENGRAM_HOME=f"{_nowhere.name}/engram", PREFECT_HOME=_nowhere.name)

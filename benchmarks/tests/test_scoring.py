@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 from benchmarks import context, made_up, recall, running
 from benchmarks.corpora import locomo
@@ -32,3 +34,10 @@ def test_the_made_up_data_is_as_large_and_as_separate_as_the_docs_say():
     held_out = set(made_up.lines("unrelated_held_out"))
     assert len(held_out) >= 100 and not held_out & set(made_up.lines("unrelated_tuning"))
     assert len({item["title"] for item in made_up.bookmarks(context.BOOKMARKS)}) == 4_000
+
+
+def test_no_other_test_imports_a_benchmark():
+    """Benchmarks import `tests/support`, so the other way would make a circle."""
+    files = list((Path(__file__).parents[2] / "tests").rglob("*.py"))
+    importing = re.compile(r"(?m)^\s*(from|import) benchmarks\b")
+    assert files and [file.name for file in files if importing.search(file.read_text())] == []

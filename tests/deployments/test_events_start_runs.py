@@ -85,6 +85,7 @@ def test_a_conversation_goes_in_through_triggers_and_the_next_session_remembers(
     assert files_holding(engram.home.store, MARKER)
 
 
+@pytest.mark.slow
 def test_idle_time_ends_a_period(make_service):
     engram = make_service(session_end={"idle_minutes": 0.02})
     engram.turn("s", SAID[0])

@@ -387,6 +387,7 @@ def test_nothing_is_judged_without_the_model_that_judges(world, junk, monkeypatc
     assert failed.returncode == 1 and "Check the connection." in failed.stderr and current(world, JUNK)
 
 
+@pytest.mark.slow
 def test_the_command_shows_asks_and_applies_as_a_prefect_run(make_service, tmp_path):
     world = World(tmp_path / "service")
     world.talk("riddle", RIDDLE)
