@@ -1,6 +1,6 @@
 """Precision and recall of noticing corrections with no language model, and how often their values are told.
 
-    python -m benchmarks.corrections [REPLIES.jsonl] [--no-encoder] [--mistakes]
+    python -m benchmarks.corrections [REPLIES.jsonl] [--mistakes]
 
 A line is {"assistant", "text", "correction", "wrong", "right", "lang"}. Without a file, the held-out
 examples in training/data are used. Each is sent as a turn of a user of its own, and the hooks run in
@@ -9,11 +9,10 @@ this process.
 
 import argparse
 import json
-from contextlib import closing, nullcontext
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from engram.inference.embed.local import english_encoder
 from engram.storage.lance import where
@@ -54,16 +53,14 @@ def read(path: Path) -> list[tuple[Example, bool]]:
     ]
 
 
-def judge(examples: list[Example], *, with_encoder: bool) -> list[Judged]:
+def judge(examples: list[Example]) -> list[Judged]:
     english_encoder()  # Waits for the download, which the product does not.
     with TemporaryDirectory() as folder, closing(World(Path(folder))) as world:
         for number, example in enumerate(examples):
             said = (("assistant", example.assistant), ("user", example.text))
             messages = [{"role": role, "content": text} for role, text in said if text]
             world.send("turn", {"id": f"session-{number}", "user": str(number)}, messages=messages)
-        missing = patch.object(world.engine.models.embedder, "english", return_value=None)
-        with nullcontext() if with_encoder else missing:
-            world.settle()
+        world.settle()
         stored = world.engine.memories.select(where.has_any("tags", [CORRECTION]))
     facts = {fact.scope: fact for fact in stored}
     return [
@@ -93,11 +90,10 @@ def report(judged: list[Judged]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("replies", type=Path, nargs="?", default=HELD_OUT)
-    parser.add_argument("--no-encoder", action="store_true", help="as when the embedding model is missing")
     parser.add_argument("--mistakes", action="store_true", help="also print the replies judged wrongly")
     arguments = parser.parse_args()
     rows = read(arguments.replies)
-    results = judge([example for example, _ in rows], with_encoder=not arguments.no_encoder)
+    results = judge([example for example, _ in rows])
     judged = [(each, english) for each, (_, english) in zip(results, rows, strict=True)]
     for name, wanted in (("English", True), ("Other languages", False)):
         some = [each for each, english in judged if english == wanted]

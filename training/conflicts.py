@@ -7,14 +7,15 @@ import json
 from pathlib import Path
 
 import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
 
 from engram.domain.vectors import Encode
 from engram.inference.embed.local import english_encoder
 from engram.understanding.conflicts import reworded
-from training.fit import fit_linear
+from training.classifier.examples import WRITTEN, written
 
 PAIRS = Path(__file__).parents[1] / "benchmarks" / "data" / "conflicts_tuning.jsonl"
-STATEMENTS = Path(__file__).with_name("statements_data") / "train" / "keep.txt"
 C = 3.0
 LEAST_WEIGHT = 0.1
 THRESHOLD = 0.74
@@ -26,8 +27,7 @@ def neighbours(encode: Encode) -> list[dict[str, str]]:
 
     Without them the classifier learns that half of all similar sentences conflict.
     """
-    lines = STATEMENTS.read_text(encoding="utf-8").replace("[", "").replace("]", "").splitlines()
-    texts = sorted({line for line in lines if line and not line.startswith("#")})
+    texts = sorted({example.text for example in written([WRITTEN / "statements.txt"]) if example.marks})
     vectors = encode(texts)
     cosines = vectors @ vectors.T
     pairs = {
@@ -47,11 +47,12 @@ def main() -> None:
         for pair in pairs
         if (measured := reworded.features(pair["a"], pair["b"], encode))
     ]
-    model = fit_linear([measured for measured, _ in examples], None, [label for _, label in examples], c=C)
-    weights = {
-        name: round(weight, 2) for name, weight in model.weights.items() if abs(weight) >= LEAST_WEIGHT
-    }
-    fitted = {"weights": weights, "bias": round(model.bias, 3), "threshold": THRESHOLD}
+    vectorizer = DictVectorizer()
+    matrix = vectorizer.fit_transform([measured for measured, _ in examples])
+    model = LogisticRegression(C=C, max_iter=2000).fit(matrix, [label for _, label in examples])
+    named = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
+    weights = {name: round(weight, 2) for name, weight in named if abs(weight) >= LEAST_WEIGHT}
+    fitted = {"weights": weights, "bias": round(float(model.intercept_[0]), 3), "threshold": THRESHOLD}
     reworded.WEIGHTS.write_text(json.dumps(fitted) + "\n", encoding="utf-8")
     print(f"Fitted on {len(examples)} of {len(pairs)} pairs.")
 

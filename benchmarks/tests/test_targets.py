@@ -3,8 +3,7 @@
 import pytest
 
 from benchmarks import conflicts, extraction
-from engram.inference.embed.local import english_encoder
-from training.statement_examples import messages
+from training.classifier.examples import WRITTEN, written
 
 
 def test_the_held_out_pairs_meet_the_targets():
@@ -16,12 +15,10 @@ def test_the_held_out_pairs_meet_the_targets():
     assert not [pair for pair in judged if pair.verdict == "duplicate" != pair.label]
 
 
-@pytest.mark.parametrize(("has_embedder", "least_recall"), [(True, 0.88), (False, 0.8)])
-def test_the_weights_fit_the_rules(has_embedder, least_recall):
-    """If this fails after a change to the features, run `python -m training.statements`."""
-    judged = [
-        extraction.judge(one, english_encoder() if has_embedder else None) for one in messages("held_out")
-    ]
+@pytest.mark.parametrize("name", ["statements", "indonesian", "chinese", "spanish"])
+def test_the_weights_fit_the_clauses(name):
+    """If this fails after a change to how clauses are cut, run `python -m training.classifier`."""
+    judged = [extraction.judge(example) for example in written([WRITTEN / "held_out" / f"{name}.txt"])]
     right = sum(one.is_found for one in judged)
-    assert right / sum(bool(one.facts) for one in judged) >= 0.93
-    assert right / sum(bool(one.message.keys) for one in judged) >= least_recall
+    assert right / sum(bool(one.facts) for one in judged) >= 0.9
+    assert right / sum(one.is_lasting for one in judged) >= 0.7

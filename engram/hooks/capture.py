@@ -11,7 +11,7 @@ from engram.recall.neighbours import text_to_embed
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, link_neighbours
 from engram.storage.lance import where
-from engram.understanding.corrections import may_be_correction
+from engram.understanding.corrections.detection import may_be_correction
 
 Surroundings = Mapping[tuple[str | None, int], Record]
 """Episodes by thread and place."""
@@ -53,7 +53,7 @@ def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) 
         for episode in new
         if episode.origin == "user"
         and OVERFLOW not in episode.tags
-        and may_be_correction(episode.text, _answered(episode, around), models.embedder.english())
+        and may_be_correction(episode.text, _answered(episode, around))
     ]
     if embed:
         vectors = models.embedder.embed_if_quick([text_to_embed(episode) for episode in new])

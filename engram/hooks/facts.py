@@ -7,6 +7,7 @@ from engram.domain.importance import first_importance
 from engram.domain.record import Fact, Record, fingerprint
 from engram.domain.scope import PROJECT_ONLY
 from engram.model.fields import FactType
+from engram.text.languages import phrase
 from engram.understanding.types import Draft, Findings, Line
 
 USERS_OWN_TYPES: tuple[FactType, ...] = ("profile", "preference", "correction")
@@ -16,6 +17,7 @@ _FROM_EPISODE = {
     *("source_kind", "session", "message", "record", "imported", "thread"),
 }
 _HERE = ("this repo", "this project", "this codebase", "proyek ini", "repo ini")
+_BEYOND_THE_PROJECT = phrase(r"\b<projects.beyond>\b")
 
 
 def as_line(episode: Record, *, is_new: bool = True) -> Line:
@@ -36,6 +38,13 @@ def project_tags(text: str, fact_type: FactType, project: str | None) -> list[st
     return [PROJECT_ONLY] if fact_type == "preference" and here else []
 
 
+def _learned_tags(quote: str, fact_type: FactType, project: str | None) -> list[str]:
+    """A rule given in a project ("never squash") is that project's, and a taste ("I like tabs") is not."""
+    if project and fact_type == "preference" and not _BEYOND_THE_PROJECT.search(quote):
+        return [PROJECT_ONLY]
+    return project_tags(quote, fact_type, project)
+
+
 def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Fact:
     own_words = episode.origin == "user"
     fact_type = draft.type if own_words or draft.type not in USERS_OWN_TYPES else "observation"
@@ -48,7 +57,7 @@ def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Fact:
         type=fact_type,
         priority=draft.priority,
         importance=first_importance(fact_type, draft.priority),
-        tags=project_tags(draft.quote, fact_type, episode.project),
+        tags=_learned_tags(draft.quote, fact_type, episode.project),
         entities=list(draft.entities),
         happened_on=draft.happened_on,
         evidence=[episode.id],

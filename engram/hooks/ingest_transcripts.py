@@ -221,7 +221,7 @@ def find_facts(models: Models, progress: Progress) -> Outcome:
             else None
         )
         if not job.for_model:
-            notice_corrections(models, stretch, job.to, outcome)
+            notice_corrections(stretch, job.to, outcome)
         if model and not job.for_model:
             for run in batch_slices(episode.text for episode in stretch.new):
                 outcome.follow_on.append(

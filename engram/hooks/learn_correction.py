@@ -15,18 +15,17 @@ from engram.storage.lance import where
 from engram.text.terms import terms
 from engram.understanding.conflicts.verdict import is_personal
 from engram.understanding.corrections import CORRECTION, contradictions, outdates, without_outdated_lines
+from engram.understanding.corrections.detection import (
+    correcting_clauses,
+    disagrees,
+    is_correction,
+)
 from engram.understanding.corrections.reading import (
     MOST_PER_MESSAGE,
     Correction,
     Earlier,
     corrected_name,
     read_corrections,
-)
-from engram.understanding.corrections.signals import (
-    correcting_clauses,
-    correction_probability,
-    is_marked,
-    opening,
 )
 from engram.understanding.corrections.swaps import denials, meaning
 from engram.understanding.corrections.wording import as_stated, unquoted
@@ -38,8 +37,6 @@ _REACH = 4
 """How many messages back the corrected one may be."""
 _RELATED = 15
 _MENTIONS = 300
-_BELIEVABLE = 0.3
-"""What the rules must at least make of a message before a model's word that it corrects is taken."""
 
 
 @dataclass
@@ -75,10 +72,10 @@ class Learner:
             self._engine.memories, episode.thread or "", episode.seq - _REACH - 2, episode.seq - 1
         )
         answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
-        said, encode = answered.text if answered else None, self._engine.models.embedder.english()
-        probability, threshold = correction_probability(episode.text, said, encode)
-        is_disputed = is_marked(opening(episode.text))
-        if work.statement and probability < _BELIEVABLE and not is_disputed:
+        said = answered.text if answered else None
+        is_certain, is_disputed = is_correction(episode.text, said), disagrees(episode.text)
+        # A model's word alone makes no correction.
+        if work.statement and not (is_certain or is_disputed):
             return Outcome(
                 add=[_fact(Draft(work.statement, "observation", 0, episode.text), episode, "model")]
             )
@@ -97,7 +94,7 @@ class Learner:
         if not found:
             return Outcome(skipped="nothing_stated")
         facts = [_correction(each, episode, clauses, work) for each in found]
-        if probability < threshold and not work.statement:
+        if not is_certain and not work.statement:
             facts = [fact for fact in facts if any(_sets_right(fact, other) for other in known)]
             if not facts:
                 return Outcome(skipped="no_correction")
@@ -247,7 +244,7 @@ def _fills_slot(other: Record, fact: Record) -> bool:
         return False
     if other.kind == "fact":
         return other.slot == fact.slot and as_stated(other.text).casefold() != fact.text.casefold()
-    wishes = [wish for wish in rules.read(other.text).wishes if wish.slot == fact.slot]
+    wishes = [wish for wish in rules.profile_in(other.text) if wish.slot == fact.slot]
     return any(wish.text.casefold() != fact.text.casefold() for wish in wishes)
 
 
@@ -262,9 +259,9 @@ def _correction(found: Correction, episode: Record, clauses: Sequence[str], work
     draft = Draft(found.text, "correction", 0, quote, "high")
     words, answered = unquoted(found.text)
     name = corrected_name(found)
-    wishes = rules.read(f"My name is {name}" if name else as_stated(words)).wishes
+    wishes = rules.profile_in(f"My name is {name}" if name else as_stated(words))
     if answered and not wishes:
-        wishes = [wish for wish in rules.read(meaning(found.text)).wishes if wish.slot == "name"]
+        wishes = [wish for wish in rules.profile_in(meaning(found.text)) if wish.slot == "name"]
     if wishes:
         draft = replace(draft, text=wishes[0].text, type="profile", slot=wishes[0].slot)
     fact = _fact(draft, episode, "model" if found.text == work.statement else "rules")

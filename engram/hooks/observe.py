@@ -99,7 +99,7 @@ def _findings(models: Models, window: Window, hook: Hook) -> Findings:
     lines = [as_line(episode, is_new=episode.seq > window.work.after) for episode in window.episodes]
     if model := models.language_model(hook, window.period.agent):
         return observe(model, lines, [fact.text for fact in window.known], models.zone)
-    return rules.extract(lines, models.embedder.english(), models.zone)
+    return rules.extract(lines, models.zone)
 
 
 def _take(fact: Record, window: Window, outcome: Outcome) -> None:

@@ -13,8 +13,7 @@ from engram.hooks.facts import as_line, facts_from
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import episodes_of
-from engram.understanding.corrections import is_correction
-from engram.understanding.corrections.signals import is_marked
+from engram.understanding.corrections.detection import correcting_clauses, is_correction
 from engram.understanding.facts import rules
 from engram.understanding.prompts.observe import observe
 
@@ -45,12 +44,12 @@ def read_stretches(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
     return stretches
 
 
-def notice_corrections(models: Models, stretch: Stretch, to: Destination, outcome: Outcome) -> None:
+def notice_corrections(stretch: Stretch, to: Destination, outcome: Outcome) -> None:
     answered = next((each.text for each in reversed(stretch.earlier) if each.role == "assistant"), None)
     for episode in stretch.new:
         if episode.role == "assistant":
             answered = episode.text
-        elif is_correction(episode.text, answered, models.embedder.english()):
+        elif is_correction(episode.text, answered):
             _learn(LearnCorrection(episode=episode.id), to, outcome)
 
 
@@ -58,10 +57,7 @@ def draw_facts(
     models: Models, model: LanguageModel | None, stretch: Stretch, to: Destination, outcome: Outcome
 ) -> None:
     lines = [*(as_line(episode, is_new=False) for episode in stretch.earlier), *map(as_line, stretch.new)]
-    if model:
-        findings = observe(model, lines, [], models.zone)
-    else:
-        findings = rules.extract(lines, models.embedder.english(), models.zone)
+    findings = observe(model, lines, [], models.zone) if model else rules.extract(lines, models.zone)
     # "No, it is Helix" is worded by `learn-correction`; the message's other statements are facts as usual.
     correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
     for fact in facts_from(findings, [*stretch.earlier, *stretch.new]):
@@ -70,8 +66,15 @@ def draw_facts(
                 episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
             )
             _learn(work, to, outcome)
-        elif fact.slot or not (fact.evidence[0] in correcting and is_marked(fact.quote or "")):
+        elif fact.slot or not (fact.evidence[0] in correcting and _corrects(fact, stretch)):
             outcome.add.append(fact)
+
+
+def _corrects(fact: Record, stretch: Stretch) -> bool:
+    episodes = [*stretch.earlier, *stretch.new]
+    at = next(index for index, episode in enumerate(episodes) if episode.id == fact.evidence[0])
+    answered = next((each.text for each in reversed(episodes[:at]) if each.role == "assistant"), None)
+    return any(clause in (fact.quote or "") for clause in correcting_clauses(episodes[at].text, answered))
 
 
 def _learn(correction: LearnCorrection, to: Destination, outcome: Outcome) -> None:

@@ -144,3 +144,12 @@ def test_a_promise_to_look_is_not_recalled_as_an_answer(world):
     world.settle()
     assert "Let me check" in tool_recall(world, PORT)
     assert "Let me check" not in world.told("reader", "what port is the staging database on")
+
+
+def test_a_rule_stays_in_its_project_and_a_taste_goes_everywhere(world):
+    world.talk(
+        {"id": "a", "project": "shop"}, "Never squash commits when you merge.", "I prefer tabs to spaces."
+    )
+    in_shop, in_blog = (world.context({"id": name, "project": name}).stable for name in ("shop", "blog"))
+    assert "squash" in in_shop and "squash" not in in_blog
+    assert "tabs" in in_shop and "tabs" in in_blog

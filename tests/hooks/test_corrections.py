@@ -1,5 +1,7 @@
 """The `learn-correction` hook, from a turn to what the next session is told."""
 
+import math
+
 import pytest
 
 from engram.base.ids import derive_id
@@ -71,8 +73,8 @@ def judged(monkeypatch):
     """Sets how likely every message is to be a correction, against a threshold of one half."""
 
     def judge(probability):
-        for module in ("engram.understanding.corrections", "engram.hooks.learn_correction"):
-            monkeypatch.setattr(f"{module}.correction_probability", lambda *_: (probability, 0.5))
+        log_odds = math.log(probability / (1 - probability))
+        monkeypatch.setattr("engram.understanding.corrections.detection._best", lambda *_: log_odds)
 
     return judge
 

@@ -7,17 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engram.domain.record import Record
-from engram.inference.embed.local import english_encoder
-from engram.understanding.corrections import is_correction, outdates
+from engram.understanding.corrections import outdates
+from engram.understanding.corrections.detection import correcting_clauses, is_correction
 from engram.understanding.corrections.reading import Earlier, read_corrections
-from engram.understanding.corrections.signals import correcting_clauses
 from engram.understanding.corrections.wording import unquoted
 from training.correction_examples import HELD_OUT, read_examples
-
-
-@pytest.fixture(scope="module")
-def encode():
-    return english_encoder()
 
 
 def fact(text, **fields):
@@ -26,16 +20,14 @@ def fact(text, **fields):
     return Record(id=text, kind="fact", text=text, **place | said | fields)
 
 
-@pytest.mark.parametrize("with_encoder", [True, False])
-def test_held_out_replies_are_told_apart(encode, with_encoder):
+def test_held_out_replies_are_told_apart():
     examples = read_examples(HELD_OUT)
-    noticed = [e for e in examples if is_correction(e.text, e.assistant, encode if with_encoder else None)]
+    noticed = [e for e in examples if is_correction(e.text, e.assistant)]
     right = sum(example.correction for example in noticed)
     assert right / len(noticed) >= 0.88
     assert right / sum(example.correction for example in examples) >= 0.6
 
 
-@pytest.mark.parametrize("with_encoder", [True, False])
 @pytest.mark.parametrize(
     "reply",
     [
@@ -48,8 +40,8 @@ def test_held_out_replies_are_told_apart(encode, with_encoder):
         "salah, yang benar tanggal 9",
     ],
 )
-def test_the_usual_phrases_are_noticed(encode, reply, with_encoder):
-    assert is_correction(reply, "The inspection is on the 8th.", encode if with_encoder else None)
+def test_the_usual_phrases_are_noticed(reply):
+    assert is_correction(reply, "The inspection is on the 8th.")
 
 
 @pytest.mark.parametrize(
@@ -63,8 +55,8 @@ def test_the_usual_phrases_are_noticed(encode, reply, with_encoder):
         (None, ""),
     ],
 )
-def test_other_replies_are_not(encode, said, reply):
-    assert not is_correction(reply, said, encode)
+def test_other_replies_are_not(said, reply):
+    assert not is_correction(reply, said)
 
 
 def read(reply, said="", last="", clauses=None):
@@ -241,7 +233,7 @@ _texts = st.lists(st.sampled_from(_PIECES.split(" ")) | st.text(max_size=4), max
 
 @given(_texts, _texts, _texts)
 def test_any_text_can_be_read(reply, said, last):
-    is_correction(reply, said, None)
+    is_correction(reply, said)
     for found in read_corrections(reply, correcting_clauses(reply, said), Earlier(said, last, [said])):
         assert found.text.strip()
         correction = fact(found.text, type="correction", wrong=found.wrong, right=found.right)

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engram.inference.embed.local import english_encoder
 from engram.understanding.facts import rules
 from engram.understanding.types import Line
 
@@ -14,7 +13,7 @@ NOW = datetime(2026, 3, 9, 18, 30, tzinfo=UTC)
 
 def findings(*said, zone=UTC):
     lines = [one if isinstance(one, Line) else Line("user", one, NOW) for one in said]
-    return rules.extract(lines, english_encoder(), zone)
+    return rules.extract(lines, zone)
 
 
 def texts(*said):
@@ -140,10 +139,29 @@ def test_a_whole_text_is_classified(text, kind, slot):
     assert rules.classify(text) == (kind, slot)
 
 
+@pytest.mark.parametrize("opening", ["Remember that", "please remember:", "Don't forget that", "ingat ya,"])
+def test_what_the_user_asks_to_be_remembered_is_always_kept(opening):
+    assert texts("seven is bigger than three") == []
+    assert texts(f"{opening} seven is bigger than three") == ["seven is bigger than three"]
+
+
+def test_the_same_words_are_a_fact_in_life_and_none_in_a_game():
+    said = "I am a blacksmith and I have two daughters"
+    game = Line("user", "Let's play a fantasy text adventure. You are the narrator.", NOW, is_new=False)
+    assert texts(said) and not texts(game, Line("assistant", "The guard asks who you are.", NOW), said)
+
+
+def test_a_statement_far_into_a_message_is_found():
+    request = "Sort the list by name and print the first ten rows. " * 25
+    assert texts(f"{request}By the way, my daughter is allergic to peanuts.") == [
+        "my daughter is allergic to peanuts"
+    ]
+
+
 PIECES = [
     *("I live in Porto", "call me Sam", "keep it short", "ask before", "she is", "my sister Ines", "and"),
     *("panggil aku", "Name:", "yesterday", "31 February", "İ", "我叫", "if", "please", "in English"),
-    *(" ", " ", ", ", ". ", "?", "\n", "\r\n", '"', "’", "```", "(", ")", ":", "\ufffc"),
+    *(" ", " ", ", ", ". ", "?", "\n", "\r\n", '"', "’", "```", "(", ")", ":", "\ufffc", "\ud800", "</s>"),
 ]
 
 
@@ -151,7 +169,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=20).map("".join))
 def test_every_fact_quotes_its_message(text):
     asked = Line("assistant", "What should I call you?", NOW)
-    for fact in rules.extract([asked, Line("user", text, NOW)], None, UTC).facts:
+    for fact in rules.extract([asked, Line("user", text, NOW)], UTC).facts:
         assert fact.text.strip()
         assert fact.quote.strip()
         assert fact.quote in text

@@ -12,7 +12,7 @@ INTRODUCTION = "Call me Sam. Answer in English, keep it short and casual, and as
 
 def profile(*lines):
     lines = [one if isinstance(one, Line) else Line("user", one, NOW) for one in lines]
-    return [fact for fact in rules.extract(lines, None, UTC).facts if fact.slot]
+    return [fact for fact in rules.extract(lines, UTC).facts if fact.slot]
 
 
 def current(world):

@@ -42,7 +42,7 @@ def check_possible(ledger: Ledger, settings: Settings) -> None:
 
 def fill_plan(engine: Engine, plan: Plan) -> Iterator[Update]:
     """Reads every conversation, and reports its progress on the way."""
-    english_encoder()  # Without it, good facts would be judged by a weaker method.
+    english_encoder()  # Without it, conflicts with the user's own facts would be missed.
     said = where.equals(kind="episode", origin="user", source_kind="conversation")
     rows = engine.memories.columns(["scope", "thread"], said).group_by(["scope", "thread"]).aggregate([])
     threads: dict[str, list[str]] = defaultdict(list)

@@ -93,7 +93,7 @@ class _Side:
 @cache
 def _model() -> Linear:
     fitted = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    return Linear(vector_weights=np.zeros(0, np.float32), **fitted)
+    return Linear(**fitted)
 
 
 def reworded_conflict(a: str, b: str, encode: Encode) -> bool:

@@ -1,9 +1,7 @@
-"""Whether a message is a correction, and whether a stored text states what it corrected."""
+"""Whether a stored text states what a correction set right."""
 
 from engram.domain.record import Record, fingerprint
-from engram.domain.vectors import Encode
 from engram.understanding.conflicts.verdict import compare, is_personal
-from engram.understanding.corrections.signals import correction_probability, is_marked, opening
 from engram.understanding.corrections.swaps import (
     Swap,
     denials,
@@ -19,19 +17,6 @@ from engram.understanding.corrections.words import affirms
 
 CORRECTION = "correction"
 """The tag of every correction, also of one that is stored as a profile fact."""
-_DOUBTFUL = 0.1
-
-
-def is_correction(text: str, assistant: str | None, encode: Encode | None) -> bool:
-    """Whether the user's `text` corrects the assistant's previous message, or their own earlier words."""
-    probability, threshold = correction_probability(text, assistant, encode)
-    return probability >= threshold
-
-
-def may_be_correction(text: str, assistant: str | None, encode: Encode | None) -> bool:
-    """Also a doubtful "no, ..." or "actually ...", which counts if it contradicts a fact of the user's."""
-    probability, threshold = correction_probability(text, assistant, encode)
-    return probability >= threshold or (probability >= _DOUBTFUL and is_marked(opening(text)))
 
 
 def outdates(correction: Record, other: Record) -> bool:

@@ -46,11 +46,6 @@ _DENIAL = re.compile(
 )
 
 
-def own_words(reply: str) -> str:
-    """What the reply states, without its "no", its apologies and its next request."""
-    return ". ".join(filter(None, (trimmed(span.of(reply)) for span in split_sentences(reply))))
-
-
 def rejoined(message: str, clauses: Sequence[str]) -> list[str]:
     """`clauses` as sentences. Those that follow each other in `message` keep what stood between them."""
     spans: list[Span] = []

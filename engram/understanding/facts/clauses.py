@@ -108,11 +108,11 @@ _ORDER = (
     r"|him|her|them|up|off|out|back|down|over)\b|(?-i:[A-Z]))"
     rf"(?!(?:\S* ){{0,3}}(?:{_MAIN_VERB}|were|have)\b)"
 )
-CHOOSING = r"(?:let's|we'll) (?:just |also )?(?:use|go with|stick (?:with|to)|switch to|settle on)"
+_CHOOSING = r"(?:let's|we'll) (?:just |also )?(?:use|go with|stick (?:with|to)|switch to|settle on)"
 """Worded as a request, but a decision."""
 _COMMAND = pattern(
     rf"(?:just |now |quickly )?(?:(?!work (?!out|on)|go (?:to|by) )(?:{_TASK_VERBS})\b(?!-){_AS_NOUN}"
-    rf"|{_ORDER}|(?!{CHOOSING} )let's\b|lemme\b|gimme\b)"
+    rf"|{_ORDER}|(?!{_CHOOSING} )let's\b|lemme\b|gimme\b)"
     r"|(?:i )?(?:need|want|would like|'d like) (?:you to|help|some|ideas|a hand)\b"
     r"|need (?!to\b)|(?:i'm )?looking for\b"
     r"|i need an? (?:\w+ ){0,2}(?:recipe|list|plan|name|script|gift|idea)\b"

@@ -1,97 +1,125 @@
-"""Extraction with no language model. Rules cut a message into statements, and a small classifier picks."""
+"""Extraction with no language model: a message is cut into clauses, and the classifier picks among them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import tzinfo
-from functools import cache
-from pathlib import Path
+from functools import cached_property
 
-from engram.domain.vectors import Encode
 from engram.model.fields import FactType
 from engram.text.dates import happened_on
-from engram.text.sentences import Span, hide_quotations, is_taken_back
-from engram.understanding.facts.clauses import clauses
+from engram.text.sentences import Span, hide_quotations, is_taken_back, pattern
+from engram.understanding.classifier import classifier
+from engram.understanding.classifier.windows import Context
+from engram.understanding.facts.clauses import Clause, clauses
 from engram.understanding.facts.introductions import Introduction
 from engram.understanding.facts.kinds import labelled_slot, priority_of, type_of
 from engram.understanding.facts.profile import wishes
 from engram.understanding.facts.pronouns import with_subject
-from engram.understanding.facts.statements import Statement, statements
+from engram.understanding.facts.statements import statements
 from engram.understanding.facts.wishes import Wish
-from engram.understanding.linear import Classifier
 from engram.understanding.task import current_task
 from engram.understanding.types import Draft, Findings, Line
 
-WEIGHTS = Path(__file__).with_name("statements.npz")
+_PLAUSIBLE_WISH = -5.0
+"""Words that match a profile phrase need only this score: enough to show that they are no role or paste."""
+_AMONG_PEOPLE = 2.0
+"""People tell each other something lasting in 13 messages of 100, and an assistant in 2: this is the log of
+the odds' ratio."""
+_TYPED_CHARS = 500
+_ASKED_TO_REMEMBER = pattern(
+    r"\b(?:remember|don't forget|do not forget|keep in mind|for future reference|ingat|inget|catat)\b"
+)
 
 
-@dataclass(frozen=True)
-class Reading:
-    """What the rules make of one message, before the classifier has its say."""
-
-    wishes: list[Wish] = field(default_factory=list)
-    statements: list[Statement] = field(default_factory=list)
-
-
-def extract(lines: Sequence[Line], encode: Encode | None, zone: tzinfo) -> Findings:
-    """The facts in the users' new lines, and their latest request. `encode` makes it more accurate."""
+def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
+    """The facts in the users' new lines, and their latest request."""
     facts: list[Draft] = []
     introductions: dict[str | None, Introduction] = defaultdict(Introduction)
-    said_last: dict[str | None, str] = {}
+    said: dict[str | None, list[str]] = defaultdict(list)
+    prior = _AMONG_PEOPLE if len({line.speaker for line in lines if line.role == "user"}) > 1 else 0.0
     for index, line in enumerate(lines):
         if line.role != "user":
             continue
-        asked = lines[index - 1].text if index and lines[index - 1].role == "assistant" else ""
-        reading = read(line.text, asked)
-        slots = introductions[line.speaker].slots(reading.wishes, line.said_at)
+        earlier = said[line.speaker]
+        previous = lines[index - 1] if index else None
+        context = Context(
+            previous.text if previous else "",
+            previous is not None and previous.role == "user",
+            earlier[0] if earlier else "",
+        )
+        message = _Message(line.text, context, prior)
+        wished = message.wishes()
+        slots = introductions[line.speaker].slots(wished, line.said_at)
         if line.is_new:
-            for wish, slot in zip(reading.wishes, slots, strict=True):
+            for wish, slot in zip(wished, slots, strict=True):
                 facts.append(Draft(wish.text, "profile", index, wish.span.of(line.text), "high", slot))
-            for span in _worth_keeping(line.text, reading.statements, encode):
-                earlier = line.text[: span.start].strip() or said_last.get(line.speaker, "")
+            for span in message.statements(wished):
                 words = " ".join(span.of(line.text).split())
-                if _describes_the_named(words, span, reading.wishes):
+                if _describes_the_named(words, span, wished):
                     words = f"I'm {words}"
-                if text := with_subject(words, earlier):
+                if text := with_subject(words, line.text[: span.start].strip() or "".join(earlier[-1:])):
                     facts.append(_draft(text, span.of(line.text), index, line, zone))
-        said_last[line.speaker] = line.text
+        earlier.append(line.text)
     return Findings("rules", facts, current_task(lines))
+
+
+def profile_in(text: str) -> list[Wish]:
+    """What a text that is known to be meant says about its writer's profile."""
+    return _Message(text, Context()).worded_as_wishes()
 
 
 def classify(text: str) -> tuple[FactType, str | None]:
     """The type and profile slot of a text that is kept whole, such as a line of `USER.md`."""
-    plain = hide_quotations(text)
-    if slot := labelled_slot(plain):
+    message = _Message(text, Context())
+    if slot := labelled_slot(message.plain):
         return "profile", slot
-    reading = read(text)
+    wished = message.worded_as_wishes()
     # A slot would retire the whole text when one part of it is replaced.
-    if len(reading.wishes) == 1 and not reading.statements:
-        return "profile", reading.wishes[0].slot
-    return ("profile" if reading.wishes else type_of(plain)), None
+    rest = [clause for clause in message.clauses if not any(clause.span.overlaps(w.span) for w in wished)]
+    if len(wished) == 1 and not any(clause.mood == "statement" for clause in rest):
+        return "profile", wished[0].slot
+    return ("profile" if wished else type_of(message.plain)), None
 
 
-def read(message: str, asked: str = "") -> Reading:
-    """`asked` is the assistant's message that this one answers."""
-    text = hide_quotations(message)
-    if is_taken_back(text):
-        return Reading()
-    parts = clauses(text)
-    wished = wishes(message, text, parts, asked)
-    rest = [part for part in parts if not any(part.span.overlaps(wish.span) for wish in wished)]
-    return Reading(wished, statements(text, rest))
+class _Message:
+    """The classifier runs only when its scores are needed."""
 
+    def __init__(self, text: str, context: Context, prior: float = 0.0) -> None:
+        self._text, self._context, self._prior = text, context, prior
+        self.plain = hide_quotations(text)
+        self.clauses = [] if is_taken_back(self.plain) else clauses(self.plain)
 
-@cache
-def _classifier() -> Classifier:
-    return Classifier.load(WEIGHTS)
+    @cached_property
+    def _scores(self) -> dict[Clause, float]:
+        scores = classifier().scores(self._text, [clause.span for clause in self.clauses], self._context)
+        asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
+        found = {
+            clause: score.lasting + self._prior for clause, score in zip(self.clauses, scores, strict=True)
+        }
+        forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
+        return found | {clause: max(found[clause], 0) for clause in forced}
 
+    def _is_asked_for(self, clause: Clause) -> bool:
+        """Deep in a long text, "remember that" is usually part of a pasted prompt."""
+        is_own = len(self._text) <= _TYPED_CHARS or clause.sentence == self.clauses[0].sentence
+        return is_own and bool(_ASKED_TO_REMEMBER.search(clause.lead))
 
-def _worth_keeping(message: str, candidates: Sequence[Statement], encode: Encode | None) -> Iterator[Span]:
-    texts = [statement.span.of(message) for statement in candidates]
-    vectors = list(encode(texts)) if encode and texts else [None] * len(texts)
-    for statement, vector in zip(candidates, vectors, strict=True):
-        if _classifier().accepts(statement.features, vector):
-            yield statement.span
+    def worded_as_wishes(self) -> list[Wish]:
+        asked = "" if self._context.previous_is_human else self._context.previous
+        return wishes(self._text, self.plain, self.clauses, asked) if self.clauses else []
+
+    def wishes(self) -> list[Wish]:
+        found = self.worded_as_wishes()
+        worded = [clause for clause in self.clauses if any(clause.span.overlaps(w.span) for w in found)]
+        # Within a conversation, "make it shorter" is usually about the answer at hand.
+        may_be_passing = self._context.opening and any(wish.family == "style" for wish in found)
+        if len(worded) == len(self.clauses) and not may_be_passing:
+            return found
+        return found if any(self._scores[clause] >= _PLAUSIBLE_WISH for clause in worded) else []
+
+    def statements(self, wished: Sequence[Wish]) -> list[Span]:
+        rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in wished)]
+        return statements(self.plain, self.clauses, {clause: self._scores[clause] for clause in rest})
 
 
 def _describes_the_named(words: str, span: Span, wished: Sequence[Wish]) -> bool:

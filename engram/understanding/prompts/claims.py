@@ -263,7 +263,7 @@ def _states_something(source: _Source) -> bool:
         return True
     if len(support.stems(sentence)) >= 3 and any(part.mood == "statement" for part in clauses(sentence)):
         return True
-    return bool(rules.extract([replace(source.line, text=sentence)], None, UTC).facts)
+    return bool(rules.extract([replace(source.line, text=sentence)], UTC).facts)
 
 
 def _as_written(value: str | None, text: str) -> str | None:

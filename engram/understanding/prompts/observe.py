@@ -95,7 +95,7 @@ def observe(model: LanguageModel, lines: Sequence[Line], known: Sequence[str], z
     if any(_is_translated(claim.quote, new) for claim in reply.facts):
         # A translated quote cannot be traced to its message, so the rules read what was passed over.
         covered = {draft.line for draft in drafts}
-        drafts += [draft for draft in rules.extract(lines, None, zone).facts if draft.line not in covered]
+        drafts += [draft for draft in rules.extract(lines, zone).facts if draft.line not in covered]
     heard = [*known, *(draft.text for draft in drafts if lines[draft.line].role == "user")]
     facts = [
         draft

@@ -1,0 +1,1 @@
+"""Fitting the encoder in `engram.understanding.classifier`. Needs the `train` extra."""

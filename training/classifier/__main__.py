@@ -1,0 +1,52 @@
+"""Fits the classifier and sets its thresholds: `python -m training.classifier FOLDER`."""
+
+import argparse
+import json
+import random
+from pathlib import Path
+
+import torch
+import zstandard
+
+from engram.understanding.classifier import THRESHOLDS, VOCABULARY, WEIGHTS, Classifier
+from training.classifier import calibration, examples, mixing, network, vocabulary
+from training.real_messages import conversations
+
+BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_REPLIES = Path(__file__).parents[1] / "data" / "corrections_train.txt"
+_SEED = 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="real conversations, as docs/extraction.md describes")
+    parser.add_argument("--epochs", type=int, default=3)
+    arguments = parser.parse_args()
+
+    said = conversations(arguments.folder)
+    real = [example for talk in said if talk.part == "fitted" for example in examples.real(talk)]
+    written = [*examples.written(examples.WRITTEN.glob("*.txt")), *examples.replies(_REPLIES)]
+    tokenizer, tokens = vocabulary.pruned(BASE, (example.text for example in (*written, *real)))
+
+    rng = random.Random(_SEED)
+    torch.manual_seed(_SEED)
+    epochs = (mixing.epoch(written, real, rng) for _ in range(arguments.epochs))
+    steps = [batch for epoch in epochs for batch in network.batches(epoch, tokenizer, rng)]
+    encoder = network.Network(BASE, tokens)
+    losses = []
+    for step, loss in enumerate(network.train(encoder, steps), start=1):
+        losses.append(loss)
+        if step % 50 == 0:
+            print(f"Step {step} of {len(steps)}: loss {sum(losses[-50:]) / 50:.3f}", flush=True)
+
+    weights = network.exported(encoder)
+    WEIGHTS.write_bytes(zstandard.compress(weights, 19))
+    VOCABULARY.write_bytes(zstandard.compress(tokenizer.to_str().encode(), 19))
+    unseen = [talk for talk in said if talk.part == "calibration"]
+    thresholds = calibration.thresholds(Classifier(weights, tokenizer), unseen)
+    THRESHOLDS.write_text(json.dumps(thresholds._asdict()) + "\n")
+    print(thresholds)
+
+
+if __name__ == "__main__":
+    main()
