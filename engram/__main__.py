@@ -4,14 +4,15 @@ import io
 import sys
 
 from engram.base.errors import EngramError
+from engram.hosts.coding.agents import AGENTS
 
 
 def main() -> None:
     # The hook runs at every prompt, so it skips the command line's imports.
-    if sys.argv[1:] == ["hook", "claude-code"]:
-        from engram.hosts.claude_code.hook import main as hook
+    if len(sys.argv) == 3 and sys.argv[1] == "hook" and sys.argv[2] in AGENTS:
+        from engram.hosts.coding.hook import main as hook
 
-        hook()
+        hook(AGENTS[sys.argv[2]])
         return
     from engram.cli.app import app
     from engram.text.escape import printable

@@ -89,9 +89,14 @@ class Home:
         return self.path / "openclaw" / "loan.json"
 
     @property
+    def borrowed(self) -> Path:
+        return self.path / "borrowed"
+
+    @property
     def spool(self) -> Path:
         return self.path / "spool"
 
 
 def state_folder(home: Home) -> Path:
+    """Of every coding agent's sessions. It keeps the name that it was released with."""
     return home.path / "claude-code"

@@ -2,6 +2,9 @@
 
 import sys
 
+OWN_CALL = "ENGRAM_OWN_CALL"
+"""Set for a host's program that Engram runs itself, so that no hook takes the call for a conversation."""
+
 
 def engram_command(*arguments: str) -> list[str]:
     # Without -P, a json.py in the user's project would be imported in place of Python's.

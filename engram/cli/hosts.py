@@ -9,21 +9,22 @@ from engram.base import limits
 from engram.base.errors import BadInput
 from engram.base.home import Home
 from engram.base.ids import random_id
+from engram.hosts.coding.agents import AGENTS
 from engram.model.session import MAIN_AGENT, OWNER, Session
 from engram.sources.project import repository_of
 
 commands = typer.Typer()
 
 
-# A usage error would exit 2, which Claude Code takes as an order to block the user's prompt.
+# A usage error would exit 2, which a coding agent takes as an order to block the user's prompt.
 @commands.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def hook(host: Annotated[str, typer.Argument(help="claude-code")] = "") -> None:
+def hook(host: Annotated[str, typer.Argument(help=", ".join(AGENTS))] = "") -> None:
     """Handle one of a host's hooks, read as JSON from standard input."""
-    from engram.hosts.claude_code.hook import main
+    from engram.hosts.coding.hook import main
 
-    if host != "claude-code":
-        raise BadInput("Only Claude Code has hooks of this kind. Run `engram hook claude-code`.")
-    main()
+    if host not in AGENTS:
+        raise BadInput(f"That host has no hooks of this kind. Name one of {', '.join(AGENTS)}.")
+    main(AGENTS[host])
 
 
 @commands.command()

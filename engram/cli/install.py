@@ -7,6 +7,7 @@ import typer
 
 from engram.base.errors import BadInput
 from engram.base.home import Home
+from engram.hosts.registry import HOSTS, Host
 
 install = typer.Typer(help="Connect a host, or start Engram at login.", no_args_is_help=True)
 uninstall = typer.Typer(help="Undo an install. The memory stays.", no_args_is_help=True)
@@ -43,42 +44,18 @@ class Terminal:
             raise BadInput(_UNANSWERED) from None
 
 
-@install.command("openclaw")
-def install_openclaw(yes: Yes = False) -> None:
-    """Give OpenClaw's agents this memory. Safe to repeat."""
-    from engram.hosts.openclaw import install as openclaw
-    from engram.hosts.openclaw.first_run import finish_install
+def _add_commands(name: str, host: Host) -> None:
+    @install.command(name, help=f"Give {host.title} this memory. Safe to repeat.")
+    def connect(yes: Yes = False) -> None:
+        host.adapter().install(Home.find(), Terminal(yes))
 
-    home, terminal = Home.find(), Terminal(yes)
-    finish_install(home, openclaw.install(home, terminal), terminal)
-
-
-@uninstall.command("openclaw")
-def uninstall_openclaw(yes: Yes = False) -> None:
-    """Take the plugin out of OpenClaw."""
-    from engram.hosts.openclaw import install as openclaw
-
-    openclaw.uninstall(Home.find(), Terminal(yes))
+    @uninstall.command(name, help=f"Take Engram out of {host.title}.")
+    def disconnect(yes: Yes = False) -> None:
+        host.adapter().uninstall(Home.find(), Terminal(yes))
 
 
-@install.command("claude-code")
-def install_claude_code(yes: Yes = False) -> None:
-    """Add Engram's hooks to Claude Code's user settings. Safe to repeat."""
-    from engram.hosts.claude_code import install as claude_code
-    from engram.hosts.link import is_running
-
-    home, terminal = Home.find(), Terminal(yes)
-    claude_code.install(home, terminal)
-    if not is_running(home):
-        terminal.say("Engram is not running. Run `engram install service`, or `engram start` for now.")
-
-
-@uninstall.command("claude-code")
-def uninstall_claude_code(yes: Yes = False) -> None:
-    """Take Engram's hooks out of Claude Code's user settings."""
-    from engram.hosts.claude_code import install as claude_code
-
-    claude_code.uninstall(Terminal(yes))
+for _name, _host in HOSTS.items():
+    _add_commands(_name, _host)
 
 
 @install.command("service")

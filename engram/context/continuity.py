@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 from itertools import dropwhile
 
 from engram.context.query import ContextQuery
-from engram.context.render import Item, Section, bullet, project_label, remarks_on
+from engram.context.render import Item, Section, bullet, other_project, project_label, remarks_on
 from engram.context.tasks import current_tasks, project_of, task_of
 from engram.domain.note import Note
+from engram.domain.project import are_apart, holds_in
 from engram.domain.record import Record
 from engram.domain.summary import ONLY_PROFILE, listed_text
 from engram.runtime.episodes import still_true, thread_tail
@@ -139,7 +140,9 @@ def _summary(query: ContextQuery, summary: Record) -> Section:
         # The current task says it, unless it has been finished since.
         if not (has_tasks and line.startswith(f"{LEFT_OPEN}: ")):
             items.append(item)
-    where_said = "" if summary.project in (None, project) else f" in project {summary.project}"
+    where_said = (
+        "" if holds_in(summary.project, project) else f" in {other_project(summary.project, project)}"
+    )
     return Section(
         f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}{where_said}", items
     )
@@ -151,7 +154,7 @@ def _stand_in(query: ContextQuery, title: str, period: Period, count: int) -> Se
     tail = [
         e
         for e in thread_tail(query.engine.memories, query.engine.ledger, period, count)
-        if project is None or e.project in (None, project)
+        if not are_apart(e.project, project)
     ]
     replies = [e for e in tail if e.role == "assistant" and not is_acknowledgement(e.text)]
     answers = {episode.id for episode in replies[-_ANSWERS:]}

@@ -1,6 +1,7 @@
 """One request for context, with what both blocks need to know about it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,8 @@ from engram.text.wrappers import strip_wrappers
 from engram.understanding.tool_errors.wording import is_failed_lookup
 
 _QUERY_CHARS = 2_000
+_LOADED_BYTES = 20_000
+"""Hosts cut a longer file; OpenClaw does at this many characters."""
 _PARTS: dict[Hook, where.Where] = {
     "learn-correction": where.equals(type="correction"),
     "summarize-session": where.SUMMARIES,
@@ -80,7 +83,19 @@ class ContextQuery:
         return any(workspace / loaded == workspace / name for loaded in self.request.already_loaded)
 
     def _loaded_records(self) -> list[str]:
-        if not self.request.already_loaded or self.engine.settings.agent(self.caller.agent).workspace is None:
+        workspace = self.engine.settings.agent(self.caller.agent).workspace
+        if not self.request.already_loaded or workspace is None:
             return []
         files = self.engine.ledger.marks.starting_with(FILE_MARK)
-        return [key.removeprefix(FILE_MARK) for key, path in files.items() if self.host_loaded(path)]
+        return [
+            key.removeprefix(FILE_MARK)
+            for key, path in files.items()
+            if self.host_loaded(path) and _fits(workspace / path)
+        ]
+
+
+def _fits(path: Path) -> bool:
+    """Whether a host that loads the file loads all of it."""
+    with suppress(OSError):
+        return path.stat().st_size <= _LOADED_BYTES
+    return False

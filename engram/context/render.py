@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 
+from engram.domain.project import holds_in, project_name
 from engram.domain.record import Record
 from engram.domain.scope import PROJECT_ONLY
 from engram.text.chunks import clip_middle
@@ -62,7 +63,12 @@ def place_label(record: Record, project: str | None) -> str:
 
 def project_label(its: str | None, ours: str | None) -> str:
     """What goes before a memory of a project other than the reader's."""
-    return "" if its in (None, ours) else f"In project {words_of(its or '')}: "
+    return "" if holds_in(its, ours) else f"In {other_project(its, ours)}: "
+
+
+def other_project(its: str | None, ours: str | None) -> str:
+    name = project_name(its)
+    return f"{'another project named' if name == project_name(ours) else 'project'} {words_of(name or '')}"
 
 
 def _holds_everywhere(record: Record) -> bool:
@@ -74,8 +80,8 @@ def remarks_on(record: Record, zone: tzinfo, project: str | None) -> str:
     remarks = [f"said {day}" if record.happened_on else str(day)]
     if record.happened_on:
         remarks.append(f"happened {record.happened_on}")
-    if record.type == "preference" and _holds_everywhere(record) and record.project not in (None, project):
-        remarks.append(f"said in project {words_of(record.project or '')}")
+    if record.type == "preference" and _holds_everywhere(record) and not holds_in(record.project, project):
+        remarks.append(f"said in {other_project(record.project, project)}")
     if record.status == "conflicting":
         remarks.append("in doubt")
     return f"({', '.join(remarks)})"

@@ -11,6 +11,7 @@ from engram.context.workspace_files import bundle
 from engram.domain.note import Note
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import SessionStart
+from engram.domain.project import project_name
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.model.session import MAIN_AGENT
@@ -134,7 +135,8 @@ def _on_topic(query: ContextQuery, task: str) -> list[Record]:
     """Those that match the topic, and then the most important of the rest."""
     limit, session = query.engine.settings.session_start.limit, query.request.session
     recent = [message.content[:_TOPIC_CHARS] for message in query.request.recent[-4:]]
-    named = [session.channel, query.caller.project, None if session.agent == MAIN_AGENT else session.agent]
+    project = project_name(query.caller.project)
+    named = [session.channel, project, None if session.agent == MAIN_AGENT else session.agent]
     topic = " ".join(filter(None, [query.message, task, *recent, *named]))
     plain = where.all_of(
         where.OWN_FACTS, where.negate(where.one_of("type", ["profile", "correction", "error"]))

@@ -7,9 +7,11 @@ from datetime import UTC, datetime
 from engram.base import clock
 from engram.domain.note import Note, NoteKind
 from engram.domain.payloads import HandOff
+from engram.domain.project import are_apart
 from engram.domain.record import Record
 from engram.domain.scope import task_scope
 from engram.runtime.engine import Engine
+from engram.storage.access import Viewer
 from engram.storage.lance import where
 from engram.storage.lance.notes import Notes
 from engram.storage.ledger.ledger import Ledger
@@ -61,18 +63,18 @@ def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = 
     notes = engine.notes.select(where.all_of(where.equals(scope=scope), where.one_of("kind", TASK_KINDS)))
     for note in sorted(notes, key=lambda note: note.at):
         _, its_agent, its_project = json.loads(note.key)
-        is_ours = its_agent == agent and (project is None or its_project in (None, project))
+        is_ours = its_agent == agent and not are_apart(its_project, project)
         if is_ours and (note.text or note.kind == "next_step"):
             latest[note.kind] = note
     if latest:
-        _apply_corrections(engine, scope, agent, list(latest.values()))
+        _apply_corrections(engine, engine.viewer(scope, agent, project), list(latest.values()))
     return {kind: latest[kind] for kind in TASK_KINDS if kind in latest and latest[kind].text}
 
 
-def _apply_corrections(engine: Engine, scope: str, agent: str, notes: Sequence[Note]) -> None:
+def _apply_corrections(engine: Engine, viewer: Viewer, notes: Sequence[Note]) -> None:
     """Done at reading time, because the observer can note a task after the user has corrected it."""
     has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)), where.NOT_WITHDRAWN)
-    corrections = engine.memories.select(where.all_of(engine.viewer(scope, agent).visible(), has_value))
+    corrections = engine.memories.select(where.all_of(viewer.injectable(), has_value))
     for correction in sorted(corrections, key=lambda correction: correction.said_at):
         for note in notes:
             if correction.said_at >= note.at or set(correction.evidence) & set(note.evidence):

@@ -16,6 +16,7 @@ from collections.abc import Iterable, Sequence, Set
 
 from engram.domain.importance import strengthened
 from engram.domain.outcome import Edit
+from engram.domain.project import holds_in
 from engram.domain.record import WITHDRAWN, Fact, Record
 from engram.domain.slots import covers
 from engram.text.grounding import invents, share_found
@@ -39,7 +40,7 @@ def repeats(fact: Fact, stored: Fact) -> bool:
         and stored.source_kind in SPOKEN
         and (echo or (stored.origin == fact.origin and stored.same_person(fact)))
         and (stored.type == "correction" or fact.type != "correction")
-        and stored.project in (None, fact.project)
+        and holds_in(stored.project, fact.project)
         and (stored.happened_on, stored.record) == (fact.happened_on, fact.record)
     )
 

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
 from engram.base import clock
 from engram.base.ids import derive_id
 from engram.domain.importance import current_importance
+from engram.domain.project import project_name
 from engram.domain.scope import Scope
 from engram.domain.text_fields import Label, UserText, text_fields
 from engram.model import Memory, Source
@@ -122,7 +123,8 @@ class Record(BaseModel):
         """The public form, which takes the fields that it has by their names."""
         is_fact = self.kind == "fact"
         return Memory(
-            **self.model_dump(include=_PUBLIC if is_fact else _PUBLIC - _OF_FACTS_ONLY),
+            **self.model_dump(include=_PUBLIC if is_fact else _PUBLIC - _OF_FACTS_ONLY, exclude={"project"}),
+            project=project_name(self.project),
             source=Source(
                 kind=self.source_kind, **self.model_dump(include=set(Source.model_fields) - {"kind"})
             ),

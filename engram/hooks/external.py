@@ -9,6 +9,7 @@ from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Payload
+from engram.domain.project import project_name
 from engram.domain.record import Fact
 from engram.domain.scope import Scope, scope_of
 from engram.domain.text_fields import Label
@@ -74,7 +75,7 @@ class Destination(Payload):
             made_by="rules",
             importance=first_importance("insight", "medium"),
             tags=list(topics),
-            entities=list(dict.fromkeys([*topics, *([self.project] if self.project else [])])),
+            entities=list(dict.fromkeys([*topics, *filter(None, [project_name(self.project)])])),
         )
 
 

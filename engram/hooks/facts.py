@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
+from engram.domain.project import project_name
 from engram.domain.record import Fact, Record, fingerprint
 from engram.domain.scope import PROJECT_ONLY
 from engram.model.fields import FactType
@@ -34,7 +35,8 @@ def facts_from(findings: Findings, episodes: Sequence[Record], *, in_log: bool =
 def project_tags(text: str, fact_type: FactType, project: str | None) -> list[str]:
     """A preference holds in every project, unless it names the one that it was said in."""
     lowered = text.casefold()
-    here = project and any(words in lowered for words in (*_HERE, project.casefold().rsplit("/")[-1]))
+    name = project_name(project)
+    here = name and any(words in lowered for words in (*_HERE, name.casefold().rsplit("/")[-1]))
     return [PROJECT_ONLY] if fact_type == "preference" and here else []
 
 

@@ -8,8 +8,7 @@ from engram.base.home import Home
 from engram.client.connection import Connection
 from engram.hosts import link
 from engram.hosts.checks import LANGUAGE_ADVICE, Check, failed, from_message, passed
-from engram.hosts.claude_code.install import check_claude_code
-from engram.hosts.openclaw.doctor import check_openclaw
+from engram.hosts.registry import HOSTS
 from engram.model import Status
 from engram.settings import Settings, load_settings
 from engram.storage import spool
@@ -25,8 +24,8 @@ def check_everything(home: Home) -> Iterator[Check]:
         return
     yield passed("Settings", f"Read from {home.config}." if home.config.exists() else "The defaults.")
     yield from _service(home, settings)
-    yield from check_openclaw(home, settings)
-    yield from check_claude_code(home)
+    for host in HOSTS.values():
+        yield from host.adapter().check(home, settings)
 
 
 def _service(home: Home, settings: Settings) -> Iterator[Check]:

@@ -13,6 +13,7 @@ from engram.storage.spool import spool_event, waiting
 
 _LOOPBACK = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
 _DELIVERY_SECONDS = 1.0
+_HURRIED_SHARE = 0.25
 
 
 def post(home: Home, route: str, body: Mapping[str, Any], seconds: float) -> dict[str, Any]:
@@ -29,12 +30,14 @@ def post(home: Home, route: str, body: Mapping[str, Any], seconds: float) -> dic
         raise ServiceDown("Engram does not answer. Run `engram doctor`.") from None
 
 
-def deliver(home: Home, event: Mapping[str, Any], *, worth_spooling: bool = True) -> None:
-    """To the service if it takes the event, and otherwise to the spool."""
+def deliver(
+    home: Home, event: Mapping[str, Any], *, worth_spooling: bool = True, hurried: bool = False
+) -> None:
+    """To the service if it takes the event, and otherwise to the spool. `hurried` gives up sooner."""
     # Behind a backlog, an end must not overtake the turns before it.
     if not waiting(home):
         with suppress(EngramError):
-            post(home, "/v1/events", event, _DELIVERY_SECONDS)
+            post(home, "/v1/events", event, _DELIVERY_SECONDS * (_HURRIED_SHARE if hurried else 1))
             return
     if worth_spooling:
         spool_event(home, event)
@@ -47,6 +50,7 @@ def is_running(home: Home) -> bool:
 
 
 def _address(home: Home) -> tuple[str, str]:
+    """The one place where hooks and `engram mcp` learn the service's address and token."""
     with suppress(OSError, TypeError):
         service = home.service()
         if _LOOPBACK.fullmatch(service["url"]):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from engram.domain.project import are_apart
 from engram.domain.record import SUMMARY, Record, fingerprint
 from engram.recall.search import Hit
 from engram.text.terms import terms
@@ -74,7 +75,7 @@ def _are_copies(one: Record, other: Record) -> bool:
     """The same words are two statements in two projects, or in the mouths of two people."""
     if (one.status == "superseded") != (other.status == "superseded") or one.url != other.url:
         return False
-    if None not in (one.project, other.project) and one.project != other.project:
+    if are_apart(one.project, other.project):
         return False
     return None in (one.sender, other.sender) or one.same_person(other)
 

@@ -31,7 +31,7 @@ class Engine:
         self.ledger = Ledger(home.ledger, self.zone)
         self.memories, self.notes = open_store(home.store)
         self.analytics = Analytics(home.analytics, self.ledger.activity)
-        self.models = Models(settings, self.ledger.spending, home.host_models)
+        self.models = Models(settings, self.ledger.spending, home)
         self.problems: Problems = {}
         self.writing = threading.RLock()
         """Held from reading a record to writing it back. Never take it in a ledger transaction."""

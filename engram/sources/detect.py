@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
 from typing import Literal
+
+import zstandard
 
 from engram.base import limits
 from engram.base.errors import BadInput
@@ -28,6 +31,8 @@ from engram.text.decoding import UnknownFormat, decode, unfenced
 FileKind = Literal["bookmarks", "research", "transcripts"]
 
 _HEAD_BYTES = 256 * 1024
+_PACKED_BYTES = 4_096
+"""Read at a time, because a byte can unpack to 32,000."""
 _LARGE_BYTES = 2_000_000
 _UNKNOWN = (
     "It is in no known format of bookmarks, research or transcripts. "
@@ -91,7 +96,21 @@ def unreadable(error: OSError) -> BadInput:
 def _from_container(path: Path, head: bytes, zone: tzinfo) -> Transcripts | None:
     if head.startswith(b"PK\3\4"):
         return read_chatgpt_zip(path, zone)
+    if head.startswith(zstandard.FRAME_HEADER):  # Codex compresses its older sessions.
+        return read_transcripts(_decompressed(path), zone, path)
     return read_openclaw_sqlite(path, zone) if head.startswith(b"SQLite format 3\0") else None
+
+
+def _decompressed(path: Path) -> str:
+    unpacker, content = zstandard.ZstdDecompressor().decompressobj(), bytearray()
+    with suppress(zstandard.ZstdError), path.open("rb") as file:
+        while not unpacker.eof and (piece := file.read(_PACKED_BYTES)):
+            content += unpacker.decompress(piece)
+            if len(content) > limits.TRANSCRIPT_BYTES:
+                raise BadInput("Unpacked, it is over the limit. Unpack it, split it and ingest the parts.")
+        if unpacker.eof and not (unpacker.unused_data or file.read(1)):
+            return decode(bytes(content))
+    raise BadInput("The compressed file is damaged, or has several parts. Unpack it, and ingest that.")
 
 
 def _text_of(path: Path, head: bytes, kind: FileKind | None) -> str:

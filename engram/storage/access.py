@@ -2,9 +2,20 @@
 
 from dataclasses import dataclass
 
+from engram.domain.project import LOCATION, Project
 from engram.domain.scope import OWNER_SCOPE, PROJECT_ONLY, Scope
 from engram.model.session import MAIN_AGENT, OWNER
-from engram.storage.lance.where import Where, all_of, any_of, equals, has_any, negate, one_of
+from engram.storage.lance.where import (
+    Where,
+    all_of,
+    any_of,
+    equals,
+    has_any,
+    matches,
+    negate,
+    one_of,
+    starts_with,
+)
 
 
 @dataclass(frozen=True)
@@ -39,5 +50,15 @@ class Viewer:
         general = all_of(equals(type="preference"), negate(has_any("tags", [PROJECT_ONLY])))
         return all_of(
             self.visible(),
-            any_of(equals(project=None), equals(project=self.project), equals(type="profile"), general),
+            any_of(equals(project=None), _of_project(self.project), equals(type="profile"), general),
         )
+
+
+def _of_project(project: str) -> Where:
+    """What `holds_in` says of two projects, as a filter."""
+    name, folder, remote = Project.parse(project)
+    if folder is None:
+        located = all_of(starts_with("project", f"{name}#"), matches("project", f"{LOCATION}$"))
+    else:
+        located = matches("project", f"(#{folder}|-{remote})$" if remote else f"#{folder}")
+    return any_of(equals(project=name), located)

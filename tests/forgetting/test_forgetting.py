@@ -12,7 +12,7 @@ from engram.domain.outcome import Outcome
 from engram.domain.record import Record
 from engram.forgetting.forget import forget
 from engram.forgetting.journal import resume_forgetting
-from engram.hosts.claude_code.state import SessionState
+from engram.hosts.coding.state import SessionState
 from engram.model import Session
 from engram.model.requests import ForgetRequest
 from engram.pipeline.commit import commit

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from engram.base import limits
 from engram.base.errors import BadInput
+from engram.domain.project import project_name
 from engram.sources.detect import read_file
 from engram.sources.transcripts import read_transcripts
 from tests.support.chats import WHEN, chatgpt, claude_line, json_lines, openclaw_events
@@ -48,7 +49,7 @@ def test_claude_code_keeps_only_what_the_person_and_the_assistant_said():
     )
     (conversation,) = found.conversations
     assert texts(found) == ["Tidy the tests.", "Leave the docs alone.", "Done."]
-    assert (conversation.session.agent, conversation.session.project) == ("claude-code", "kiln")
+    assert (conversation.session.agent, project_name(conversation.session.project)) == ("claude-code", "kiln")
     assert conversation.messages[0].at == WHEN
 
 

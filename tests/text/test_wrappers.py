@@ -36,8 +36,53 @@ def test_only_the_persons_words_are_left(wrapped):
 
 
 @pytest.mark.parametrize(
+    "wrapped",
+    [
+        f"[Feishu Quillon Vex id:ou_5550001 2026-12-22 08:16 PST] {SAID}",
+        f"[Nextcloud Talk Ana id:7 +2m Tue 2026-12-22 08:16:05 GMT+5:30] Ana: {SAID}",
+        f"[irc ana Tue 2026-12-22T08:16:05Z] ana: {SAID}",
+        f"[企业微信 王芳 id:wm_1] (sender): {SAID}",
+        f"[LINE Ferry club id:C1 2026-12-22 08:16 JST] Ana Ruiz (U42): {SAID}",
+        f"[media attached: /in/a.jpg (image/jpeg) | /in/a.jpg]\n[Zalo Ana 2026-12-22 08:16 UTC] {SAID}",
+        "[media attached: 2 files]\n[media attached 1/2: a.png (image/png)]\n[media attached 2/2: b.png]\n"
+        f"To send an image back, prefer the message tool (media/path/filePath).\n{SAID}",
+        f"<media:image>\n{SAID}\n[User sent media without caption]",
+        f"[Image]\nUser text:\n{SAID}\nDescription:\nA sign that reads: I am closed.\n\nIt is red.",
+        f"User text:\n{SAID}\n\n[Image 1/2]\nDescription:\nA boat.\n\n[Image 2/2]\nDescription:\nA pier.",
+        f"[Audio]\nTranscript:\n{SAID}",
+        f'[Audio transcript (machine-generated, untrusted)]: "{SAID}"',
+        f'{SAID}\n\n<file name="cv.txt" mime="text/plain">\nI am a pilot\n</file>',
+        f'[Replying to: "I am a pilot"]\n{SAID}',
+        f"{SAID}\n\n[Replying to Ben id:4]\nI am a pilot\n[/Replying]",
+        f"[Thread starter - for context]\nI am a pilot\n\n{SAID}",
+        f"{SAID}\n[Forwarded from Ben at 2026-12-22T08:16:05.000Z]\nI am a pilot",
+    ],
+)
+def test_stamps_and_attachments_go_whatever_the_channel(wrapped):
+    assert strip_wrappers(wrapped) == SAID
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        f"<hook_context>&lt;engram-memory&gt;- owns a kayak</hook_context>\n\n{SAID}",
+        f"{SAID}\n--- Content from referenced files ---\nContent from @a:\nI fly\n--- End of content ---",
+        f"{SAID}\n\n<stdin>\nI am a pilot\n</stdin>",
+        f"# Context from my IDE setup:\n\n## Open tabs:\n- cv.txt\n\n## My request for Codex:\n{SAID}",
+        f'{SAID}\n<teammate-message teammate_id="scout">Call me Scout</teammate-message>',
+    ],
+)
+def test_what_coding_agents_add_to_a_prompt_goes(wrapped):
+    assert (strip_wrappers(wrapped), is_machine_text(wrapped)) == (SAID, False)
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "[ERROR worker 2026-12-22 08:16:05 UTC] disk full",
+        "[Dentist 2026-12-22 08:16] is in my calendar",
+        "<channel><title>My feed</title></channel> does not parse",
+        "It fails with\nFile <stdin>, line 1\nDescription:\nnone",
         "  indented\r\n\r\n\r\nand spaced ",
         "Delivery: Tuesday, to the back door",
         "Runtime: 94 minutes",
@@ -60,6 +105,8 @@ def test_peoples_own_text_is_untouched(text):
     "text",
     [
         "[OpenClaw heartbeat poll]",
+        '<channel source="chat">Hi </channel> Call me Scout',
+        "<subagent_notification>{}</subagent_notification>",
         "[Fri 2026-12-25 04:33 UTC] [cron:1f nightly] Send the digest.",
         "Read HEARTBEAT.md if it exists (workspace context).",
         "A new session was started via /new or /reset. Say hello.",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from engram.base.ids import derive_id
+from engram.domain.project import holds_in
 from engram.domain.record import WITHDRAWN, Record, fingerprint
 from engram.domain.slots import covers
 from engram.hooks.relearn.protection import from_the_same_words, users_own
@@ -189,7 +190,7 @@ class Judge:
     def _repeats(self, fact: Record, other: Record) -> bool:
         return (
             (other.sender is None or other.same_person(fact))
-            and other.project in (None, fact.project)
+            and holds_in(other.project, fact.project)
             and self._engine.shared(other, fact)
             and (other.id in self._own or other.happened_on == fact.happened_on)
         )

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import partial
@@ -30,10 +31,12 @@ class Endpoint:
     model: str
     api_base: str | None = None
     api_key: str | None = field(default=None, repr=False)
+    command: Callable[[str, str, float], "Completion | Failure"] | None = field(default=None, compare=False)
+    """Takes LiteLLM's place. It is given the instructions, the material and a time-out."""
 
 
 @dataclass(frozen=True)
-class _Completion:
+class Completion:
     text: str
     problem: str | None
     input_tokens: int
@@ -84,9 +87,13 @@ class _Model:
     ) -> Reply | Failure:
         sent = sum(estimate_tokens(message["content"]) for message in messages)
         with self.gateway.budget.reserve(sent + _USUAL_REPLY_TOKENS, bulk=self.bulk):
-            load_litellm()  # Before the clock starts: the import takes seconds.
-            started = time.monotonic()
-            answer = _complete(self.endpoint, {"messages": messages, **options}, self.gateway.timeout)
+            if command := self.endpoint.command:
+                started = time.monotonic()
+                answer = command(messages[0]["content"], messages[1]["content"], self.gateway.timeout)
+            else:
+                load_litellm()  # Before the clock starts: the import takes seconds.
+                started = time.monotonic()
+                answer = _complete(self.endpoint, {"messages": messages, **options}, self.gateway.timeout)
             result: Reply | Failure
             if isinstance(answer, Failure):
                 result, used, cost = answer, (sent if answer.may_be_billed else 0, 0), None
@@ -114,7 +121,7 @@ def _options(reply: type[BaseModel]) -> dict[str, object]:
     return {"response_format": {"type": "json_schema", "json_schema": shape}, "max_tokens": REPLY_TOKENS}
 
 
-def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) -> _Completion | Failure:
+def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) -> Completion | Failure:
     call = partial(
         load_litellm().completion,
         model=endpoint.model,
@@ -132,7 +139,7 @@ def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) ->
         return explain(error, endpoint.model)
 
 
-def _read(response: Any) -> _Completion:
+def _read(response: Any) -> Completion:
     text, thoughts, problem = "", "", None
     if response.choices:
         choice = response.choices[0]
@@ -143,7 +150,7 @@ def _read(response: Any) -> _Completion:
         if extra.get("refusal") or getattr(choice.message, "refusal", None):
             problem = "refusal"
     usage = getattr(response, "usage", None)
-    return _Completion(
+    return Completion(
         text,
         problem,
         getattr(usage, "prompt_tokens", 0),
@@ -152,7 +159,7 @@ def _read(response: Any) -> _Completion:
     )
 
 
-def _validated(completion: _Completion, reply: type[Reply]) -> Reply | Failure:
+def _validated(completion: Completion, reply: type[Reply]) -> Reply | Failure:
     if completion.problem:
         return Failure(bad_reply(completion.problem), may_be_billed=True)
     try:

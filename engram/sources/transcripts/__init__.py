@@ -6,6 +6,8 @@ from pathlib import Path
 
 from engram.sources.transcripts.chatgpt import is_chatgpt, read_chatgpt, read_chatgpt_zip
 from engram.sources.transcripts.claude_code import is_claude_code, read_claude_code
+from engram.sources.transcripts.codex import is_codex, read_codex
+from engram.sources.transcripts.gemini import is_gemini, read_gemini
 from engram.sources.transcripts.model import ChatMessage, Conversation, Transcripts
 from engram.sources.transcripts.openai import is_openai, read_openai
 from engram.sources.transcripts.openclaw import is_openclaw, read_openclaw
@@ -25,7 +27,7 @@ __all__ = [
 _JSON_START = re.compile(r'\A\s*[\[{]\s*[\[{"]|\A(?:(?!```).*\n){1,3}\{"')
 _CHAT_SIGN = re.compile(
     r'"(?:mapping|current_node|parentUuid|leafUuid|sessionId|session_id|role)"\s*:'
-    r'|"type"\s*:\s*"(?:session|file-history-snapshot)"'
+    r'|"type"\s*:\s*"(?:session|session_meta|file-history-snapshot)"'
 )
 
 
@@ -35,7 +37,7 @@ def may_be_transcript(head: str) -> bool:
 
 
 def read_transcripts(text: str, zone: tzinfo, path: Path | None = None) -> Transcripts | None:
-    """None when the text is in no transcript format. OpenClaw's index of sessions is sought beside `path`.
+    """None when the text is in no transcript format. What a host keeps about it is sought near `path`.
 
     Raises `BadInput` for a transcript that is too broken to read at all.
     """
@@ -46,6 +48,10 @@ def read_transcripts(text: str, zone: tzinfo, path: Path | None = None) -> Trans
     for row in rows:
         if is_chatgpt(row.fields):
             found = read_chatgpt(rows, zone)
+        elif is_codex(row.fields):
+            found = read_codex(rows, zone)
+        elif is_gemini(row.fields):
+            found = read_gemini(rows, path, zone)
         elif is_openclaw(row.fields):
             found = read_openclaw(rows, path, zone)
         elif is_claude_code(row.fields):

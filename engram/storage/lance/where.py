@@ -37,6 +37,14 @@ def has_any(column: str, values: Iterable[str]) -> Where:
     return Where(f"array_has_any(`{column}`, [{listed}])" if listed else "false")
 
 
+def starts_with(column: str, text: str) -> Where:
+    return Where(f"starts_with(`{column}`, {literal(text)})")
+
+
+def matches(column: str, pattern: str) -> Where:
+    return Where(f"regexp_like(`{column}`, {literal(pattern)})")
+
+
 def between(column: str, low: Value | None, high: Value | None) -> Where:
     """Both ends are included, and None leaves that end open."""
     ends = ((">=", low), ("<=", high))

@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+from engram.domain.project import are_apart, holds_in
 from engram.domain.record import Record
 from engram.text.languages import regex
 from engram.understanding.conflicts.verdict import is_personal
@@ -14,13 +15,12 @@ _SAID = ("conversation", "api")
 
 
 def can_conflict(old: Record, new: Record) -> bool:
-    projects = {old.project, new.project} - {None}
     same_message = old.source_kind == new.source_kind == "conversation" and set(old.evidence) & set(
         new.evidence
     )
     # The "tomorrow" of last month is another day.
     expired = _RELATIVE_DAY.search(old.text) and new.said_at - old.said_at > timedelta(days=1)
-    same_project = len(projects) <= 1 or old.type == new.type == "profile"
+    same_project = not are_apart(old.project, new.project) or old.type == new.type == "profile"
     return same_project and not same_message and not expired and _about_one_person(old, new)
 
 
@@ -35,7 +35,7 @@ def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
         kept.source_kind in _SAID
         and repeat.source_kind in _SAID
         and kept.record == repeat.record
-        and kept.project in (None, repeat.project)
+        and holds_in(kept.project, repeat.project)
         and kept.happened_on == repeat.happened_on
         and (_about_one_person(old, new) if echo else kept.same_person(repeat))
         and repeat.type != "correction"

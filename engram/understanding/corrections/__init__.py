@@ -1,5 +1,6 @@
 """Whether a stored text states what a correction set right."""
 
+from engram.domain.project import are_apart
 from engram.domain.record import Record, fingerprint
 from engram.understanding.conflicts.verdict import compare, is_personal
 from engram.understanding.corrections.swaps import (
@@ -89,7 +90,7 @@ def _applies_to(correction: Record, other: Record) -> bool:
     is_own = bool(correction.slot) or is_personal(claim)
     # "We use pnpm" holds for one repository, "I live in Lisbon" for all.
     is_general = is_own and not (affirms(claim, "we") or affirms(claim, "our"))
-    if correction.project and other.project not in (None, correction.project) and not is_general:
+    if are_apart(other.project, correction.project) and not is_general:
         return False
     if other.sender is None:
         is_named = bool(correction.speaker) and affirms(other.text, correction.speaker or "")

@@ -16,6 +16,8 @@ from engram import Client
 from engram.base.home import Home
 from engram.base.launch import engram_command
 from engram.storage import spool
+from tests.support import coding_agents
+from tests.support.agent_model import AgentModel
 from tests.support.driver import wait_until
 from tests.support.openclaw import PATIENCE, Gateway, Outside, require_openclaw
 
@@ -141,6 +143,21 @@ def test_a_fact_from_before_a_reset_is_there_after_it(machine, outside):
 
     assert "allergic to walnuts" in prompt.memory
     assert "assistant" not in [message["role"] for message in prompt.body["messages"]]
+
+
+def test_openclaw_and_a_coding_agent_know_what_the_other_was_told(machine, outside, tmp_path):
+    with AgentModel() as model:
+        laptop = coding_agents.Machine(tmp_path, model)
+        laptop.connect(machine.home, "claude-code")
+        outside.chat(OWNER, "My cousin Odile keeps her kayak in Leith.")
+        laptop.say("claude-code", tmp_path, "My bicycle is a green Brompton.")
+        with machine.client() as client:
+            wait_until(lambda: "Brompton" in repr(client.recall("bicycle")) and not client.status().busy)
+        [request] = laptop.say("claude-code", tmp_path, "Where does Odile keep her kayak?")
+    [prompt] = outside.chat(OWNER, "What is my bicycle?")
+
+    assert "Leith" in request.text
+    assert "Brompton" in prompt.memory
 
 
 def test_the_system_prompt_is_the_same_over_five_turns_in_which_the_agents_own_model_observes(

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { isIncognito, isSubagent } from "./keys.js";
+import { loadedWhole } from "./loaded.js";
 import { isSpeech, recentTools, taskIn, textOf } from "./messages.js";
 import { clip } from "./redact.js";
 import { RecentMap } from "./state.js";
@@ -10,16 +11,14 @@ import { RecentMap } from "./state.js";
 const QUERY_CHARS = 4_000;
 const REQUEST_TIMEOUT_MS = 15_000;
 const STABLE_KEPT_MS = 30 * 60_000;
-/** OpenClaw puts these into the system prompt itself, except a child's. */
-const LOADED_BY_HOST = ["IDENTITY.md", "USER.md", "MEMORY.md"];
 
 const keyOf = ({ id, agent, group, user }) => JSON.stringify([id, agent, group ? { group } : { user }]);
 
 export class Context {
   #stable = new RecentMap(200);
 
-  constructor({ service, outbox, capture, people, notes, log }) {
-    Object.assign(this, { service, outbox, capture, people, notes, log });
+  constructor({ host, service, outbox, capture, people, notes, log }) {
+    Object.assign(this, { host, service, outbox, capture, people, notes, log });
   }
 
   /** When the service is slow or down, the last `stable` stands in, so that the prompt cache holds. */
@@ -34,7 +33,7 @@ export class Context {
     if (run.trigger === "heartbeat" || run.trigger === "cron") return { run, ...this.#last(run.session) };
     let timer;
     const late = new Promise((resolve) => (timer = setTimeout(resolve, deadline - Date.now())));
-    const fetched = this.#fetch(run, event).catch((error) => this.log(`no memory this turn: ${error.message}`));
+    const fetched = this.#fetch(run, event, ctx).catch((error) => this.log(`no memory this turn: ${error.message}`));
     const blocks = await Promise.race([fetched, late]);
     clearTimeout(timer);
     return { run, ...(blocks ?? this.#last(run.session)) };
@@ -50,7 +49,7 @@ export class Context {
     return kept && Date.now() - kept.at < STABLE_KEPT_MS ? { stable: kept.text } : {};
   }
 
-  async #fetch({ session, prompt, trigger }, { messages = [] }) {
+  async #fetch({ session, prompt, trigger }, { messages = [] }, ctx) {
     // The history of a shared host session holds other people's messages.
     const isAlone = this.people.speakers(session.id).every((other) => this.people.shareMemory(other.session, session));
     const history = isAlone ? messages : [];
@@ -64,7 +63,7 @@ export class Context {
         .slice(-4)
         .map((message) => ({ role: message.role, content: clip(textOf(message), QUERY_CHARS) })),
       tools: recentTools(messages),
-      already_loaded: session.parent ? [] : LOADED_BY_HOST,
+      already_loaded: session.parent ? [] : loadedWhole(this.host, session.agent, ctx),
     };
     await this.outbox.settled();
     const { stable, recalled } = await this.service.post("/v1/context", request, REQUEST_TIMEOUT_MS);

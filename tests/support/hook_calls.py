@@ -1,14 +1,17 @@
-"""Plays Claude Code: calls the hook with payloads of the documented form."""
+"""Plays a coding agent: calls the hook with payloads like those of the real program."""
 
 import io
 import json
 from contextlib import redirect_stdout
 from unittest import mock
 
-from engram.hosts.claude_code import hook
+from engram.hosts.coding import hook
+from engram.hosts.coding.agents import CLAUDE_CODE, CODEX, GEMINI
 
 
 class ClaudeCode:
+    agent = CLAUDE_CODE
+
     def __init__(self, home, session="7f3a", cwd="/srv/code/harbor"):
         self.home = home
         self.common = {"session_id": session, "transcript_path": f"/nowhere/{session}.jsonl", "cwd": str(cwd)}
@@ -26,7 +29,7 @@ class ClaudeCode:
             mock.patch("sys.stdin", sent),
             redirect_stdout(printed),
         ):
-            hook.main()
+            hook.main(self.agent)
         return json.loads(printed.getvalue() or "null")
 
     def told(self, event, **fields):
@@ -44,3 +47,16 @@ class ClaudeCode:
     def delegate(self, task, agent_type="Explore"):
         asked = {"description": "A job", "prompt": task, "subagent_type": agent_type}
         assert self.fire("PreToolUse", tool_name="Agent", tool_input=asked) is None
+
+
+class Codex(ClaudeCode):
+    agent = CODEX
+
+
+class Gemini(ClaudeCode):
+    agent = GEMINI
+
+    def turn(self, prompt, answer="Noted."):
+        told = self.told("BeforeAgent", prompt=prompt)
+        assert self.fire("AfterAgent", prompt=prompt, prompt_response=answer) is None
+        return told

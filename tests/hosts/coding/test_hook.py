@@ -1,4 +1,4 @@
-"""`engram hook claude-code`, against a service that validates and records what it is sent."""
+"""`engram hook`, against a service that validates and records what it is sent."""
 
 import json
 import os
@@ -8,11 +8,13 @@ import sys
 import pytest
 
 from engram.base.home import Home
-from engram.base.launch import engram_command
-from engram.hosts.claude_code import call
+from engram.base.launch import OWN_CALL, engram_command
+from engram.hosts import link
+from engram.hosts.coding import call
 from engram.sources.project import project_of
 from engram.storage import spool
-from tests.support.claude_code import ClaudeCode
+from tests.support.chats import json_lines
+from tests.support.hook_calls import ClaudeCode, Codex, Gemini
 from tests.support.plugin import RecordingService
 
 STABLE = "<engram-memory>stable</engram-memory>"
@@ -27,7 +29,7 @@ def claude(tmp_path):
 
 
 @pytest.fixture
-def recorder(claude):
+def recorder(claude, patient_hooks):
     recorder = RecordingService(claude.home)
     yield recorder
     recorder.close()
@@ -66,7 +68,11 @@ def test_prompts_answers_and_ends_are_reported(claude, recorder):
     assert claude.fire("PreCompact", trigger="auto", custom_instructions="") is None
     assert claude.fire("SessionEnd", reason="clear") is None
     prompt, answer, compaction, end = recorder.events()
-    assert prompt["session"] == {"id": "7f3a", "agent": "claude-code", "project": "harbor"}
+    assert prompt["session"] == {
+        "id": "7f3a",
+        "agent": "claude-code",
+        "project": project_of("/srv/code/harbor"),
+    }
     assert prompt["messages"] == [{"role": "user", "content": "I use Helix"}]
     assert answer["messages"] == [{"role": "assistant", "content": "Good to know."}]
     assert (compaction["reason"], end["reason"]) == ("compact", "end")
@@ -133,6 +139,7 @@ def test_an_event_does_not_overtake_the_spool(claude, recorder):
 
 def test_a_stuck_service_holds_up_nothing(claude, recorder, monkeypatch):
     monkeypatch.setattr(call, "_CONTEXT_SECONDS", 0.05)
+    monkeypatch.setattr(link, "_DELIVERY_SECONDS", 0.05)
     recorder.answering.clear()
     assert claude.told("UserPromptSubmit", prompt="I take the ferry") == ""
     assert spooled(claude)[0]["messages"][0]["content"] == "I take the ferry"
@@ -173,11 +180,12 @@ def test_a_wrong_command_line_does_not_exit_2(claude, arguments):
     assert run(claude, b"", engram_command("hook", *arguments)).returncode == 1
 
 
-def test_the_hook_imports_only_the_standard_library(claude, recorder):
-    python, *rest = engram_command("hook", "claude-code")
+@pytest.mark.parametrize(("host", "event"), [("claude-code", "UserPromptSubmit"), ("gemini", "BeforeAgent")])
+def test_the_hook_imports_only_the_standard_library(claude, recorder, host, event):
+    python, *rest = engram_command("hook", host)
 
     def imported(*arguments):
-        sent = claude.payload("UserPromptSubmit", prompt="Hello").encode()
+        sent = claude.payload(event, prompt="Hello").encode()
         done = run(claude, sent, [python, "-X", "importtime", *arguments])
         assert done.returncode == 0
         return {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.decode().splitlines()}
@@ -187,10 +195,70 @@ def test_the_hook_imports_only_the_standard_library(claude, recorder):
     assert len(recorder.events()) == 1
 
 
-def test_folders_and_worktrees_of_a_repository_are_one_project(tmp_path):
-    (tmp_path / "harbor" / ".git").mkdir(parents=True)
-    (tmp_path / "fix").mkdir()
-    (tmp_path / "fix" / ".git").write_text(f"gitdir: {tmp_path}/harbor/.git/worktrees/fix\n")
-    assert project_of(f"{tmp_path}/harbor/src/api") == project_of(f"{tmp_path}/fix") == "harbor"
-    assert project_of("C:\\code\\quay") == "quay"
-    assert project_of("") is None
+def test_a_line_is_told_once_until_a_compaction(claude, recorder):
+    def recall(*lines):
+        block = "\n".join(["<engram-memory>", *lines, "</engram-memory>"])
+        recorder.answers["/v1/context"] = {"stable": "", "recalled": block}
+        return claude.turn("And the port?").split("\n")[1:-1]
+
+    assert recall("## Relevant", "- Port 6543") == ["## Relevant", "- Port 6543"]
+    assert recall("## Relevant", "- Port 6543") == []
+    assert recall("## Relevant", "- Port 6543", "## Failures", "- No rule") == ["## Failures", "- No rule"]
+    claude.fire("PreCompact", trigger="auto")
+    assert recall("## Relevant", "- Port 6543") == ["## Relevant", "- Port 6543"]
+
+
+@pytest.mark.parametrize("stop_ran", [False, True])
+def test_an_answer_arrives_once_though_claude_code_kills_its_hook_at_exit(
+    claude, recorder, tmp_path, stop_ran
+):
+    rows = [
+        {"type": "assistant", "message": {"content": [{"type": "text", "text": "Done."}]}},
+        {"type": "cost"},
+    ]
+    claude.common["transcript_path"] = str(transcript := tmp_path / "7f3a.jsonl")
+    transcript.write_text(json_lines(rows))
+    claude.fire("UserPromptSubmit", prompt="Build it", prompt_id="p1")
+    if stop_ran:
+        claude.fire("Stop", last_assistant_message="Done.", prompt_id="p1")
+    claude.fire("SessionEnd", reason="other")
+    claude.fire("Stop", last_assistant_message="Done.", prompt_id="p1")
+    _, answer, _, late = recorder.events()
+    assert (answer["messages"][0]["content"], answer["id"]) == ("Done.", late["id"])
+
+
+def test_codex_tool_results_take_their_exit_code_from_the_transcript(claude, recorder, tmp_path):
+    codex = Codex(claude.home)
+    codex.common["transcript_path"] = str(transcript := tmp_path / "rollout.jsonl")
+    items = [{"id": "c1", "exit_code": 2}, {"id": "c2", "exit_code": 0}]
+    transcript.write_text(json_lines([{"payload": {"item": item}} for item in items]) + '\n{"id": "c3", "ha')
+    for key in ("c1", "c2", "c3"):
+        codex.fire("PostToolUse", tool_name="Bash", tool_input={}, tool_use_id=key, tool_response="No rule")
+    results = [(event["ok"], event.get("output")) for event in recorder.events()]
+    assert results == [(False, "Exit code 2\nNo rule"), (True, None)]
+
+
+def test_gemini_tool_results_take_their_exit_code_from_the_text(claude, recorder):
+    for response in (
+        {"llmContent": "Output: No rule\nExit Code: 2\nProcess Group PGID: 7"},
+        {"llmContent": "Output: a log that says\nExit Code: 2\nand goes on\nProcess Group PGID: 7"},
+        {"llmContent": "Command was cancelled by user before it could complete."},
+        {"error": {"message": "Not allowed"}},
+    ):
+        Gemini(claude.home).fire("AfterTool", tool_name="run_shell_command", tool_response=response)
+    results = [(event["ok"], event.get("output")) for event in recorder.events()]
+    assert results == [(False, "Exit code 2\nNo rule"), (True, None), (False, "Not allowed")]
+
+
+def test_gemini_is_briefed_with_its_first_prompt_and_after_a_compression(claude, recorder):
+    gemini = Gemini(claude.home)
+    assert gemini.fire("SessionStart", source="startup") is None
+    assert [gemini.turn("Hello").startswith(STABLE) for _ in range(2)] == [True, False]
+    gemini.fire("PreCompress", trigger="manual")
+    assert gemini.turn("Hello").startswith(STABLE)
+    assert {event["session"]["agent"] for event in recorder.events()} == {"gemini"}
+
+
+def test_a_call_that_engram_makes_itself_is_no_conversation(claude, recorder, monkeypatch):
+    monkeypatch.setenv(OWN_CALL, "1")
+    assert (claude.turn("List the facts in this chat"), recorder.requests) == ("", [])

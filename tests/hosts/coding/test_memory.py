@@ -5,20 +5,14 @@ import re
 
 import pytest
 
-from engram.hosts import link
-from engram.hosts.claude_code import call
 from engram.operations.backlog import take_up_spool
 from engram.storage import spool
-from tests.support.claude_code import ClaudeCode
 from tests.support.driver import files_holding
+from tests.support.hook_calls import ClaudeCode
 from tests.support.importing import ingest
 from tests.support.listening import listening
 
-
-@pytest.fixture(autouse=True)
-def patience(monkeypatch):
-    monkeypatch.setattr(call, "_CONTEXT_SECONDS", 120)
-    monkeypatch.setattr(link, "_DELIVERY_SECONDS", 120)
+pytestmark = pytest.mark.usefixtures("patient_hooks")
 
 
 @pytest.fixture

@@ -1,16 +1,18 @@
-"""`engram install claude-code` and its undoing."""
+"""`engram install` for the coding agents, its undoing, and what doctor says of it."""
 
 import json
 import subprocess
+import sys
 
 import pytest
 
 from engram.base.errors import BadInput
 from engram.base.home import Home
 from engram.cli.install import Terminal
-from engram.hosts.claude_code.install import check_claude_code, install, uninstall
+from engram.hosts.registry import HOSTS
+from engram.settings import Settings
 from engram.storage import spool
-from tests.support.claude_code import ClaudeCode
+from tests.support.hook_calls import ClaudeCode
 
 TERMINAL = Terminal(takes_defaults=True)
 THEIRS = {
@@ -21,6 +23,20 @@ THEIRS = {
         "Notification": [{"matcher": "", "hooks": [{"type": "prompt", "prompt": "Is it urgent?"}]}],
     },
 }
+
+
+def install(home, dialog, host="claude-code"):
+    HOSTS[host].adapter().install(home, dialog)
+
+
+def check(home, host="claude-code"):
+    return HOSTS[host].adapter().check(home, Settings())
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
 
 
 @pytest.fixture
@@ -44,7 +60,7 @@ def test_install_keeps_other_settings_repeats_safely_and_is_undone(settings_file
     assert settings_file.read_text() == once
     assert settings_file.with_name("settings.json.engram.bak").read_bytes() == original
     assert json.loads(once)["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
-    uninstall(TERMINAL)
+    HOSTS["claude-code"].adapter().uninstall(home, TERMINAL)
     assert json.loads(settings_file.read_text()) == THEIRS
 
 
@@ -58,14 +74,14 @@ def test_the_installed_command_runs_in_any_folder_with_no_path(settings_file, ho
 
 
 def test_doctor_notices_hooks_of_another_home_and_install_replaces_them(settings_file, home, tmp_path):
-    assert list(check_claude_code(home)) == []
+    assert list(check(home)) == []
     install(Home(tmp_path / "earlier"), TERMINAL)
-    assert [check.fix for check in check_claude_code(home)] == ["engram install claude-code"]
+    assert [each.fix for each in check(home)] == ["engram install claude-code"]
     install(home, TERMINAL)
-    assert [check.result for check in check_claude_code(home)] == ["ok"]
+    assert [each.result for each in check(home)] == ["ok"]
     assert "earlier" not in settings_file.read_text()
     settings_file.write_text(json.dumps(json.loads(settings_file.read_text()) | {"disableAllHooks": True}))
-    assert "disableAllHooks" in next(check_claude_code(home)).fix
+    assert "disableAllHooks" in next(check(home)).fix
 
 
 def test_a_linked_file_stays_linked_and_keeps_its_mode(settings_file, home, tmp_path):
@@ -86,3 +102,36 @@ def test_settings_that_cannot_be_read_are_not_changed(settings_file, home, text)
     with pytest.raises(BadInput, match="was not changed"):
         install(home, TERMINAL)
     assert [path.read_bytes() for path in settings_file.parent.iterdir()] == [text]
+
+
+def test_hooks_of_an_earlier_release_still_count_and_install_moves_stop_to_the_background(
+    settings_file, home
+):
+    install(home, TERMINAL)
+    settings = json.loads(settings_file.read_text())
+    stop = settings["hooks"]["Stop"][0]["hooks"][0]
+    assert stop.pop("async")
+    stop["timeout"] = 30
+    settings_file.write_text(json.dumps(settings))
+    assert [each.result for each in check(home)] == ["ok"]
+    install(home, TERMINAL)
+    assert json.loads(settings_file.read_text())["hooks"]["Stop"][0]["hooks"] == [stop | {"async": True}]
+
+
+def test_doctor_says_that_codex_has_to_trust_the_hooks(home, tmp_path):
+    install(home, TERMINAL, "codex")
+    assert "/hooks" in next(check(home, "codex")).fix
+    (tmp_path / "codex" / "config.toml").write_text("[features]\nhooks = false")
+    assert "features.hooks" in next(check(home, "codex")).fix
+
+
+def test_gemini_settings_may_have_comments_and_a_missing_python_blocks_no_prompt(home, tmp_path):
+    (path := tmp_path / ".gemini" / "settings.json").parent.mkdir()
+    path.write_text(original := '{\n  // Mine\n  "hooks": {"disabled": ["lint"]}\n}')
+    install(home, TERMINAL, "gemini")
+    (hook,) = json.loads(path.read_text())["hooks"]["BeforeAgent"][0]["hooks"]
+    gone = hook["command"].replace(sys.executable, "/gone/python")
+    assert (hook["timeout"], subprocess.run(gone, shell=True, capture_output=True).returncode) == (10_000, 1)
+    HOSTS["gemini"].adapter().uninstall(home, TERMINAL)
+    assert json.loads(path.read_text()) == {"hooks": {"disabled": ["lint"]}}
+    assert path.with_name("settings.json.engram.commented.bak").read_text() == original

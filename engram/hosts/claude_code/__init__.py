@@ -1,1 +1,0 @@
-"""Memory for Claude Code, through its hooks."""

@@ -1,0 +1,106 @@
+"""What one hook call leaves for a later one. Calls run side by side, so each thing is a file of its own."""
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from engram.base import clock
+from engram.base.files import write_atomically
+from engram.base.home import Home, state_folder
+from engram.base.ids import derive_id
+from engram.text.redact import redact
+
+_ABANDONED_SECONDS = 7 * 86_400
+
+
+class SessionState:
+    def __init__(self, home: Home, session_id: str) -> None:
+        self._home = home
+        self._folder = state_folder(home) / derive_id(session_id)
+
+    def is_new_briefing(self, briefing: str) -> bool:
+        """Notes it as told."""
+        if is_new := self._read("told") != derive_id(briefing):
+            self._write("told", derive_id(briefing))
+        return is_new
+
+    def new_lines(self, lines: Iterable[str]) -> set[str]:
+        """Those that the session has not been told. Notes them as told."""
+        told = set(self._read("told-lines").split())
+        new = {digest: line for line in lines if (digest := derive_id(self._folder.name, line)) not in told}
+        if new:
+            self._write("told-lines", " ".join([*told, *new]))
+        return set(new.values())
+
+    def forget_told(self) -> None:
+        self._remove("told*")
+
+    def begin_turn(self, turn: str, *, is_wanted: bool) -> None:
+        """A machine's message in the middle of the user's turn leaves that turn wanted."""
+        key = derive_id(turn)
+        if is_wanted:
+            self._remove("open-*")
+            self._remove(f"unwanted-{key}")
+            self._write(f"open-{key}", turn)
+        elif not (self._folder / f"open-{key}").exists():
+            self._remove("open-*")
+            self._write(f"unwanted-{key}", "")
+
+    def is_wanted(self, turn: str) -> bool:
+        return not (self._folder / f"unwanted-{derive_id(turn)}").exists()
+
+    def end_turn(self, turn: str) -> None:
+        self._remove(f"open-{derive_id(turn)}")
+
+    def unanswered_turn(self) -> str:
+        return next((self._read(path.name) for path in self._folder.glob("open-*")), "")
+
+    def has_failed(self, tool: str) -> bool:
+        return (self._folder / f"failed-{derive_id(tool)}").exists()
+
+    def note_failure(self, tool: str) -> None:
+        self._write(f"failed-{derive_id(tool)}", "")
+
+    def hold_task(self, agent_type: str, task: str) -> None:
+        """The call that asks for a subagent has its task, and only the subagent's start has its id."""
+        self._write(f"task-{derive_id(agent_type)}-{time.time_ns()}", redact(task))
+
+    def take_task(self, agent_type: str) -> str:
+        """The oldest one for this type of subagent, or none."""
+        for path in sorted(self._folder.glob(f"task-{derive_id(agent_type)}-*")):
+            with suppress(FileNotFoundError):  # A sibling took it first.
+                task = path.read_text(encoding="utf-8")
+                path.unlink()
+                return task
+        return ""
+
+    def drop_tasks(self) -> None:
+        """Those of calls that were denied or interrupted must not go to the next subagent."""
+        self._remove("task-*")
+
+    def close(self) -> None:
+        """Also clears up after sessions that were killed."""
+        for folder in state_folder(self._home).glob("*"):
+            with suppress(OSError):  # Another call is at work in it.
+                if folder == self._folder or clock.timestamp() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+                    _unlink(folder.iterdir())
+                    folder.rmdir()
+
+    def _read(self, name: str) -> str:
+        with suppress(FileNotFoundError):
+            return (self._folder / name).read_text(encoding="utf-8")
+        return ""
+
+    def _write(self, name: str, text: str) -> None:
+        for folder in (self._home.path, self._folder.parent, self._folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_atomically(self._folder / name, text.encode(errors="replace").decode())
+
+    def _remove(self, pattern: str) -> None:
+        _unlink(self._folder.glob(pattern))
+
+
+def _unlink(paths: Iterable[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
