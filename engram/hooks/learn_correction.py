@@ -244,8 +244,8 @@ def _fills_slot(other: Record, fact: Record) -> bool:
         return False
     if other.kind == "fact":
         return other.slot == fact.slot and as_stated(other.text).casefold() != fact.text.casefold()
-    wishes = [wish for wish in rules.profile_in(other.text) if wish.slot == fact.slot]
-    return any(wish.text.casefold() != fact.text.casefold() for wish in wishes)
+    entries = [entry for entry in rules.profile_in(other.text) if entry.slot == fact.slot]
+    return any(entry.text.casefold() != fact.text.casefold() for entry in entries)
 
 
 def _fact(draft: Draft, episode: Record, made_by: str) -> Record:
@@ -259,11 +259,11 @@ def _correction(found: Correction, episode: Record, clauses: Sequence[str], work
     draft = Draft(found.text, "correction", 0, quote, "high")
     words, answered = unquoted(found.text)
     name = corrected_name(found)
-    wishes = rules.profile_in(f"My name is {name}" if name else as_stated(words))
-    if answered and not wishes:
-        wishes = [wish for wish in rules.profile_in(meaning(found.text)) if wish.slot == "name"]
-    if wishes:
-        draft = replace(draft, text=wishes[0].text, type="profile", slot=wishes[0].slot)
+    entries = rules.profile_in(f"My name is {name}" if name else as_stated(words))
+    if answered and not entries:
+        entries = [entry for entry in rules.profile_in(meaning(found.text)) if entry.slot == "name"]
+    if entries:
+        draft = replace(draft, text=entries[0].text, type="profile", slot=entries[0].slot)
     fact = _fact(draft, episode, "model" if found.text == work.statement else "rules")
     tags = [CORRECTION, "high-priority"]
     return fact.model_copy(update={"wrong": found.wrong, "right": found.right, "tags": tags})

@@ -8,7 +8,7 @@ from engram.text import grounding
 from engram.text.terms import terms
 from engram.understanding import linear
 from engram.understanding.conflicts.tokens import tokenize
-from engram.understanding.facts.wishes import slot_of
+from engram.understanding.facts.profile_entries import slot_of
 
 TEXTS = (
     "I don't know: she bought 2 C++ books for the café_bar, v1.2!",

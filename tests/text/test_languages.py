@@ -10,7 +10,7 @@ from engram.text import languages
 from engram.text.dates import NAMED_DAYS, happened_on
 from engram.understanding.entities import find_entities
 from engram.understanding.facts.clauses import clauses
-from engram.understanding.facts.profile import wishes
+from engram.understanding.facts.profile import find_entries
 
 WEDNESDAY = datetime(2026, 3, 11, 12, tzinfo=UTC)
 
@@ -67,7 +67,7 @@ def test_spanish_periods(question, period):
     ],
 )
 def test_spanish_profile_phrases(said, slots):
-    found = wishes(said, said, clauses(said))
+    found = find_entries(said, said, clauses(said))
     assert [re.sub("(?<=ask_first).*", "", each.slot) for each in found] == slots
 
 

@@ -156,11 +156,11 @@ def test_terse_answers_fill_the_profile_in_the_users_words(observed):
     assert {draft.type for draft in drafts} == {"profile"}
 
 
-def test_wishes_that_hold_together_get_slots_of_their_own(observed):
-    wishes = {"Keep it short": "style", "No emoji": "style", "Ask before you send mail": "ask_first"}
+def test_preferences_that_hold_together_get_slots_of_their_own(observed):
+    preferences = {"Keep it short": "style", "No emoji": "style", "Ask before you send mail": "ask_first"}
     lines = [user("Keep it short. No emoji."), user("Ask before you send mail.")]
-    drafts = observed(lines, *(fact(text, type="profile", slot=slot) for text, slot in wishes.items()))
-    assert [draft.slot.partition("/")[0] for draft in drafts] == list(wishes.values())
+    drafts = observed(lines, *(fact(text, type="profile", slot=slot) for text, slot in preferences.items()))
+    assert [draft.slot.partition("/")[0] for draft in drafts] == list(preferences.values())
     assert len({draft.slot for draft in drafts} - {"ask_first"}) == 3
 
 

@@ -77,7 +77,7 @@ WORDINGS = {
 @pytest.mark.parametrize(
     ("slot", "said"), [(slot, said) for slot, some in WORDINGS.items() for said in some.split("|")]
 )
-def test_a_single_wish(slot, said):
+def test_a_single_preference(slot, said):
     assert [family(fact.slot) for fact in profile(said)] == [slot]
 
 
@@ -91,7 +91,7 @@ def test_a_single_wish(slot, said):
         *("I like long walks", "ask Maria before you book", "tell me before Friday", "ugh, don't ask"),
     ],
 )
-def test_what_only_sounds_like_a_wish(said):
+def test_what_only_sounds_like_a_preference(said):
     assert profile(said) == []
 
 
@@ -109,7 +109,7 @@ def test_what_only_sounds_like_a_wish(said):
         ("use my nickname, please", []),
     ],
 )
-def test_a_roundabout_or_bare_wish_is_told_plainly(said, kept):
+def test_an_indirect_or_bare_preference_is_stored_plainly(said, kept):
     assert [fact.text for fact in profile(said)] == kept
 
 
@@ -151,7 +151,7 @@ def test_a_repeated_introduction_replaces_the_first(world, session, separator):
     assert current(world) == set(again)
 
 
-def test_a_later_wish_replaces_only_what_it_contradicts(world):
+def test_a_later_preference_replaces_only_what_it_contradicts(world):
     world.talk("first", INTRODUCTION)
     for later, gone in [
         ("no emoji", set()),

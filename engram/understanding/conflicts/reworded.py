@@ -15,9 +15,9 @@ import numpy as np
 from engram.domain.vectors import Encode
 from engram.understanding.conflicts import lexicon
 from engram.understanding.conflicts.attributes import attributes
+from engram.understanding.conflicts.categories import same_category
 from engram.understanding.conflicts.claims import Claim, keys_of, read_claims
 from engram.understanding.conflicts.slots import differing_kinds, may_nest, named
-from engram.understanding.conflicts.sorts import same_sort
 from engram.understanding.conflicts.values import CALENDAR, Word
 from engram.understanding.linear import Features, Linear, tokens
 
@@ -119,11 +119,11 @@ def features(a: str, b: str, encode: Encode) -> Features | None:
 
 def _is_replaced(one: _Side, other: _Side) -> bool:
     """A change to something of the same sort, whose name may be nothing like the old one's."""
-    return bool(_UPDATE.search(other.text)) and _of_one_sort(one, other)
+    return bool(_UPDATE.search(other.text)) and _of_one_category(one, other)
 
 
-def _of_one_sort(one: _Side, other: _Side) -> bool:
-    return any(same_sort(x.text, y.text) for x in one.own for y in other.own)
+def _of_one_category(one: _Side, other: _Side) -> bool:
+    return any(same_category(x.text, y.text) for x in one.own for y in other.own)
 
 
 def _leave_room(one: _Side, other: _Side) -> bool:
@@ -150,7 +150,7 @@ def _about_two_things(one: _Side, other: _Side) -> bool:
     if opposites and kinds:
         return True  # It opens at 8 and closes at 6.
     if kinds and (
-        any(keys_of(side.own) & _LIMITS for side in (one, other)) or _is_wish(old) != _is_wish(new)
+        any(keys_of(side.own) & _LIMITS for side in (one, other)) or _is_desire(old) != _is_desire(new)
     ):
         return True  # A value for tests alone, or one that is only aimed for.
     name = old.phrase("") if old.verb == "be" and len(old.phrases) == 1 else None
@@ -176,7 +176,7 @@ def _about_two_things(one: _Side, other: _Side) -> bool:
     )
 
 
-def _is_wish(claim: Claim) -> bool:
+def _is_desire(claim: Claim) -> bool:
     return claim.verb == "want"
 
 
@@ -206,7 +206,7 @@ def _doubts(one: _Side, other: _Side) -> dict[str, float]:
         "paraphrase": not (is_cued or _alternatives(one, other) or old.verb == new.verb),
         "ended, another name": ended and bool(other.own_names) and other.covered < 0.5,
         "an event": new.tense == "past" != old.tense and not (turned or updated),
-        "a plan": "future" in (old.tense, new.tense) or _is_wish(old) != _is_wish(new),
+        "a plan": "future" in (old.tense, new.tense) or _is_desire(old) != _is_desire(new),
         "two verbs, valued": old.verb != new.verb and bool(kinds) and not updated,
         "two verbs, one subject": old.verb != new.verb
         and old.subject.keys == new.subject.keys
@@ -217,7 +217,7 @@ def _doubts(one: _Side, other: _Side) -> dict[str, float]:
         "one word for another": len(one.own) == len(other.own) == 1,
         "more exact": bool(other.own_names) and not one.own_names,
         "shared words": min(len(shared), 3) / 2,
-        "same sort": _of_one_sort(one, other),
+        "same sort": _of_one_category(one, other),
         "replaced": _is_replaced(one, other),
     }
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from engram.understanding.conflicts import lexicon
+from engram.understanding.conflicts.categories import same_category
 from engram.understanding.conflicts.claims import Claim, Phrase, keys_of
-from engram.understanding.conflicts.sorts import same_sort
 from engram.understanding.conflicts.values import CALENDAR, Word, is_part
 
 _PEOPLE_HAVE_SEVERAL = frozenset({"programming language", "color", "forge", "database", "cloud"})
@@ -154,10 +154,10 @@ def _holds_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word]) -> bo
         return True
     if claim.verb == "prefer":
         chosen = phrase is first or phrase.preposition in ("by", "via")
-        return chosen and (_of_one_sort(a, b) or (len(claim.phrases) > 1 and names))
+        return chosen and (_of_one_category(a, b) or (len(claim.phrases) > 1 and names))
     if claim.verb == "use":
         purpose = claim.phrase("as", "for", "to")
-        return phrase is first and purpose not in (None, phrase) and (names or _of_one_sort(a, b))
+        return phrase is first and purpose not in (None, phrase) and (names or _of_one_category(a, b))
     if claim.personal:
         if claim.verb in ("go", "attend"):
             return names and bool(phrase.keys & _SCHOOLS)
@@ -197,11 +197,11 @@ def _is_one(claim: Claim, phrase: Phrase, a: list[Word], b: list[Word]) -> bool:
         return False
     if named(a) != named(b):
         return False
-    return names or _of_one_sort(a, b)
+    return names or _of_one_category(a, b)
 
 
-def _of_one_sort(a: Sequence[Word], b: Sequence[Word]) -> bool:
-    return same_sort(a[-1].text, b[-1].text)
+def _of_one_category(a: Sequence[Word], b: Sequence[Word]) -> bool:
+    return same_category(a[-1].text, b[-1].text)
 
 
 def other_holder(old: Claim, new: Claim) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from engram.text.languages import meanings, regex
 from engram.understanding.conflicts import lexicon
-from engram.understanding.conflicts.sorts import same_sort
+from engram.understanding.conflicts.categories import same_category
 from engram.understanding.corrections.wording import unquoted
 from engram.understanding.corrections.words import NUMERIC, Word, affirms, occurrences, read_words, subject_of
 
@@ -119,7 +119,7 @@ def _alternatives(
     found = [other for other in others if _are_alike(word, other)]
     in_its_place = [other for other in found if is_subject(other, theirs) == is_subject(word, around)]
     found = in_its_place or ([] if is_subject(word, around) and not word.denied else found)
-    found = [other for other in found if same_sort(word.text, other.text)] or found
+    found = [other for other in found if same_category(word.text, other.text)] or found
     found = [other for other in found if other.kind == word.kind] or found
     return [other for other in found if before(other, theirs) == before(word, around)] or found
 
@@ -129,7 +129,7 @@ def _are_alike(one: Word, other: Word) -> bool:
     return (
         (len(kinds) == 1 and one.kind is not None)
         or kinds <= NUMERIC
-        or same_sort(one.text, other.text)
+        or same_category(one.text, other.text)
         or (one.capital and other.capital and "name" in kinds and not kinds & _NO_NAMES)
         or frozenset((one.key, other.key)) in lexicon.OPPOSITES
     )

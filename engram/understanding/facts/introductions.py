@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from engram.domain.slots import afresh
-from engram.understanding.facts.wishes import Wish
+from engram.understanding.facts.profile_entries import ProfileEntry
 
 _MESSAGES = 5
 _LONGEST_PAUSE = timedelta(minutes=30)
@@ -22,18 +22,18 @@ class Introduction:
     _messages_left: int = 0
     _last_at: datetime | None = None
 
-    def slots(self, wishes: Sequence[Wish], said_at: datetime) -> list[str]:
-        """The slot of each wish in the speaker's next message."""
-        families = {wish.family for wish in wishes}
+    def slots(self, entries: Sequence[ProfileEntry], said_at: datetime) -> list[str]:
+        """The slot of each entry in the speaker's next message."""
+        families = {entry.family for entry in entries}
         is_late = self._last_at is not None and said_at - self._last_at > _LONGEST_PAUSE
         is_full = len(families) >= _FAMILIES_WITHOUT_NAME
         if is_late or is_full or "name" in families & self._given:
             self._given, self._messages_left = set(), 0
         if is_full or "name" in families:
             self._messages_left = _MESSAGES
-        restated = {wish.family for wish in wishes if wish.slot.startswith(_RESTATING)} - self._given
+        restated = {entry.family for entry in entries if entry.slot.startswith(_RESTATING)} - self._given
         fresh = restated if self._messages_left > 0 else set()
         self._given |= families
         self._messages_left -= 1
         self._last_at = said_at
-        return [afresh(wish.slot) if wish.family in fresh else wish.slot for wish in wishes]
+        return [afresh(entry.slot) if entry.family in fresh else entry.slot for entry in entries]

@@ -6,7 +6,6 @@ from engram.text.dates import WEEKDAYS
 from engram.text.languages import phrase, word_set
 from engram.text.words import is_common_word
 
-LANGUAGES = "|".join(sorted(word_set("names.languages")))
 _GROUP_NAME = phrase(r"(?:<names.languages>|<names.groups>|\w{3,}ist)$")
 _NOT_A_NAME = word_set("names.not_names") | (WEEKDAYS.keys() - word_set("dates.also_names"))
 _WORD_NAMES = word_set("names.everyday_words")
@@ -69,18 +68,18 @@ def sufficient_name(words: str, asked: str, *, follows_name: bool) -> str | None
     return name if match["just"] and (shortens or (is_familiar and "?" not in asked)) else None
 
 
-def greets_with_name(around: str, words: str, other_wishes: int) -> bool:
+def greets_with_name(around: str, words: str, other_entries: int) -> bool:
     """Whether a clause gives a name that only a greeting or other preferences confirm."""
     match = _ANNOUNCES.match(words) or _IS_HERE.match(words) or _INTRODUCES.match(words)
     # A name alone, as in "Sam. English. Short answers. Ask first."
-    if not match and other_wishes > 2 and words.istitle():
+    if not match and other_entries > 2 and words.istitle():
         match = _TERSE.match(words)
     if not match:
         return False
     parts = match["name"].split()
     if not _is_only_a_name(match["name"]):
         return False
-    signs = other_wishes + bool(_GREETS.search(around)) + 2 * bool(_PRESENTS.search(around))
+    signs = other_entries + bool(_GREETS.search(around)) + 2 * bool(_PRESENTS.search(around))
     if all(part.istitle() for part in parts):
         return signs > 0
     # In lower case, "aku mager" and "im hungover" look just like a name.

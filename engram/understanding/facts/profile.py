@@ -1,4 +1,4 @@
-"""The wishes in a message that belong in the profile, as against those about one request."""
+"""Finds the preferences in a message that belong in the profile, and not to one request."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,13 @@ from engram.text.sentences import Span
 from engram.understanding.facts import wordings
 from engram.understanding.facts.clauses import STANDING, Clause, trimmed
 from engram.understanding.facts.names import answered_name, greets_with_name, indirect_name, sufficient_name
-from engram.understanding.facts.wishes import Wish, by_facet, slot_in_introduction, slot_of, style_slot
+from engram.understanding.facts.profile_entries import (
+    ProfileEntry,
+    by_facet,
+    slot_in_introduction,
+    slot_of,
+    style_slot,
+)
 from engram.understanding.facts.wordings import ASK_FIRST, BARE_LANGUAGE, LASTING_STYLE, STYLE
 from engram.understanding.small_talk import is_small_talk
 
@@ -36,27 +42,27 @@ _NEXT_NUMBER = re.compile(r" \d$")
 _LABELS = {"name": "Name: ", "language": "Language: ", "style": "Answer style: "}
 
 
-def wishes(message: str, text: str, clauses: Sequence[Clause], asked: str = "") -> list[Wish]:
+def find_entries(message: str, text: str, clauses: Sequence[Clause], asked: str = "") -> list[ProfileEntry]:
     """`text` is `message` after `hide_quotations`, and `asked` is the assistant's message before it."""
     stated = list(_indirect_names(text, clauses))
 
-    def add(more: Iterable[Wish]) -> None:
-        stated.extend([wish for wish in more if not any(wish.span.overlaps(w.span) for w in stated)])
+    def add(more: Iterable[ProfileEntry]) -> None:
+        stated.extend([entry for entry in more if not any(entry.span.overlaps(w.span) for w in stated)])
 
     add(_terse_answers(text, clauses, asked))
-    found = [*((wish.slot, wish.span) for wish in stated), *_stated(text, clauses), *_form(text, clauses)]
+    found = [*((entry.slot, entry.span) for entry in stated), *_stated(text, clauses), *_form(text, clauses)]
     add(_worded(slot, span, message) for slot, span in _lasting(text, clauses, found))
-    add(_sufficient_names(text, clauses, asked, any(wish.family == "name" for wish in stated)))
-    return [part for wish in sorted(stated, key=lambda wish: wish.span) for part in by_facet(wish)]
+    add(_sufficient_names(text, clauses, asked, any(entry.family == "name" for entry in stated)))
+    return [part for entry in sorted(stated, key=lambda entry: entry.span) for part in by_facet(entry)]
 
 
-def _worded(slot: str, span: Span, message: str) -> Wish:
+def _worded(slot: str, span: Span, message: str) -> ProfileEntry:
     """A bare "English" would tell the next session nothing, so it gets a label."""
     words = " ".join(span.of(message).rstrip("?").split())
     is_bare = " " not in words and words.isascii() and ":" not in words
     if is_bare or (slot == "language" and words.lower().startswith("in ")):
         words = _LABELS.get(family(slot), "") + words
-    return Wish(slot, span, words)
+    return ProfileEntry(slot, span, words)
 
 
 def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[_Found]:
@@ -78,7 +84,7 @@ def _lasting(text: str, clauses: Sequence[Clause], found: list[_Found]) -> list[
         found = [one for one in found if _lasts(text, one, has_request, len(found) == 1)]
     for clause in others if found else ():
         words = clause.span.of(text)
-        # Among other wishes, the name of a language is enough: "jawab singkat, bahasa Indonesia".
+        # Among other entries, the name of a language is enough: "jawab singkat, bahasa Indonesia".
         if BARE_LANGUAGE.match(words):
             found.append(("language", clause.span))
         elif (is_introduction or len(families) > 1) and not _is_request(words, clause):
@@ -120,7 +126,7 @@ def _stated(text: str, clauses: Sequence[Clause]) -> Iterator[_Found]:
         if clause.span.start < taken_to or (index and wordings.label_slot(clauses[index - 1].span.of(text))):
             continue
         span = _with_dependants(text, clause, clauses[index + 1 : index + 6])
-        for slot, part in _wishes_in(text, span) or _wishes_in(text, clause.span):
+        for slot, part in _entries_in(text, span) or _entries_in(text, clause.span):
             taken_to = part.end
             yield slot, part
 
@@ -138,7 +144,7 @@ def _form(text: str, clauses: Sequence[Clause]) -> list[_Found]:
 
 
 def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> Span:
-    """A wish often runs over commas: "before you send, pay or delete anything, ask me"."""
+    """A preference often runs over commas: "before you send, pay or delete anything, ask me"."""
     span = clause.span
     is_open = bool(_CONDITION.match(span.of(text)))
     for other in following:
@@ -150,7 +156,7 @@ def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> 
         elif other.lead not in (", ", ", and "):
             break
         elif _ends_in_asking(text, span):
-            if _wishes_in(text, other.span) or not _GOES_ON.match(other.span.of(text)):
+            if _entries_in(text, other.span) or not _GOES_ON.match(other.span.of(text)):
                 break
             span = longer
         elif _QUALITY.match(other.span.of(text)) and _is_style(span.of(text)) and slot_of(longer.of(text)):
@@ -161,7 +167,7 @@ def _with_dependants(text: str, clause: Clause, following: Sequence[Clause]) -> 
 
 
 def _ends_in_asking(text: str, span: Span) -> bool:
-    return any(family(slot) == "ask_first" for slot, _ in _wishes_in(text, span)[-1:])
+    return any(family(slot) == "ask_first" for slot, _ in _entries_in(text, span)[-1:])
 
 
 def _is_style(words: str) -> bool:
@@ -169,16 +175,16 @@ def _is_style(words: str) -> bool:
     return family(slot_of(words) or "style") == "style"
 
 
-def _wishes_in(text: str, span: Span) -> list[_Found]:
+def _entries_in(text: str, span: Span) -> list[_Found]:
     """There are two in "call me Sam and keep it short", and one in "ask before you send and pay"."""
-    whole = _wish(text, span)
+    whole = _entry(text, span)
     for joint in list(_JOINT.finditer(text, *span))[:4]:
         before, after = Span(span.start, joint.start()), trimmed(text, Span(joint.end(), span.end))
-        left = _wish(text, before)
+        left = _entry(text, before)
         is_conjunction = joint[0] != " "
         if not left and not (is_conjunction and not whole):
             continue
-        right = _wishes_in(text, after) if left else _wish(text, after)
+        right = _entries_in(text, after) if left else _entry(text, after)
         if left and not right and BARE_LANGUAGE.match(after.of(text)):
             right = [("language", after)]
         elif left and not right and left[0][0] == "name" and is_conjunction:
@@ -191,28 +197,30 @@ def _wishes_in(text: str, span: Span) -> list[_Found]:
     return whole
 
 
-def _wish(text: str, span: Span) -> list[_Found]:
+def _entry(text: str, span: Span) -> list[_Found]:
     words = span.of(text)
     slot = None if words.endswith("?") and not _POLITE_QUESTION.match(words) else slot_of(words)
     return [(slot, span)] if slot else []
 
 
-def _indirect_names(text: str, clauses: Sequence[Clause]) -> Iterator[Wish]:
+def _indirect_names(text: str, clauses: Sequence[Clause]) -> Iterator[ProfileEntry]:
     for index, clause in enumerate(clauses):
         for last in reversed(clauses[index : index + 2]):
             span = Span(clause.span.start, last.span.end)
             if name := indirect_name(span.of(text)):
-                yield Wish("name", span, _LABELS["name"] + name)
+                yield ProfileEntry("name", span, _LABELS["name"] + name)
                 return
 
 
-def _sufficient_names(text: str, clauses: Sequence[Clause], asked: str, has_name: bool) -> Iterator[Wish]:
+def _sufficient_names(
+    text: str, clauses: Sequence[Clause], asked: str, has_name: bool
+) -> Iterator[ProfileEntry]:
     for clause in clauses:
         if name := sufficient_name(clause.span.of(text), asked, follows_name=has_name):
-            yield Wish("name", clause.span, _LABELS["name"] + name)
+            yield ProfileEntry("name", clause.span, _LABELS["name"] + name)
 
 
-def _terse_answers(text: str, clauses: Sequence[Clause], asked: str) -> Iterator[Wish]:
+def _terse_answers(text: str, clauses: Sequence[Clause], asked: str) -> Iterator[ProfileEntry]:
     found = re.findall(r"[^.!?\n]*\?", asked[-600:].replace("’", "'"))
     questions = [question for question in found if not is_small_talk(question)]
     slots = {slot for slot, rule in _QUESTIONS.items() if any(map(rule.search, questions))}
@@ -226,8 +234,8 @@ def _terse_answers(text: str, clauses: Sequence[Clause], asked: str) -> Iterator
         is_all = len(questions) == 1 and not slot_of(words)
         asks_name = _QUESTIONS["name"].search(questions[index])
         if "language" in slots and BARE_LANGUAGE.match(words):
-            yield Wish("language", span, _LABELS["language"] + words)
+            yield ProfileEntry("language", span, _LABELS["language"] + words)
         elif "style" in slots and STYLE.match(words):
-            yield Wish(style_slot(words), span, _LABELS["style"] + words)
+            yield ProfileEntry(style_slot(words), span, _LABELS["style"] + words)
         elif asks_name and not slot_of(words) and (name := answered_name(words, is_all=is_all)):
-            yield Wish("name", span, _LABELS["name"] + name)
+            yield ProfileEntry("name", span, _LABELS["name"] + name)

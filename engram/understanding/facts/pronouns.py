@@ -5,9 +5,8 @@ import re
 from engram.text.languages import expand, regex
 from engram.text.sentences import pattern
 
-RELATION = expand("<people.relation>")
 _FEMALE, _MALE = expand("<people.female>"), expand("<people.male>")
-OPENS_WITH_PRONOUN = pattern(r"(?:(?P<subject>s?he)(?P<verb>'s)?|his|her|they|they're|their|dia)\b")
+_OPENS_WITH_PRONOUN = pattern(r"(?:(?P<subject>s?he)(?P<verb>'s)?|his|her|they|they're|their|dia)\b")
 _PERSON = regex(
     r"\b(?i:(?:my|our) (?:(?:best|little|big|older|younger|new) )?"
     r"(?P<relation><people.female>|<people.male>|<people.either>))"
@@ -17,7 +16,7 @@ _PERSON = regex(
 
 def with_subject(statement: str, earlier: str) -> str | None:
     """`statement` with a person for its opening pronoun. None unless `earlier` leaves no doubt who."""
-    pronoun = OPENS_WITH_PRONOUN.match(statement.replace("’", "'"))
+    pronoun = _OPENS_WITH_PRONOUN.match(statement.replace("’", "'"))
     if not pronoun:
         return statement
     people = list(_PERSON.finditer(earlier))

@@ -13,14 +13,14 @@ from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import Clause, clauses
 from engram.understanding.facts.introductions import Introduction
 from engram.understanding.facts.kinds import labelled_slot, priority_of, type_of
-from engram.understanding.facts.profile import wishes
+from engram.understanding.facts.profile import find_entries
+from engram.understanding.facts.profile_entries import ProfileEntry
 from engram.understanding.facts.pronouns import with_subject
 from engram.understanding.facts.statements import statements
-from engram.understanding.facts.wishes import Wish
 from engram.understanding.task import current_task
 from engram.understanding.types import Draft, Findings, Line
 
-_PLAUSIBLE_WISH = -5.0
+_PLAUSIBLE_ENTRY = -5.0
 """Words that match a profile phrase need only this score: enough to show that they are no role or paste."""
 _AMONG_PEOPLE = 2.0
 """People tell each other something lasting in 13 messages of 100, and an assistant in 2: this is the log of
@@ -48,14 +48,14 @@ def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
             earlier[0] if earlier else "",
         )
         message = _Message(line.text, context, prior)
-        wished = message.wishes()
-        slots = introductions[line.speaker].slots(wished, line.said_at)
+        entries = message.entries()
+        slots = introductions[line.speaker].slots(entries, line.said_at)
         if line.is_new:
-            for wish, slot in zip(wished, slots, strict=True):
-                facts.append(Draft(wish.text, "profile", index, wish.span.of(line.text), "high", slot))
-            for span in message.statements(wished):
+            for entry, slot in zip(entries, slots, strict=True):
+                facts.append(Draft(entry.text, "profile", index, entry.span.of(line.text), "high", slot))
+            for span in message.statements(entries):
                 words = " ".join(span.of(line.text).split())
-                if _describes_the_named(words, span, wished):
+                if _describes_the_named(words, span, entries):
                     words = f"I'm {words}"
                 if text := with_subject(words, line.text[: span.start].strip() or "".join(earlier[-1:])):
                     facts.append(_draft(text, span.of(line.text), index, line, zone))
@@ -63,9 +63,9 @@ def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
     return Findings("rules", facts, current_task(lines))
 
 
-def profile_in(text: str) -> list[Wish]:
+def profile_in(text: str) -> list[ProfileEntry]:
     """What a text that is known to be meant says about its writer's profile."""
-    return _Message(text, Context()).worded_as_wishes()
+    return _Message(text, Context()).worded_as_entries()
 
 
 def classify(text: str) -> tuple[FactType, str | None]:
@@ -73,12 +73,12 @@ def classify(text: str) -> tuple[FactType, str | None]:
     message = _Message(text, Context())
     if slot := labelled_slot(message.plain):
         return "profile", slot
-    wished = message.worded_as_wishes()
+    entries = message.worded_as_entries()
     # A slot would retire the whole text when one part of it is replaced.
-    rest = [clause for clause in message.clauses if not any(clause.span.overlaps(w.span) for w in wished)]
-    if len(wished) == 1 and not any(clause.mood == "statement" for clause in rest):
-        return "profile", wished[0].slot
-    return ("profile" if wished else type_of(message.plain)), None
+    rest = [clause for clause in message.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
+    if len(entries) == 1 and not any(clause.mood == "statement" for clause in rest):
+        return "profile", entries[0].slot
+    return ("profile" if entries else type_of(message.plain)), None
 
 
 class _Message:
@@ -104,27 +104,29 @@ class _Message:
         is_own = len(self._text) <= _TYPED_CHARS or clause.sentence == self.clauses[0].sentence
         return is_own and bool(_ASKED_TO_REMEMBER.search(clause.lead))
 
-    def worded_as_wishes(self) -> list[Wish]:
+    def worded_as_entries(self) -> list[ProfileEntry]:
         asked = "" if self._context.previous_is_human else self._context.previous
-        return wishes(self._text, self.plain, self.clauses, asked) if self.clauses else []
+        return find_entries(self._text, self.plain, self.clauses, asked) if self.clauses else []
 
-    def wishes(self) -> list[Wish]:
-        found = self.worded_as_wishes()
+    def entries(self) -> list[ProfileEntry]:
+        found = self.worded_as_entries()
         worded = [clause for clause in self.clauses if any(clause.span.overlaps(w.span) for w in found)]
         # Within a conversation, "make it shorter" is usually about the answer at hand.
-        may_be_passing = self._context.opening and any(wish.family == "style" for wish in found)
+        may_be_passing = self._context.opening and any(entry.family == "style" for entry in found)
         if len(worded) == len(self.clauses) and not may_be_passing:
             return found
-        return found if any(self._scores[clause] >= _PLAUSIBLE_WISH for clause in worded) else []
+        return found if any(self._scores[clause] >= _PLAUSIBLE_ENTRY for clause in worded) else []
 
-    def statements(self, wished: Sequence[Wish]) -> list[Span]:
-        rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in wished)]
+    def statements(self, entries: Sequence[ProfileEntry]) -> list[Span]:
+        rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
         return statements(self.plain, self.clauses, {clause: self._scores[clause] for clause in rest})
 
 
-def _describes_the_named(words: str, span: Span, wished: Sequence[Wish]) -> bool:
+def _describes_the_named(words: str, span: Span, entries: Sequence[ProfileEntry]) -> bool:
     """As in "I'm Noor, a nurse in Leeds"."""
-    follows_name = any(wish.family == "name" and wish.span.end + len(", ") == span.start for wish in wished)
+    follows_name = any(
+        entry.family == "name" and entry.span.end + len(", ") == span.start for entry in entries
+    )
     return follows_name and words.startswith(("a ", "an "))
 
 

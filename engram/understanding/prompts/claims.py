@@ -1,4 +1,4 @@
-"""A fact as a model reports it, and the gate that it passes to become a `Draft`."""
+"""A fact as a model reports it, and the checks that it passes to become a `Draft`."""
 
 import re
 from collections.abc import Sequence
@@ -17,9 +17,10 @@ from engram.text import grounding as support
 from engram.text.chunks import clip_middle
 from engram.text.dates import happened_on
 from engram.text.escape import one_line
+from engram.text.languages import regex
 from engram.understanding.facts import rules
 from engram.understanding.facts.clauses import clauses
-from engram.understanding.facts.wishes import style_slot
+from engram.understanding.facts.profile_entries import style_slot
 from engram.understanding.prompts.material import LINE_CHARS
 from engram.understanding.types import Draft, Line
 
@@ -35,9 +36,7 @@ _ONLY_THE_USERS = ("profile", "preference", "correction")
 _PRIORITIES: dict[str, Priority] = {"high": "high", "important": "high", "low": "low", "passing": "low"}
 _SLOT_LABELS = {"name": "Name", "language": "Language", "style": "Answer style", "ask_first": "Ask first"}
 _LIST_NUMBER = re.compile(r"(?<!\S)\d[.)]\s*")
-_AGREEMENT = re.compile(
-    r"(?i)\W*(?:yes|yeah|yep|yup|sure|ok|okay|right|correct|go|do|iya|ya|betul|boleh|oke)\b"
-)
+_AGREEMENT = regex(r"\W*<words.yes>\b", re.I)
 
 
 def _text_or_none(value: object) -> str | None:
@@ -81,7 +80,7 @@ class _Source:
 
 
 class Gate:
-    """Keeps what the lines support. Where the wording strays from a real quote, the speaker's own is kept."""
+    """Keeps the facts that the lines support. If a model strays from its quote, the quote is kept."""
 
     def __init__(self, lines: Sequence[Line], background: Sequence[str], zone: tzinfo | None) -> None:
         self._lines = lines
@@ -105,7 +104,7 @@ class Gate:
         return self._narrow_slots(sorted(drafts.values(), key=lambda draft: draft.line))
 
     def _narrow_slots(self, drafts: list[Draft]) -> list[Draft]:
-        """Two wishes in one message both hold, and a lone "ask before…" adds to the earlier ones."""
+        """Gives each preference its own slot, so that two in one message do not replace each other."""
         narrowed = []
         for position, draft in enumerate(drafts):
             siblings = [other.slot for other in drafts if other.line == draft.line and other is not draft]
@@ -117,7 +116,7 @@ class Gate:
             if is_lone or (is_second and draft.slot in ("style", "ask_first")):
                 draft = replace(draft, slot=f"{draft.slot}/{derive_id(support.words(draft.quote))}")
             elif draft.slot == "style" and (facet := style_slot(draft.quote)) != "style/other":
-                # A later wish about length must replace this one, and leave one about emoji alone.
+                # A later preference on length must replace this one, and leave one about emoji alone.
                 draft = replace(draft, slot=afresh(facet) if was_asked or any(siblings) else facet)
             narrowed.append(draft)
         return narrowed
@@ -214,7 +213,7 @@ class Gate:
 
 
 def refuse_echo(claims: Sequence[Claim], instructions: str, material: str) -> None:
-    """A small model may copy the prompt's example. That is a failure, and not "nothing found"."""
+    """Raises if the model copied the prompt's example, which must not pass for "nothing found"."""
     quotes = [claim.quote for claim in claims]
     if quotes and all(f'"quote": "{quote}"' in instructions and quote not in material for quote in quotes):
         raise bad_reply("degenerate")

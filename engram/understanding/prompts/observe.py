@@ -1,4 +1,4 @@
-"""The observer: lasting facts, the current task and the next step, from a stretch of conversation."""
+"""The observer: lasting facts, the current task and the next step, from part of a conversation."""
 
 import re
 from collections.abc import Sequence
@@ -115,7 +115,7 @@ def _is_translated(quote: str, lines: Sequence[Line]) -> bool:
 
 
 def _retells(draft: Draft, line: Line) -> bool:
-    """Small models narrate, whatever the prompt says. "I asked for a raise" is the speaker's own word."""
+    """Whether the fact narrates the chat, as small models do. "I asked for a raise" does not."""
     if draft.type != "observation":
         return False
     if line.role == "assistant" and draft.quote.endswith(("?", "？")):

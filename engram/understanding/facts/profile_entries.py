@@ -1,4 +1,4 @@
-"""What one clause wishes for: a name, a language, a style of answer, or a question before an action."""
+"""What one clause asks for: a name, a language, a style of answer, or a question before an action."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ _BETWEEN_QUALITIES = phrase(",? (?:(?:<words.and>|<words.or>|<words.but>|n|yet|&
 
 
 @dataclass(frozen=True)
-class Wish:
+class ProfileEntry:
     """One thing that belongs in the profile."""
 
     slot: str
@@ -45,7 +45,7 @@ def slot_of(words: str) -> str | None:
 
 
 def slot_in_introduction(words: str) -> str | None:
-    """The slot of a clause that is worded in no known way, but stands among wishes."""
+    """The slot of a clause that matches no known phrase, but stands among preferences."""
     subject = next((name for name, rule in wordings.IN_INTRODUCTION.items() if rule.match(words)), None)
     if subject == "ask_first":
         return _asking_slot(words)
@@ -60,11 +60,11 @@ def style_slot(words: str) -> str:
     return f"style/{min(found)[1]}" if found else "style/other"
 
 
-def by_facet(wish: Wish) -> list[Wish]:
-    """A wish for short and casual answers becomes two, so that a later one can replace either alone."""
-    if wish.family != "style":
-        return [wish]
-    text = wish.text
+def by_facet(entry: ProfileEntry) -> list[ProfileEntry]:
+    """Splits "short and casual" in two, so that a later preference can replace either alone."""
+    if entry.family != "style":
+        return [entry]
+    text = entry.text
     listed: list[Span] = []
     for match in _QUALITY.finditer(text):
         if listed and not _BETWEEN_QUALITIES.fullmatch(text, listed[-1].end, match.start()):
@@ -76,9 +76,9 @@ def by_facet(wish: Wish) -> list[Wish]:
         is_continued = bool(facets) and slot == list(facets)[-1]
         facets[slot] = Span(facets[slot].start, span.end) if is_continued else facets.get(slot, span)
     if len(facets) < 2:
-        return [wish]
+        return [entry]
     before, after = text[: listed[0].start], text[listed[-1].end :]
-    return [Wish(slot, wish.span, before + span.of(text) + after) for slot, span in facets.items()]
+    return [ProfileEntry(slot, entry.span, before + span.of(text) + after) for slot, span in facets.items()]
 
 
 def _asking_slot(words: str) -> str:
