@@ -35,7 +35,7 @@ def stage(step: Callable[Arguments, Result]) -> Task[Arguments, Result]:
         name=step.__name__.replace("_", " "),
         retries=2,
         retry_delay_seconds=[0.5, 2],
-        retry_condition_fn=_is_passing,
+        retry_condition_fn=_is_retried_at_once,
         cache_policy=NO_CACHE,
         persist_result=False,
     )(guarded)
@@ -50,5 +50,6 @@ def for_prefect(error: WorkError) -> WorkError:
     return type(error)(error.code, error.message)
 
 
-def _is_passing(_: Any, __: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, Unavailable) and not state.data.persistent
+def _is_retried_at_once(_: Any, __: Any, state: State[Any]) -> bool:
+    """Where a provider has named a wait, the ledger keeps to it."""
+    return isinstance(state.data, Unavailable) and not (state.data.persistent or state.data.retry_after)

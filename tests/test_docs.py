@@ -107,3 +107,10 @@ def test_the_tutorial_prints_what_it_says(world, tmp_path):
                 world.settle()
             else:
                 assert all(part.strip() in printed for part in re.split("[…\n]", code)), printed
+
+
+def test_only_the_platforms_with_wheels_are_promised():
+    """ONNX Runtime has no wheel for Python 3.15, and LanceDB has none for Intel Macs."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert project["requires-python"] == ">=3.11,<3.15"
+    assert "Python 3.11 to 3.14 on Linux or an Apple-silicon Mac" in (ROOT / "README.md").read_text()

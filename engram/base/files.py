@@ -1,10 +1,25 @@
-"""Atomic file writes."""
+"""Atomic and durable file writes."""
 
+import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+
+def sync_to_drive(path: Path | str) -> None:
+    """Makes a file's content, or a folder's names, survive a power cut."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        # On macOS, fsync stops at the drive's cache. Some network file systems have nothing more.
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
@@ -15,9 +30,10 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
     try:
         with open(descriptor, "wb") as file:
             yield file
-            file.flush()
-            os.fsync(descriptor)
+        sync_to_drive(temporary)
         os.replace(temporary, path)
+        with suppress(OSError):  # Not every folder that takes a file can be opened or synced.
+            sync_to_drive(path.parent)
     finally:
         temporary.unlink(missing_ok=True)
 

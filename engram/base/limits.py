@@ -20,5 +20,5 @@ NOTE_BYTES = 4_000_000
 """One file of a workspace."""
 TRANSCRIPT_BYTES = 500_000_000
 ARCHIVE_BYTES = 2_000_000_000
-"""The conversations in a ChatGPT export, unpacked."""
+"""The conversations in a ZIP export, unpacked."""
 FOLDER_FILES = 50_000

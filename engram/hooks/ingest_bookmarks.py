@@ -20,6 +20,7 @@ from engram.hooks.external import Destination
 from engram.inference.models import Models
 from engram.model.events import BookmarkItem
 from engram.runtime.engine import Engine
+from engram.runtime.tombstones import Tombstones
 from engram.sources.bookmarks import Bookmark, merged
 from engram.sources.estimate import MODEL_PAGE_CHARS
 from engram.sources.fetch import Fetcher, Miss, Page
@@ -102,7 +103,8 @@ def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Pro
     if not job.items:
         stored = engine.memories.get([job.page.bookmark] if job.page else job.pages)
         return Progress(job, unread=[fact for fact in stored.values() if _is_unread(engine.ledger, fact)])
-    facts = [fact for item in job.items for fact in _facts(engine, job.to, item)]
+    items = list(zip(job.items, _ids_of(engine, job.to, job.items), strict=True))
+    facts = [fact for item, key in items for fact in _facts(job.to, item, key)]
     known = engine.memories.get(fact.id for fact in facts)
     outcome = Outcome()
     for fact in facts:
@@ -113,20 +115,31 @@ def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Pro
             outcome.edit.append(Edit.model_validate({"id": old.id, **news}))
         planned[fact.id] = fact if old is None else old.model_copy(update=news)
     if job.fetch:
-        heads = (planned[_id_of(engine, job.to, item)] for item in job.items if _has_page(item))
+        heads = (planned[key] for item, key in items if _has_page(item))
         outcome.follow_on = _reading(job.to, [fact for fact in heads if _is_unread(engine.ledger, fact)])
     if not (outcome.add or outcome.edit or outcome.follow_on):
         outcome.skipped = "nothing_new"
     return Progress(job, outcome)
 
 
-def _id_of(engine: Engine, to: Destination, bookmark: Bookmark) -> str:
-    return to.id_of(engine, "bookmark", bookmark.key)
+def _ids_of(engine: Engine, to: Destination, bookmarks: Sequence[Bookmark]) -> list[str]:
+    """A bookmark that was stored or forgotten under a former key keeps that id."""
+    choices = [
+        [to.id_of(engine, "bookmark", key) for key in dict.fromkeys([*each.former_keys, each.key])]
+        for each in bookmarks
+    ]
+    stored = engine.memories.get(key for ids in choices for key in ids)
+    tombstones = Tombstones(engine)
+    return [
+        next((key for key in ids if key in stored or tombstones.has_id(to.scope, key)), None)
+        or to.id_of(engine, "bookmark", each.key)
+        for each, ids in zip(bookmarks, choices, strict=True)
+    ]
 
 
-def _facts(engine: Engine, to: Destination, bookmark: Bookmark) -> list[Fact]:
+def _facts(to: Destination, bookmark: Bookmark, key: str) -> list[Fact]:
     """The bookmark itself, and the rest of a note that is too long for one fact."""
-    key, heading = _id_of(engine, to, bookmark), _heading(bookmark)
+    heading = _heading(bookmark)
     facts = []
     for index, note in enumerate(chunk(bookmark.text, _NOTE_CHARS) or [""]):
         fact_id = derive_id(key, note) if index else key

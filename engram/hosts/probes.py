@@ -60,8 +60,8 @@ def _language_models(engine: Engine) -> list[Check]:
 def _ping(name: str, model: LanguageModel) -> Check:
     try:
         model.ask('Reply with {"ok": true} and nothing else.', "ping", _Pong)
-    except BadReply:
-        return passed(_LANGUAGE, f"{name} answers, though not as it was asked to.")
+    except BadReply as error:
+        return from_message(_LANGUAGE, f"{name}: {error}")
     except WorkError as error:
         return from_message(_LANGUAGE, str(error), "warning" if error.code == "model_cap" else "failed")
     return passed(_LANGUAGE, f"{name} answers.")

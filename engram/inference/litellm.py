@@ -42,6 +42,7 @@ def _load() -> ModuleType:
     import litellm
 
     litellm.suppress_debug_info = True
+    vars(litellm)["DEFAULT_MAX_RETRIES"] = 0  # Its embedding call takes `max_retries=0` to mean the default.
     # These loggers and this warning quote prompts and replies.
     for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy", "openai", "openai._base_client"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)

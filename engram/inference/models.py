@@ -1,5 +1,7 @@
 """The embedder, the reranker and the language models that the settings name."""
 
+from pydantic import SecretStr
+
 from engram.base.home import Home
 from engram.base.hook_names import Hook
 from engram.domain.language_model import LanguageModel, Meter
@@ -7,6 +9,7 @@ from engram.inference.embed.embedder import Embedder
 from engram.inference.llm.borrowing import Borrowing
 from engram.inference.llm.gateway import Endpoint, Gateway
 from engram.inference.llm.host_models import HostModels
+from engram.inference.llm.options import provider_of
 from engram.inference.reranker import Reranker
 from engram.settings import Settings
 
@@ -24,12 +27,24 @@ class Models:
     def language_model(self, hook: Hook, agent: str, *, bulk: bool = False) -> LanguageModel | None:
         """None means that the rules do the work."""
         llm = self.settings.llm
-        name = (self.settings.observer.model if hook in ("observe", "reflect") else None) or llm.model
-        if name:
-            key = llm.api_key.get_secret_value() if llm.api_key else None
-            return self._gateway.model(Endpoint(name, llm.api_base, key), hook=hook, bulk=bulk)
+        if endpoint := self._endpoint(hook):
+            return self._gateway.model(endpoint, hook=hook, bulk=bulk)
         if not llm.use_host_model:
             return None
         if self.borrowed and (endpoint := self.borrowed.endpoint(agent)):
             return self._gateway.model(endpoint, hook=hook, bulk=bulk)
         return self.host_models.model(self._gateway, agent, hook=hook, bulk=bulk)
+
+    def _endpoint(self, hook: Hook) -> Endpoint | None:
+        """A key and an address belong together and to one provider, so no other is given either."""
+        llm, observer = self.settings.llm, self.settings.observer
+        if not (observer.model and hook in ("observe", "reflect")):
+            return Endpoint(llm.model, llm.api_base, _text(llm.api_key)) if llm.model else None
+        has_own = observer.api_base or observer.api_key
+        if not has_own and (not llm.model or provider_of(llm.model) == provider_of(observer.model)):
+            return Endpoint(observer.model, llm.api_base, _text(llm.api_key))
+        return Endpoint(observer.model, observer.api_base, _text(observer.api_key), section="observer")
+
+
+def _text(key: SecretStr | None) -> str | None:
+    return key.get_secret_value() if key else None

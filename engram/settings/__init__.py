@@ -10,7 +10,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_origin
 from zoneinfo import ZoneInfo
 
 import tomlkit
@@ -112,6 +112,8 @@ class LlmSettings(Section):
     """Use the model of the agent that had the conversation when `model` is unset."""
     timeout_seconds: float = Field(default=120, gt=0)
     """How long one call may take."""
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
+    """How much a reasoning model thinks. Unset: as little as the model is known to allow."""
 
 
 class EmbeddingSettings(Section):
@@ -160,6 +162,10 @@ class ObserverSettings(Section):
     """Size of the log at which `reflect` consolidates it."""
     model: str | None = None
     """A LiteLLM model for `observe` and `reflect`, in place of `llm.model`."""
+    api_base: str | None = None
+    """That model's address. With this and `api_key` unset, a model of `llm.model`'s provider uses `llm`'s."""
+    api_key: SecretStr | None = None
+    """That model's key. Unset, and not shared with `llm`: the provider's usual environment variable."""
 
 
 class SessionEndSettings(Section):

@@ -19,14 +19,15 @@ from engram.sources.transcripts import (
     Conversation,
     Transcripts,
     may_be_transcript,
-    read_chatgpt_zip,
+    read_archive,
     read_openclaw_sqlite,
     read_transcripts,
 )
+from engram.sources.transcripts.rows import read_rows
 from engram.sources.workspace import is_workspace
 from engram.sources.workspace.dumps import read_dump
 from engram.sources.workspace.observations import is_generated
-from engram.text.decoding import UnknownFormat, decode, unfenced
+from engram.text.decoding import UnknownFormat, decode, looks_like_json, unfenced
 
 FileKind = Literal["bookmarks", "research", "transcripts"]
 
@@ -38,6 +39,8 @@ _UNKNOWN = (
     "It is in no known format of bookmarks, research or transcripts. "
     "If it is a report or notes, use `engram ingest --as research` or `--as workspace`."
 )
+_SEE_FORMATS = "See docs/ingestion.md for the formats."
+_UNKNOWN_JSON = f"It is JSON in no known format of bookmarks or transcripts. {_SEE_FORMATS}"
 _NOT_CONTENT = re.compile(
     r"(?i)[.~].*|.*(?:~|\.(?:tmp|part|crdownload|download|swp|lock)|-(?:wal|shm|journal))"
     r"|thumbs\.db|desktop\.ini|node_modules|__MACOSX"
@@ -84,9 +87,18 @@ def read_file(
     if kind == "research" or (kind is None and looks_like_report(text, needs_sources=not prose_is_report)):
         check_length(text)
         return Found("research", "report", report=text)
+    raise _unknown(unfenced(text), kind)
+
+
+def _unknown(text: str, kind: FileKind | None) -> UnknownFormat:
+    if is_json := looks_like_json(text):
+        try:
+            read_rows(text, [])
+        except BadInput as error:
+            return UnknownFormat(str(error))
     if kind:
-        raise UnknownFormat(f"It is in no known format of {kind}. See docs/ingestion.md for the formats.")
-    raise UnknownFormat(_UNKNOWN)
+        return UnknownFormat(f"It is in no known format of {kind}. {_SEE_FORMATS}")
+    return UnknownFormat(_UNKNOWN_JSON if is_json else _UNKNOWN)
 
 
 def unreadable(error: OSError) -> BadInput:
@@ -95,7 +107,7 @@ def unreadable(error: OSError) -> BadInput:
 
 def _from_container(path: Path, head: bytes, zone: tzinfo) -> Transcripts | None:
     if head.startswith(b"PK\3\4"):
-        return read_chatgpt_zip(path, zone)
+        return read_archive(path, lambda text: read_transcripts(text, zone))
     if head.startswith(zstandard.FRAME_HEADER):  # Codex compresses its older sessions.
         return read_transcripts(_decompressed(path), zone, path)
     return read_openclaw_sqlite(path, zone) if head.startswith(b"SQLite format 3\0") else None
@@ -122,7 +134,7 @@ def _text_of(path: Path, head: bytes, kind: FileKind | None) -> str:
     if path.stat().st_size > limit:
         raise BadInput(f"The file is over the limit of {limit // 10**6} MB. Split it and ingest the parts.")
     if kind is None and path.stat().st_size > _LARGE_BYTES and not _starts_like_known_format(start):
-        raise UnknownFormat(_UNKNOWN)
+        raise UnknownFormat(_UNKNOWN_JSON if looks_like_json(start) else _UNKNOWN)
     return decode(path.read_bytes())
 
 

@@ -59,7 +59,10 @@ def survey(paths: Iterable[Path], kind: Kind | None, zone: tzinfo) -> Iterator[E
         if not inside:
             yield Entry(named, error="The folder is empty. Name a file or folder that holds something.")
         for path in inside:
-            yield _entry(path, kind, zone, was_named=path == named)
+            entry = _entry(path, kind, zone, was_named=path == named)
+            if entry.problems and not any(entry.counts.values()):
+                entry.error = "None of it could be read. Repair it, or export it again."
+            yield entry
 
 
 def _entry(path: Path, kind: Kind | None, zone: tzinfo, *, was_named: bool) -> Entry:

@@ -31,6 +31,7 @@ _UNREADABLE = (
 )
 _AMBIGUOUS = "The text is not UTF-8, and its encoding cannot be told. Save the file as UTF-8 and try again."
 _OPENING_FENCE = re.compile(r"\s*(`{3,}+)(\w*) *\n")
+_JSON_START = re.compile(r"""(?:\s++|(?://|#).*+|/\*(?s:.*?)\*/)*+(?:[\[{]\s*[\[{"]|\{\s*')""")
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 
 
@@ -67,6 +68,11 @@ def unfenced(text: str) -> str:
     if opening[1] in inside and opening[2] not in ("markdown", "md"):
         return text
     return "\n" * opening[0].count("\n") + inside
+
+
+def looks_like_json(text: str) -> bool:
+    """Whether the text starts as a JSON object or list does, perhaps under comments."""
+    return bool(_JSON_START.match(text))
 
 
 def load_json(text: str) -> JsonValue:

@@ -1,6 +1,7 @@
 import pytest
 
 from engram.base import limits
+from engram.sources.bookmarks import Bookmark
 from tests.support.driver import files_holding
 from tests.support.importing import ingest, send_file, texts, writes
 from tests.support.web import article, serve_site
@@ -152,3 +153,22 @@ def test_forgetting_a_record_undoes_the_import(world, tmp_path):
     record = ingest(world, tmp_path / "pocket.csv", CSV)
     forgotten = world.post("/v1/forget", {"record": record})
     assert (forgotten["facts"], world.facts()) == (1, [])
+
+
+def test_another_spelling_of_an_address_adds_to_the_stored_bookmark(world, tmp_path):
+    ingest(world, tmp_path / "one", "title,url,tags\nTides,https://tide.example.org,sea\n")
+    ingest(world, tmp_path / "two", "title,url,tags\nTides,https://Tide.example.org/?utm_source=a,boats\n")
+    assert [fact["tags"] for fact in world.facts()] == [["sea", "boats"]]
+
+
+def test_bookmarks_whose_ids_come_from_the_exact_address_stay_stored_once_or_forgotten(
+    world, tmp_path, monkeypatch
+):
+    rows = "title,url\nTides,https://tide.example.org\nWinds,https://wind.example.org/map/\n"
+    with monkeypatch.context() as release:
+        release.setattr(Bookmark, "key", property(lambda bookmark: bookmark.url))
+        ingest(world, tmp_path / "one", rows)
+    ids = {fact["text"]: fact["id"] for fact in world.facts()}
+    world.post("/v1/forget", {"ids": [ids["Bookmark: Winds"]]})
+    ingest(world, tmp_path / "two", rows.replace(".org\n", ".org/\n").replace("Winds", "Gales"))
+    assert [fact["id"] for fact in world.facts()] == [ids["Bookmark: Tides"]]

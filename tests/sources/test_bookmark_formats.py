@@ -300,3 +300,24 @@ def test_a_damaged_node_of_a_browsers_tree_is_reported():
     assert [problem.partition(":")[0] for problem in found.problems] == [
         f"Item {number} of the folder Bar" for number in (4, 5, 6)
     ]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "count"),
+    [
+        ("https://tide.example.org", "https://tide.example.org/", 1),
+        ("https://tide.example.org?port=7", "HTTPS://Tide.Example.org:443/?port=7#", 1),
+        ("https://tide.example.org/chart/", "https://tide.example.org/chart", 1),
+        ("https://tide.example.org/café", "https://tide.example.org/caf%c3%a9", 1),
+        ("https://tide.example.org/?port=7", "https://tide.example.org/?utm_source=mail&port=7", 1),
+        ("https://tide.example.org/#/north", "https://tide.example.org/#/south", 2),
+        ("https://tide.example.org/#/north", "https://tide.example.org/", 2),
+        ("https://tide.example.org/Chart", "https://tide.example.org/chart", 2),
+        ("https://tide.example.org/a%2Fb", "https://tide.example.org/a/b", 2),
+        ("https://tide.example.org/?port=7", "https://tide.example.org/?port=8", 2),
+        ("https://tide.example.org:8443/", "https://tide.example.org/", 2),
+    ],
+)
+def test_two_spellings_of_one_address_are_one_bookmark(first, second, count):
+    found = read_bookmarks(f"{first}\n{second}\n", UTC).items
+    assert [each.url for each in found] == [first, second][:count]

@@ -82,7 +82,7 @@ class Request:
 
     @property
     def instructions(self):
-        return self.body.get("messages", [{}])[0].get("content", "")
+        return text_of(self.body.get("messages", [{}])[0].get("content", ""))
 
     @property
     def material(self):

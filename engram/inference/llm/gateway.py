@@ -15,6 +15,7 @@ from engram.domain.language_model import LanguageModel, Meter, ModelCall, Reply
 from engram.inference.litellm import call_within, load_litellm
 from engram.inference.llm.budget import Budget, estimate_tokens
 from engram.inference.llm.failures import Failure, explain
+from engram.inference.llm.options import context_window, least_reasoning, routed
 from engram.inference.llm.parse import bad_reply, parse_reply
 from engram.settings import LlmSettings
 from engram.text.chunks import clip_middle
@@ -33,6 +34,8 @@ class Endpoint:
     api_key: str | None = field(default=None, repr=False)
     command: Callable[[str, str, float], "Completion | Failure"] | None = field(default=None, compare=False)
     """Takes LiteLLM's place. It is given the instructions, the material and a time-out."""
+    section: str = "llm"
+    """The settings that an error tells the user to check."""
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,9 @@ class Gateway:
         self.timeout = settings.timeout_seconds
         self.meter = meter
         self.budget = Budget(settings.daily_token_cap, meter, zone)
-        self.plain: set[Endpoint] = set()
-        """Endpoints that rejected the reply's format or length limit, and are asked without them."""
+        self.reasoning_effort = settings.reasoning_effort
+        self.rejected: dict[Endpoint, frozenset[str]] = {}
+        """The options that an endpoint has rejected. It is asked without them."""
 
     def model(self, endpoint: Endpoint, *, hook: str, bulk: bool = False) -> LanguageModel:
         return _Model(self, endpoint, hook, bulk)
@@ -72,15 +76,20 @@ class _Model:
             {"role": "system", "content": _with_shape(instructions, reply)},
             {"role": "user", "content": clip_middle(redact(material), MATERIAL_CHARS)},
         ]
-        plain = self.endpoint in self.gateway.plain
-        result = self._call(messages, reply, {} if plain else _options(reply))
-        if isinstance(result, Failure) and result.blames_option and not plain:
-            result = self._call(messages, reply, {})
+        effort = (
+            None if self.endpoint.command else self.gateway.reasoning_effort or least_reasoning(self.name)
+        )
+        options = _options(reply, effort)
+        rejected = self.gateway.rejected.get(self.endpoint, frozenset())
+        while True:
+            options = {name: value for name, value in options.items() if name not in rejected}
+            result = self._call(messages, reply, options)
             if not isinstance(result, Failure):
-                self.gateway.plain.add(self.endpoint)
-        if isinstance(result, Failure):
-            raise result.error
-        return result
+                self.gateway.rejected[self.endpoint] = rejected
+                return result
+            if result.blamed_options.isdisjoint(options):
+                raise result.error
+            rejected |= result.blamed_options
 
     def _call(
         self, messages: list[dict[str, str]], reply: type[Reply], options: dict[str, object]
@@ -93,7 +102,9 @@ class _Model:
             else:
                 load_litellm()  # Before the clock starts: the import takes seconds.
                 started = time.monotonic()
-                answer = _complete(self.endpoint, {"messages": messages, **options}, self.gateway.timeout)
+                window = context_window(self.name, sent + REPLY_TOKENS)
+                request = {"messages": messages, **options, **window}
+                answer = _complete(self.endpoint, request, self.gateway.timeout)
             result: Reply | Failure
             if isinstance(answer, Failure):
                 result, used, cost = answer, (sent if answer.may_be_billed else 0, 0), None
@@ -116,16 +127,17 @@ def _with_shape(instructions: str, reply: type[BaseModel]) -> str:
     return f"{instructions}\n\nReply with one JSON object, and nothing else, that fits this schema:\n{schema}"
 
 
-def _options(reply: type[BaseModel]) -> dict[str, object]:
+def _options(reply: type[BaseModel], reasoning_effort: str | None) -> dict[str, object]:
     shape = {"name": reply.__name__, "schema": reply.model_json_schema()}
-    return {"response_format": {"type": "json_schema", "json_schema": shape}, "max_tokens": REPLY_TOKENS}
+    options = {"response_format": {"type": "json_schema", "json_schema": shape}, "max_tokens": REPLY_TOKENS}
+    return options | ({"reasoning_effort": reasoning_effort} if reasoning_effort else {})
 
 
 def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) -> Completion | Failure:
     call = partial(
         load_litellm().completion,
-        model=endpoint.model,
-        api_base=endpoint.api_base,
+        model=routed(endpoint.model),
+        api_base=endpoint.api_base and endpoint.api_base.removesuffix("/api/generate"),
         api_key=endpoint.api_key,
         timeout=timeout,
         num_retries=0,
@@ -136,7 +148,7 @@ def _complete(endpoint: Endpoint, request: dict[str, object], timeout: float) ->
     try:
         return _read(call_within(timeout, call))
     except Exception as error:  # LiteLLM lets its providers' own exceptions through.
-        return explain(error, endpoint.model)
+        return explain(error, endpoint.model, endpoint.section)
 
 
 def _read(response: Any) -> Completion:

@@ -95,6 +95,11 @@ class Tombstones:
         """Whether a line of the user's own files, or a pending message, holds forgotten text."""
         return bool(text) and (self._is_forgotten_text(scope, text) or self.clean(scope, text) != text)
 
+    def has_id(self, scope: str, fact_id: str) -> bool:
+        """Whether an imported fact with this id was forgotten."""
+        hasher = self._loaded.hasher
+        return bool(hasher and self._rows(scope, "source", hasher.whole(fact_id)))
+
     def withheld(self, since: datetime) -> set[str]:
         """The records of the imports that have brought forgotten text since then."""
         return {record for record, at in self._loaded.withheld.copy().items() if at >= since}

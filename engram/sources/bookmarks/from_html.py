@@ -130,5 +130,5 @@ def _entry(line: int, attributes: str, folders: list[str]) -> Entry:
         url=unescape(href),
         tags=unescape(values.get("tags", "")).split(","),
         folders=folders,
-        date=values.get("add_date") or values.get("time_added", ""),
+        date=values.get("add_date") or values.get("time_added") or values.get("last_modified", ""),
     )

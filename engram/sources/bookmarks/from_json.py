@@ -111,7 +111,7 @@ def _tree(value: JsonValue, folders: list[str], position: int) -> Iterator[Entry
             text=_firefox_description(node.get("annos")),
             tags=as_text(node.get("tags")).split(","),
             folders=folders,
-            date=as_text(node.get("dateadded")),
+            date=as_text(node.get("dateadded") or node.get("lastmodified")),
         )
     elif children or not as_text(node.get("type")).endswith(("folder", "container", "separator")):
         yield Entry(place, "", problem="it is neither a bookmark nor a folder")

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from engram.model.fields import Encodable
+from engram.sources.bookmarks.addresses import canonical, with_and_without_slash
 
 _POST_URL = re.compile(
     r"https?://(?:www\.|mobile\.|m\.)?(?:twitter|x|fxtwitter|vxtwitter|fixupx)\.com/"
@@ -44,7 +45,12 @@ class Bookmark(BaseModel):
     @property
     def key(self) -> str:
         """Equal for two bookmarks of the same page. An X post has many addresses."""
-        return f"x:{self.post_id}" if self.post_id else self.url
+        return f"x:{self.post_id}" if self.post_id else canonical(self.url)
+
+    @property
+    def former_keys(self) -> list[str]:
+        """Keys that it may be stored under by release 0.1.0, which used the address as it was written."""
+        return [] if self.post_id else [self.url, *with_and_without_slash(self.url)]
 
     @property
     def topics(self) -> list[str]:

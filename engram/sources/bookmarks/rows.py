@@ -15,6 +15,7 @@ URL_FIELDS = ("url", "href", "uri", "link", "expandedurl", "tweeturl", "givenurl
 _DATE_FIELDS = (
     *("timeadded", "dateadded", "adddate", "added", "savedat", "saved", "createdat", "created"),
     *("timestamp", "time", "date", "at"),
+    *("updatedat", "updated", "lastmodified", "datemodified", "modified"),
 )
 _TEXT_FIELDS = ("note", "notes", "extended", "description", "excerpt", "selection", "text", "highlights")
 # The first format whose fields are all there.

@@ -1,13 +1,8 @@
-"""ChatGPT's data export."""
+"""Reads the conversations in ChatGPT's data export."""
 
 import re
-import zipfile
-import zlib
 from datetime import tzinfo
-from pathlib import Path
 
-from engram.base import limits
-from engram.base.errors import BadInput
 from engram.base.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.model import ChatMessage, Transcripts
@@ -17,13 +12,10 @@ from engram.sources.transcripts.rows import (
     TimeReader,
     as_fields,
     as_name,
-    read_rows,
     spoken,
     text_of,
 )
-from engram.text.decoding import UnknownFormat, decode
 
-_MEMBER = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
 # Private-use characters enclose the markers that ChatGPT's page shows as citations.
 _CITATION = re.compile(" ?\ue200(?:cite|filecite|navlist|i)\ue202[^\ue200\ue201]*\ue201")
 _TEXT_TYPES = ("text", "multimodal_text")
@@ -45,46 +37,8 @@ def read_chatgpt(rows: list[Row], zone: tzinfo) -> Transcripts:
             branch = _live_branch(mapping, row.fields.get("current_node"))
             messages = _messages(mapping, branch, row.place, times, found.problems)
             name = as_name(row.fields.get("conversation_id") or row.fields.get("id")) or derive_id(branch[:2])
-            began = times.read(row.fields.get("create_time"), row.place)
-            found.add(name, Session(id=name, channel="chatgpt"), messages, near=began)
+            found.add(name, Session(id=name, channel="chatgpt"), messages, near=times.of(row))
     return found
-
-
-def read_chatgpt_zip(path: Path, zone: tzinfo) -> Transcripts:
-    """Nothing is unpacked to disk, and only the conversations are read."""
-    found = Transcripts("chatgpt")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            for member in _conversation_files(archive):
-                problems: list[str] = []
-                try:
-                    with archive.open(member) as file:
-                        # A header can lie about the size, so the read is bounded too.
-                        part = read_chatgpt(read_rows(decode(file.read(member.file_size)), problems), zone)
-                except BadInput as error:
-                    part = Transcripts("chatgpt", problems=[str(error)])
-                found.conversations += part.conversations
-                found.problems += [f"{member.filename}: {problem}" for problem in problems + part.problems]
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
-        raise BadInput("The archive is damaged or encrypted. Download the export again.") from None
-    return found
-
-
-def _conversation_files(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    members = [member for member in archive.infolist() if _MEMBER.search(member.filename)]
-    if not members:
-        raise UnknownFormat(
-            "The archive is not a ChatGPT export: it has no conversations.json. "
-            "Unpack it and ingest the files that it holds."
-        )
-    sizes = [member.file_size for member in members]
-    if max(sizes) > limits.TRANSCRIPT_BYTES or sum(sizes) > limits.ARCHIVE_BYTES:
-        raise BadInput(
-            f"The conversations in the archive unpack to more than the limit of "
-            f"{limits.TRANSCRIPT_BYTES // 10**6} MB a file or {limits.ARCHIVE_BYTES // 10**6} MB in all. "
-            "Unpack it, split them and ingest the parts."
-        )
-    return sorted(members, key=lambda member: member.filename)
 
 
 def _live_branch(mapping: Fields, current: object) -> list[str]:
@@ -128,7 +82,7 @@ def _messages(
                 f"{place}, message {key} was left out: it has no known role or type, or no readable content."
             )
         elif text:
-            at = times.read(as_fields(message).get("create_time"), place)
+            at = times.of(Row(place, as_fields(message)))
             messages.append(ChatMessage(id=key, role=as_fields(message)["author"]["role"], text=text, at=at))
     return messages
 

@@ -1,6 +1,6 @@
 """Lists of `{role, content}`, as the Chat Completions API takes them."""
 
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 
 from engram.base.ids import derive_id
 from engram.model.session import Session
@@ -17,7 +17,8 @@ from engram.sources.transcripts.rows import (
 )
 from engram.text.wrappers import is_machine_text
 
-_TIME_FIELDS = ("at", "timestamp", "created_at")
+_ID_TIME_FIELDS = ("at", "timestamp", "created_at")
+"""Only these times are part of a message's id. Others would change the ids that are stored."""
 _UNSPOKEN_ROLES = ("system", "developer", "tool", "function")
 
 
@@ -31,15 +32,16 @@ def is_openai(row: Fields) -> bool:
 def read_openai(rows: list[Row], zone: tzinfo) -> Transcripts:
     found = Transcripts("openai_messages")
     times = TimeReader(zone, found.problems)
-    conversations = [[row for row in rows if not isinstance(row.fields.get("messages"), list)]]
+    loose = [row for row in rows if not isinstance(row.fields.get("messages"), list)]
+    conversations: list[tuple[list[Row], datetime | None]] = [(loose, None)]
     for row in rows:
         if isinstance(items := row.fields.get("messages"), list):
             numbered = [(f"{row.place}, message {number}", item) for number, item in enumerate(items, 1)]
-            conversations.append(rows_of(numbered, found.problems))
-    for conversation in conversations:
+            conversations.append((rows_of(numbered, found.problems), times.of(row)))
+    for conversation, began in conversations:
         if messages := _messages(conversation, times, found.problems):
             key = derive_id(messages[0].id, messages[0].text)
-            found.add(key, Session(id=key), messages)
+            found.add(key, Session(id=key), messages, near=began)
     return found
 
 
@@ -58,8 +60,8 @@ def _messages(rows: list[Row], times: TimeReader, problems: list[str]) -> list[C
         if role == "user":
             machine_turn = is_machine_text(text)
         if not machine_turn and (text := spoken(text)):
-            at = times.read(next(filter(None, map(row.fields.get, _TIME_FIELDS)), None), row.place)
-            chain = derive_id(chain, role, text, at)
+            at = times.of(row)
+            chain = derive_id(chain, role, text, at if any(map(row.fields.get, _ID_TIME_FIELDS)) else None)
             name = as_name(row.fields.get("name"))
             messages.append(
                 ChatMessage(id=as_name(row.fields.get("id")) or chain, role=role, text=text, at=at, name=name)

@@ -13,6 +13,10 @@ from engram.text.wrappers import is_machine_text, strip_wrappers
 
 Fields = dict[str, Any]
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "audio_transcription")
+_TIME_FIELDS = (
+    *("at", "timestamp", "created_at", "create_time", "createdAt"),
+    *("updated_at", "update_time", "updatedAt"),
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,10 @@ class TimeReader:
     def __init__(self, zone: tzinfo, problems: list[str]) -> None:
         self._dates = DateReader(zone, [])
         self._problems = problems
+
+    def of(self, row: Row) -> datetime | None:
+        """When a message or conversation was made or, failing that, last changed."""
+        return next(filter(None, (self.read(row.fields.get(name), row.place) for name in _TIME_FIELDS)), None)
 
     def read(self, written: object, place: str) -> datetime | None:
         try:

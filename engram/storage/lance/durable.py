@@ -3,6 +3,8 @@
 import os
 from contextlib import suppress
 
+from engram.base.files import sync_to_drive
+
 
 class FolderSync:
     """LanceDB never changes a data file once it is written, so only new names need syncing."""
@@ -17,15 +19,7 @@ class FolderSync:
             paths = {os.path.join(folder, name) for name in (*files, *subfolders)}
             new = paths - self._synced
             for path in [*new, folder] if new else ():
-                _sync(path)
+                with suppress(FileNotFoundError):
+                    sync_to_drive(path)
             present |= paths
         self._synced = present
-
-
-def _sync(path: str) -> None:
-    with suppress(FileNotFoundError):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -26,6 +26,7 @@ class Connection:
         # secure_delete: a finished payload must not linger in a free page.
         for pragma in ("auto_vacuum=FULL", "journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
             self._sqlite.execute(f"PRAGMA {pragma}")
+        self._sqlite.execute("PRAGMA fullfsync=ON")  # On macOS, fsync stops at the drive's cache.
         self._sqlite.execute("PRAGMA journal_size_limit=4000000")
         for number, script in list(enumerate(MIGRATIONS, 1))[self.value("PRAGMA user_version") :]:
             self._sqlite.executescript(f"BEGIN; {script}; PRAGMA user_version={number}; COMMIT;")
