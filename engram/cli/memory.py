@@ -76,7 +76,7 @@ def context(
 @commands.command()
 def facts(
     type: Annotated[str | None, typer.Option(help="Such as profile, decision or error.")] = None,
-    status: Annotated[str | None, typer.Option(help="active, conflicting or superseded.")] = None,
+    status: Annotated[str | None, typer.Option(help="active, conflicting, superseded or expired.")] = None,
     source: Annotated[str | None, typer.Option(help="Such as conversation or bookmark.")] = None,
     record: Annotated[str | None, typer.Option(help="Only those of one import or report.")] = None,
     entity: Annotated[str | None, typer.Option(help="Only those about this name.")] = None,

@@ -4,21 +4,24 @@
                  ▼
     stored ──▶ active ◀───── resolved in its favour, or its rival went ─────┐
                  │  └─────── contradicted ──────────────────────────▶ conflicting
-                 │ corrected, or its slot has a newer value                 │ resolved against it
+                 │ corrected, moved or ended, or its slot has a newer value │ resolved against it
                  ▼                                                          │
              superseded ◀───────────────────────────────────────────────────┘
 
-No fact expires: its `importance` fades, a superseded one stays as history, and only forgetting deletes one.
+A current fact is `expired` once its `expires_on` has passed. Its `importance` fades, a superseded or expired
+one stays as history, and only forgetting deletes one.
 Whether two different wordings agree or contradict is a question of language, which `understanding` answers.
 """
 
 from collections.abc import Iterable, Sequence, Set
+from datetime import date, tzinfo
 
 from engram.domain.importance import strengthened
 from engram.domain.outcome import Edit
 from engram.domain.project import holds_in
-from engram.domain.record import WITHDRAWN, Fact, Record
+from engram.domain.record import ENDING, UPDATE, WITHDRAWN, Fact, Record
 from engram.domain.slots import covers
+from engram.model.fields import FactStatus
 from engram.text.grounding import invents, share_found
 
 SPOKEN = ("conversation", "api")
@@ -42,6 +45,7 @@ def repeats(fact: Fact, stored: Fact) -> bool:
         and (stored.type == "correction" or fact.type != "correction")
         and holds_in(stored.project, fact.project)
         and (stored.happened_on, stored.record) == (fact.happened_on, fact.record)
+        and fact.expires_on in (None, stored.expires_on)
     )
 
 
@@ -81,6 +85,32 @@ def can_correct(correction: Fact, fact: Fact) -> bool:
     return fact.said_at <= correction.said_at and not set(fact.evidence) <= set(correction.evidence)
 
 
+def is_change(fact: Record) -> bool:
+    """Whether it says that the facts in its `supersedes` have changed or are over."""
+    return UPDATE in fact.tags or ENDING in fact.tags
+
+
+def may_replace(change: Record, fact: Record) -> bool:
+    """Only a user's own later words end or update a fact, and not one that somebody else stated."""
+    return (
+        change.origin == "user"
+        and fact.kind == "fact"
+        and fact.scope == change.scope
+        and fact.status != "superseded"
+        and fact.origin != "external"
+        and not fact.is_summary
+        and (fact.sender is None or fact.same_person(change))
+        and fact.said_at <= change.said_at
+        and not (fact.evidence and set(fact.evidence) <= set(change.evidence))
+    )
+
+
+def superseded_on(fact: Record, by: Record, zone: tzinfo) -> date:
+    """The day of the change where `by` names one that has come, or else the day on which it was said."""
+    said, told = (record.said_at.astimezone(zone).date() for record in (fact, by))
+    return max(said, min(told, by.happened_on or told))
+
+
 def lines_still_true(summary: Record, superseded: Sequence[Record]) -> list[str]:
     """A summary's lines, without those that state a superseded fact. It cites the fact, or its message."""
     cited = [fact.text for fact in superseded if {fact.id, *fact.evidence}.intersection(summary.evidence)]
@@ -89,6 +119,16 @@ def lines_still_true(summary: Record, superseded: Sequence[Record]) -> list[str]
         for line in summary.text.splitlines()
         if not any(share_found(text, line) >= 0.7 and not invents(text, line) for text in cited)
     ]
+
+
+# Expiring
+
+
+def status_on(fact: Record, today: date) -> FactStatus:
+    if fact.expires_on and fact.expires_on < today and fact.is_current:
+        return "expired"
+    is_extended = fact.status == "expired" and (fact.expires_on or today) >= today
+    return "active" if is_extended else fact.status
 
 
 # Conflicts, each a pair of ids. Both facts stay current until the user decides or one of them goes.

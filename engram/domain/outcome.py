@@ -1,6 +1,6 @@
 """What a piece of work decided. It is saved in the ledger, then applied; applying it again is harmless."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
@@ -65,6 +65,11 @@ class Edit(BaseModel):
     said_at: datetime | None = None
     made_by: Label | None = None
     in_log: bool | None = None
+    pinned: bool | None = None
+    expires_on: date | None = None
+    """The status follows it: a day that has passed expires the fact, and a later one brings it back."""
+    never_expires: bool = False
+    """Clears `expires_on`."""
     also_supersedes: list[Label] = Field(default_factory=list)
 
 

@@ -23,9 +23,14 @@ REFLECTION = "reflection"
 """The tag of a fact that `reflect` worded from others."""
 WITHDRAWN = "withdrawn"
 """The tag of a superseded fact that should not have been learned. It says nothing against its message."""
+UPDATE, ENDING = "update", "ending"
+"""The tags of a fact that says that those in its `supersedes` have changed, or are over."""
 
 _PUBLIC = set(Memory.model_fields) - {"importance"}
-_OF_FACTS_ONLY = {"type", "priority", "count", "tags", "entities", "happened_on", "supersedes"}
+_OF_FACTS_ONLY = {
+    *("type", "priority", "count", "tags", "entities", "supersedes"),
+    *("happened_on", "expires_on", "superseded_on", "pinned"),
+}
 
 # Symbols stay, so that C and C++, or -5 and 5, are different statements.
 _WORDS = re.compile(r"-?\d+(?:[.,:]\d+)*|[^\s.,;:!?\"'’“”()。，！？]+")
@@ -85,6 +90,12 @@ class Record(BaseModel):
     tags: list[UserText] = Field(default_factory=list)
     entities: list[UserText] = Field(default_factory=list)
     happened_on: date | None = None
+    """The day that it is about, which lies ahead for a plan."""
+    expires_on: date | None = None
+    """The last day on which it is current, in the owner's time zone."""
+    superseded_on: date | None = None
+    """The day from which a superseded fact no longer held. Format 1 did not record it."""
+    pinned: bool = False
     supersedes: list[Label] = Field(default_factory=list)
     evidence: list[Label] = Field(default_factory=list)
     """Ids of the episodes, facts or events that it was derived from. Forgetting follows these."""
@@ -102,7 +113,7 @@ class Record(BaseModel):
 
     @property
     def is_current(self) -> bool:
-        return self.status != "superseded"
+        return self.status not in ("superseded", "expired")
 
     def same_person(self, other: "Record") -> bool:
         """Whether "I" means one person in both. Several named people can share a sender in an import."""

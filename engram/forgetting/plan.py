@@ -165,7 +165,7 @@ def _plan_restored(plan: Plan, in_scope: ScopeRecords) -> None:
         if other.id not in plan.removed:
             replaced.difference_update(other.supersedes)
     for record in in_scope.get(replaced):
-        plan.change(record, status="active")
+        plan.change(record, status="active", superseded_on=None)
 
 
 def _plan_files(ledger: Ledger, settings: Settings, plan: Plan, *, is_undo: bool) -> None:

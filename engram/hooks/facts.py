@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
 from engram.domain.project import project_name
-from engram.domain.record import Fact, Record, fingerprint
+from engram.domain.record import ENDING, UPDATE, Fact, Record, fingerprint
 from engram.domain.scope import PROJECT_ONLY
 from engram.model.fields import FactType
 from engram.text.languages import phrase
@@ -50,6 +50,7 @@ def _learned_tags(quote: str, fact_type: FactType, project: str | None) -> list[
 def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Fact:
     own_words = episode.origin == "user"
     fact_type = draft.type if own_words or draft.type not in USERS_OWN_TYPES else "observation"
+    change = [ENDING if draft.is_ending else UPDATE] if draft.replaces else []
     return Fact(
         **episode.model_dump(include=_FROM_EPISODE),
         id=derive_id("fact", episode.id, fingerprint(draft.text)),
@@ -59,9 +60,11 @@ def _fact(draft: Draft, episode: Record, made_by: str, in_log: bool) -> Fact:
         type=fact_type,
         priority=draft.priority,
         importance=first_importance(fact_type, draft.priority),
-        tags=_learned_tags(draft.quote, fact_type, episode.project),
+        tags=[*_learned_tags(draft.quote, fact_type, episode.project), *change],
         entities=list(draft.entities),
         happened_on=draft.happened_on,
+        expires_on=draft.expires_on,
+        supersedes=list(draft.replaces),
         evidence=[episode.id],
         slot=draft.slot if fact_type == "profile" else None,
         wrong=draft.wrong if fact_type == "correction" else None,

@@ -41,7 +41,12 @@ class Memory(Output):
     tags: list[str] = Field(default_factory=list)
     entities: list[str] = Field(default_factory=list)
     happened_on: date | None = None
+    """The day that it is about, which lies ahead for a plan."""
     supersedes: list[str] = Field(default_factory=list)
+    expires_on: date | None = None
+    """The last day on which it is current."""
+    superseded_on: date | None = None
+    pinned: bool | None = None
 
 
 class Results(Output, Generic[_Item]):

@@ -34,7 +34,7 @@ Origin = Literal["user", "agent", "external"]
 FactType = Literal[
     "profile", "preference", "decision", "observation", "correction", "error", "insight", "session_summary"
 ]
-FactStatus = Literal["active", "conflicting", "superseded"]
+FactStatus = Literal["active", "conflicting", "superseded", "expired"]
 Priority = Literal["high", "medium", "low"]
 SourceKind = Literal["conversation", "workspace", "research", "bookmark", "tool", "api"]
 

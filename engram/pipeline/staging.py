@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from engram.base import clock
 from engram.domain import fact_life
 from engram.domain.outcome import Edit, Outcome
-from engram.domain.record import REFLECTION, WITHDRAWN, Fact, Record, fingerprint, typed
+from engram.domain.record import ENDING, REFLECTION, WITHDRAWN, Fact, Record, fingerprint, typed
 from engram.domain.vectors import Vector
 from engram.recall.neighbours import fact_context
 from engram.runtime.engine import Engine
@@ -56,7 +57,8 @@ class Staging:
 
     def settle(self) -> None:
         """Follow up on facts that went away: their reflections go too, and their conflicts end."""
-        gone = {key for key, r in self.changed.items() if r.kind == "fact" and r.status == "superseded"}
+        self._follow_the_calendar()
+        gone = {key for key, r in self.changed.items() if r.kind == "fact" and not r.is_current}
         if untrue := {key for key in gone if WITHDRAWN not in self.records[key].tags}:
             derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", untrue))
             for reflection in self._track(self._engine.memories.select(where.all_of(derived, where.CURRENT))):
@@ -73,6 +75,21 @@ class Staging:
             if record.status == "conflicting":
                 self._edit(Edit(id=record.id, status="active"))
 
+    def _follow_the_calendar(self) -> None:
+        zone = self._engine.zone
+        today = clock.now(zone).date()
+        ended = {change.id for change in self.changes if change.op == "superseded"}
+        successors = {key: record for record in self.changed.values() for key in record.supersedes}
+        for fact in [record for record in self.changed.values() if record.kind == "fact"]:
+            if (status := fact_life.status_on(fact, today)) != fact.status:
+                fact.status = status
+                self._note_update(fact, "stale")
+            if fact.status != "superseded":
+                fact.superseded_on = None
+            elif fact.id in ended and not fact.superseded_on:
+                by = successors.get(fact.id)
+                fact.superseded_on = fact_life.superseded_on(fact, by, zone) if by else today
+
     def _trim_summaries(self, outdated: Sequence[Record]) -> None:
         drawn_from = where.has_any("evidence", {key for f in outdated for key in (f.id, *f.evidence)})
         summaries = where.all_of(where.SUMMARIES, where.CURRENT, drawn_from)
@@ -86,6 +103,7 @@ class Staging:
         memories = self._engine.memories
         added = [record for outcome in outcomes for record in outcome.add]
         ids = [record.id for record in added]
+        ids += [key for record in added if fact_life.is_change(record) for key in record.supersedes]
         for outcome in outcomes:
             ids += [edit.id for edit in outcome.edit] + outcome.remove + list(outcome.vectors)
             ids += [key for pair in (*outcome.merge, *outcome.conflicts) for key in pair]
@@ -121,6 +139,9 @@ class Staging:
         return held
 
     def _add(self, record: Record, again: bool) -> None:
+        claimed: list[str] = []
+        if fact_life.is_change(record):
+            claimed, record.supersedes = record.supersedes, []
         existing = self.records.get(record.id)
         original = existing or (self._repeated_by(record) if isinstance(record, Fact) else None)
         self.stored_as[record.id] = (original or record).id
@@ -138,6 +159,23 @@ class Staging:
         if isinstance(original, Fact) and isinstance(record, Fact) and fact_life.strengthen(original, record):
             self._note_update(original)
             self._take_slot(original, record)
+        self._replace(claimed, record, self.records[self.stored_as[record.id]])
+
+    def _replace(self, claimed: Sequence[str], change: Record, stored: Record) -> None:
+        """Act on an extractor's word that `change`, now held as `stored`, ends or updates these facts."""
+        old = [fact for key in claimed if isinstance(fact := self.records.get(key), Fact)]
+        allowed = [
+            fact
+            for fact in old
+            if fact is not stored
+            and self._engine.shared(fact, change)
+            and fact_life.may_replace(change, fact)
+        ]
+        for fact in allowed:
+            self._supersede(fact, "stale", by=stored)
+        last_days = [fact.expires_on for fact in allowed if fact.expires_on]
+        if ENDING in change.tags and last_days and len(last_days) == len(allowed) and not stored.expires_on:
+            stored.expires_on = max(*last_days, change.said_at.astimezone(self._engine.zone).date())
 
     def _announce(self, record: Record) -> None:
         self.added.append(record)
@@ -183,7 +221,9 @@ class Staging:
     def _edit(self, edit: Edit) -> None:
         if (record := self.records.get(edit.id)) is None:
             return
-        fields = edit.model_dump(exclude_none=True, exclude={"id", "also_supersedes"})
+        fields = edit.model_dump(exclude_none=True, exclude={"id", "also_supersedes", "never_expires"})
+        if edit.never_expires:
+            fields["expires_on"] = None
         if edit.text not in (None, record.text):
             self.reworded.add(record.id)
         for name, value in fields.items():

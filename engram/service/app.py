@@ -1,16 +1,19 @@
 """The HTTP application: its routes, and how their errors read."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from engram.base.errors import AlreadyDone, BadInput, NotFound
+from engram.pipeline.expiry import expire_due, is_expiry_due
 from engram.service.guard import NO_TELEMETRY, Guard
 from engram.service.page.app import create_page
 from engram.service.page.visitors import Visitors
@@ -51,6 +54,7 @@ def create_app(service: Service, token: str) -> FastAPI:
         redoc_url=None,
         telemetry=NO_TELEMETRY,
         middleware=[Middleware(Guard, token=token)],
+        dependencies=[Depends(_catch_up)],
         exception_handlers={
             RequestValidationError: _invalid,
             BadInput: _refused,
@@ -63,6 +67,14 @@ def create_app(service: Service, token: str) -> FastAPI:
     for router in _ROUTERS:
         app.include_router(router)
     return app
+
+
+async def _catch_up(request: Request) -> None:
+    """A machine that slept through midnight can be asked before the chores have had their turn."""
+    engine = request.app.state.service.engine
+    if is_expiry_due(engine):
+        with suppress(Exception):  # The chore names the problem, and the request may not need the store.
+            await run_in_threadpool(expire_due, engine)
 
 
 async def _refused(_: Request, error: BadInput) -> JSONResponse:

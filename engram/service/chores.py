@@ -14,6 +14,7 @@ from engram.hooks.sync_workspace import notice_changes
 from engram.operations.backlog import take_up_spool
 from engram.operations.backup.restore import undo_unfinished_import
 from engram.operations.owner import move_to_owner
+from engram.pipeline.expiry import expire_due
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
 from engram.runtime.periods import close_idle_periods
@@ -73,6 +74,7 @@ CHORES: list[tuple[float, Callable[[Engine], None]]] = [
     (5, save_copies),
     (2, notice_changes),
     (5, check_disk),
+    (5, expire_due),
     (30, resume_forgetting),
     (600, lambda engine: trim_log(engine.home)),
     (0.5, compact_stores),

@@ -33,6 +33,13 @@ class Draft:
     """For the profile: `name`, `language`, `style` or `ask_first`. A fact replaces older ones in its slot
     and below it, so `style/emoji` adds to the style, while `style` replaces all of it."""
     happened_on: date | None = None
+    """The day that it is about: past for an event, ahead for a plan, and the first day of a stretch."""
+    expires_on: date | None = None
+    """The last day on which it holds. A plan has one, and so has a passing state."""
+    replaces: tuple[str, ...] = ()
+    """Ids of known facts that it says have changed or are over. `fact_life.may_replace` has the last word."""
+    is_ending: bool = False
+    """It only says that those are off, done or no longer so, and so lasts no longer than they would have."""
     entities: tuple[str, ...] = ()
     wrong: str | None = None
     """For a correction, the value that was wrong, as it was written."""

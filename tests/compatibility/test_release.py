@@ -4,6 +4,7 @@ import json
 import re
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -148,3 +149,18 @@ def test_no_command_option_route_model_field_or_setting_is_gone(world, left):
     assert {"engram forget --matching", "post /v1/events", "setting llm.model"} <= set(left["surface"])
     today = runpy.run_path(PROGRAMS / "surface.py")["public_surface"](world.app)
     assert set(left["surface"]) - today == set()
+
+
+@pytest.mark.parametrize("moment", ["before", "after"])
+def test_a_migration_that_is_killed_loses_nothing(made, left, make_world, tmp_path, moment):
+    home = shutil.copytree(made / "home", tmp_path / "home")
+    killed = subprocess.run([sys.executable, PROGRAMS / "die_migrating.py", home, moment], cwd=ROOT)
+    assert killed.returncode == -signal.SIGKILL
+    assert (home / "lancedb/VERSION").read_text() == "1\n"
+    assert json.loads((home / "versions.json").read_text())["store"] == 2  # The release keeps out.
+    world = make_world()
+    test_all_that_the_release_showed_is_there(world, left)
+    assert not any(fact["pinned"] or fact["expires_on"] for fact in world.facts())
+    world.settle()
+    world.engine.memories.scrub()
+    assert "6543" in world.recall("staging database port")[0]["text"]

@@ -81,7 +81,7 @@ def test_a_file_that_is_not_whole_is_refused_and_nothing_changes(source, world, 
     fact = next(number for number, line in enumerate(lines) if line.startswith(b'{"kind": "fact"'))
     refused = {
         "cut off": [lines[:-1], [*lines[:fact], lines[fact][:60]]],
-        "newer Engram": [[lines[0].replace(b'"version": 1', b'"version": 2'), *lines[1:]]],
+        "newer Engram": [[lines[0].replace(b'"version": 2', b'"version": 3'), *lines[1:]]],
         "not a file that": [[], [b'{"role": "user"}\n'], [b"\x1f\x8b\x08\xff"], [b"[1]\n"]],
         "does not have the lines": [lines[:fact] + lines[fact + 1 :], lines + lines],
         "damaged in line": [

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from engram.model.fields import Input, Output
 
 FORMAT = "engram-export"
-VERSION = 1
+VERSION = 2
 HEADER_BYTES = 4_096
 CONTENTS_HEADER = "Engram-Contents"
 LEDGER_TABLES = {

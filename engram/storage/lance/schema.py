@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from engram.storage.lance.durable import FolderSync
 from engram.storage.lance.indexes import KEYWORD_INDEX
 
 _TIME = pa.timestamp("us", tz="UTC")
@@ -45,5 +46,14 @@ def _create_tables(database: Any) -> None:
     database.create_table("notes", schema=notes, mode="overwrite")
 
 
-MIGRATIONS: list[Callable[[Any], None]] = [_create_tables]
+def _add_time_columns(database: Any) -> None:
+    """One commit that rewrites no row. The old rows hold null in all three."""
+    table = database.open_table("memories")
+    if "expires_on" not in table.schema.names:
+        columns = [("expires_on", pa.date32()), ("superseded_on", pa.date32()), ("pinned", pa.bool_())]
+        table.add_columns(pa.schema(columns))
+    FolderSync(table.uri).sync()  # Before its number is recorded.
+
+
+MIGRATIONS: list[Callable[[Any], None]] = [_create_tables, _add_time_columns]
 """Each must be safe to run again, because a crash can come before its number is recorded."""

@@ -1,18 +1,20 @@
 """LanceDB filters. Every value passes through `literal`, so stored text is never read as SQL."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import NewType
 
 from engram.domain.record import SUMMARY, WITHDRAWN
 
 Where = NewType("Where", str)
-Value = str | bool | int | datetime
+Value = str | bool | int | date | datetime
 
 
 def literal(value: Value) -> str:
     if isinstance(value, datetime):
         return f"timestamp '{value.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f}'"
+    if isinstance(value, date):
+        return f"date '{value.isoformat()}'"
     if isinstance(value, str):
         return "'" + value.replace("'", "''") + "'"
     return str(value).lower()
@@ -66,7 +68,8 @@ def negate(part: Where) -> Where:
 FACTS = equals(kind="fact")
 EPISODES = equals(kind="episode")
 SUMMARIES = equals(type=SUMMARY)
-CURRENT = Where("status != 'superseded'")
+CURRENT = Where("status NOT IN ('superseded', 'expired')")
+NOT_SUPERSEDED = Where("status != 'superseded'")
 NOT_WITHDRAWN = negate(has_any("tags", [WITHDRAWN]))
 OWN_FACTS = all_of(FACTS, CURRENT, Where(f"origin != 'external' AND type != {literal(SUMMARY)}"))
 """Current statements of users and their agents."""
