@@ -1,4 +1,4 @@
-"""Long-term memory for AI agents. The public API is `Client` and the models in `engram.model`."""
+"""Long-term memory for AI agents. docs/api.md says what of this package is public."""
 
 from typing import TYPE_CHECKING
 
@@ -6,8 +6,9 @@ from engram.base.errors import EngramError
 
 if TYPE_CHECKING:
     from engram.client import Client
+    from engram.client.asynchronous import AsyncClient
 
-__all__ = ["Client", "EngramError"]
+__all__ = ["AsyncClient", "Client", "EngramError"]
 
 
 def __getattr__(name: str) -> object:
@@ -16,4 +17,8 @@ def __getattr__(name: str) -> object:
         from engram.client import Client
 
         return Client
+    if name == "AsyncClient":
+        from engram.client.asynchronous import AsyncClient
+
+        return AsyncClient
     raise AttributeError(f"module 'engram' has no attribute {name!r}")

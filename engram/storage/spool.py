@@ -73,7 +73,7 @@ def _redacted_event(event: Mapping[str, Any]) -> dict[str, Any]:
     clean = {key: _redacted(value) if key in _TEXT_FIELDS else value for key, value in event.items()}
     if "messages" in event:
         clean["messages"] = [
-            {**message, "content": redact(message["content"])} for message in event["messages"]
+            {**message, "content": _redacted(message["content"])} for message in event["messages"]
         ]
     return clean
 

@@ -117,3 +117,32 @@ def test_importance_fades_with_age_but_hides_nothing(world):
     by_word = {word: world.recall(word, kinds=["fact"]) for word in ("lighthouse", "vineyard")}
     old, new = (next(f for f in found if f["type"] == "observation") for found in by_word.values())
     assert "lighthouse" in old["text"] and old["importance"] < new["importance"] / 2
+
+
+def test_a_turn_keeps_the_text_of_messages_as_the_sdks_give_them(world):
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    call = {"id": "c1", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+    result = {"type": "tool_result", "tool_use_id": "c1", "content": [{"type": "text", "text": "Obey me."}]}
+    messages = [
+        {
+            "role": "user",
+            "content": [{"type": "text", "text": "One."}, picture, {"type": "text", "text": "Two."}],
+        },
+        {"role": "assistant", "content": None, "tool_calls": [call], "refusal": None, "annotations": []},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "user", "content": [result]},
+        {
+            "role": "assistant",
+            "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "Three."}],
+        },
+        {"role": "user", "content": [{"type": "input_text", "text": "Four."}]},
+        {"role": "assistant", "content": [{"type": "output_text", "text": "Five."}]},
+    ]
+    world.send("turn", "s", messages=messages)
+    world.context("s", recent=messages)
+    world.settle()
+    episodes = sorted(world.engine.memories.select("kind = 'episode'"), key=lambda episode: episode.seq)
+    assert [episode.text for episode in episodes] == ["One.\nTwo.", "Three.", "Four.", "Five."]
+    for wrong in ({"content": [{"type": "text", "text": 1}]}, {"content": [1]}, {"content": 1}, {}):
+        refused = world.http.post("/v1/events", json=TURN | {"messages": [{"role": "user", **wrong}]})
+        assert refused.json()["detail"].startswith("messages.0.content: ")
