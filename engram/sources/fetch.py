@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from email.message import Message
 from enum import Enum
 
+import chardet
 import httpx
 
 from engram.sources.fetch_addresses import PrivateAddress, public_addresses
@@ -173,16 +174,16 @@ async def _body(response: httpx.Response) -> _Body | Miss:
     return _Body(bytes(data), header.get_content_charset(), header.get_content_type() in _HTML_TYPES)
 
 
+def _detected_encoding(data: bytes) -> str:
+    return chardet.detect(data, max_bytes=PAGE_BYTES, prefer_superset=True)["encoding"] or "utf-8"
+
+
 def _page(body: _Body) -> Page | Miss:
     # Imported here: it takes a while, and most people never fetch.
     from trafilatura import extract, extract_metadata
-    from trafilatura.utils import decode_file
 
-    try:
-        text = body.data.decode(body.charset or "utf-8")
-    except (LookupError, ValueError):
-        # The prefix keeps trafilatura, which guesses the encoding, from also unpacking what looks packed.
-        text = decode_file(b"\n" + body.data)
+    headers = {"content-type": f"text/plain; charset={body.charset}"} if body.charset else {}
+    text = httpx.Response(200, headers=headers, content=body.data, default_encoding=_detected_encoding).text
     if not body.is_html:
         return Page("", "", text)
     try:

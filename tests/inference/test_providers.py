@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from engram.inference.embed.remote import RemoteEncoder
 from engram.inference.llm.gateway import MATERIAL_CHARS, Endpoint, Gateway
 from engram.inference.models import Models
 from engram.settings import EmbeddingSettings, LlmSettings, Settings
+from engram.tasks.stage import _is_retried_at_once
 from tests.support.asking import ListMeter
 from tests.support.scripted_model import Reply, ScriptedModel, empty, http_error
 
@@ -203,3 +205,9 @@ def test_a_rate_limited_embedder_passes_on_retry_after_and_goes_on_where_it_stop
     assert encode.query(TEXTS[:1], 30) is None
     assert len(encode(TEXTS)) == 70
     assert [len(request.body["input"]) for request in model.requests] == [64, 6, 6]
+
+
+@pytest.mark.parametrize(("wait", "at_once"), [(None, True), (17, False)])
+def test_prefect_does_not_repeat_a_call_that_was_told_to_wait(wait, at_once):
+    state = SimpleNamespace(data=Unavailable("embedder_failed", "Busy.", retry_after=wait))
+    assert _is_retried_at_once(None, None, state) == at_once

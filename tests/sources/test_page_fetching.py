@@ -101,12 +101,15 @@ def test_a_page_that_trickles_for_ever_is_given_up(site):
     assert read(site.url("/"), seconds=0.2) == [Miss.NO_ANSWER]
 
 
-def test_the_pages_encoding_is_respected(site):
+@pytest.mark.parametrize(
+    ("declared", "encoding"), [("; charset=cp1252", "cp1252"), ("", "cp1252"), ("; charset=odd", "utf-8")]
+)
+def test_the_pages_encoding_is_respected(site, declared, encoding):
     text = "Le pain au levain lève deux fois plus vite à 26 degrés, même en été."
     site.pages["/"] = (
         200,
-        {"Content-Type": "text/html; charset=cp1252"},
-        article("Pain", text).encode("cp1252"),
+        {"Content-Type": f"text/html{declared}"},
+        article("Pain", text).encode(encoding),
     )
     assert text in read(site.url("/"))[0].text
 

@@ -266,3 +266,13 @@ def test_a_broken_link_in_a_chatgpt_chat_is_bridged_or_reported():
     chat["mapping"]["m0"]["children"] = ["m1"]
     found = read_transcripts(json.dumps([chat]), UTC)
     assert (len(found.conversations[0].messages), found.problems) == (3, [])
+
+
+def test_a_broken_index_of_sessions_does_not_make_a_groups_chat_the_owners(tmp_path):
+    (tmp_path / "s1.jsonl").write_text(json_lines(openclaw_events(("user", "I keep bees."))))
+    index = '{"agent:main:telegram:group:-5": {"sessionId": "s1", "subject": "The café on the corner"}}'
+    (tmp_path / "sessions.json").write_text(index, encoding="cp1252")
+    assert read_file(tmp_path / "s1.jsonl", UTC).conversations[0].session.group == "telegram:-5"
+    (tmp_path / "sessions.json").write_text(index[:-9])
+    with pytest.raises(BadInput, match=r"sessions\.json.*JSON is broken"):
+        read_file(tmp_path / "s1.jsonl", UTC)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
+from engram.base.errors import BadInput
 from engram.base.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.branches import Node, on_live_branch
@@ -21,6 +22,7 @@ from engram.sources.transcripts.rows import (
     text_of,
 )
 from engram.sources.transcripts.senders import Sender, SessionInfo, sender_of
+from engram.text.decoding import decode, load_json
 
 _SPAWNED = re.compile(r"childSessionKey\\?['\"]: ?\\?['\"]([^'\"\\]+)")
 # Releases up to 2026.2 stored what a memory plugin had put before the prompt.
@@ -88,8 +90,13 @@ def _origin_on_disk(path: Path | None, session_id: str) -> SessionInfo:
     if path is None:
         return SessionInfo()
     index = path.with_name("sessions.json")
-    entries = parse_object(index.read_bytes()) if index.is_file() else None
-    for key, entry in (entries or {}).items():
+    try:
+        entries = as_fields(load_json(decode(index.read_bytes()))) if index.is_file() else {}
+    except BadInput as error:
+        raise BadInput(
+            f"The sessions.json beside it, which says whose chat it is, is unreadable. {error}"
+        ) from None
+    for key, entry in entries.items():
         if as_fields(entry).get("sessionId") == session_id:
             return SessionInfo.of(
                 as_name(key), agent_of(path), as_name(entry.get("channel") or entry.get("lastChannel"))
