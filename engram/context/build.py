@@ -5,7 +5,7 @@ import time
 from engram.context.copies import keep_copy
 from engram.context.query import ContextQuery
 from engram.context.recalled import recalled_block
-from engram.context.render import cut
+from engram.context.render import Rendered, cut
 from engram.context.stable import stable_block
 from engram.model import Context
 from engram.model.requests import ContextRequest
@@ -41,10 +41,12 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
     stable = cut(block.note.text, stable_chars)
     if request.max_chars is not None:
         recalled_chars = min(engine.settings.context.recalled_chars, request.max_chars - len(stable))
-    recalled, ids = recalled_block(query, block, stable, recalled_chars)
-    engine.ledger.activity.add_later("recalls", route="context", seconds=time.monotonic() - started, ids=ids)
+    recalled = recalled_block(query, block, stable, recalled_chars)
+    engine.ledger.activity.add_later(
+        "recalls", route="context", seconds=time.monotonic() - started, ids=recalled.ids
+    )
     if len(stable) != block.copied_chars:
         block.copied_chars = len(stable)
-        keep_copy(blocks, period, "stable", stable, block.note.evidence)
-    keep_copy(blocks, period, "recalled", recalled, ids)
-    return Context(stable=stable, recalled=recalled)
+        keep_copy(blocks, period, "stable", Rendered(stable, block.note.evidence, block.note.reasons))
+    keep_copy(blocks, period, "recalled", recalled)
+    return Context(stable=stable, recalled=recalled.text)

@@ -59,6 +59,7 @@ def task_sections(query: ContextQuery) -> list[Section]:
         Section(
             f"{_TASK_TITLES[kind]}, as of {note.at.astimezone(engine.zone).date()}",
             [bullet(project_label(project_of(note), caller.project) + note.text, [note.id, *note.evidence])],
+            why="task",
         )
         for kind, note in current_tasks(engine, caller.scope, caller.agent, caller.project).items()
     ]
@@ -98,7 +99,12 @@ def _of_child(query: ContextQuery) -> Continuity:
         return Continuity()
     task = task_of(engine.notes, engine.ledger, child) or ""
     found = Continuity(
-        [Section("Your task, in the delegating agent's words", [bullet(task)] if task else [])], task=task
+        [
+            Section(
+                "Your task, in the delegating agent's words", [bullet(task)] if task else [], why="handoff"
+            )
+        ],
+        task=task,
     )
     if (sections := arrived(query, HANDOFF)) is not None:
         found.sections += sections
@@ -121,8 +127,8 @@ def _handoff(query: ContextQuery, note: Note) -> list[Section]:
         items = [bullet(line, [episode.id for episode in episodes]) for line in note.text.splitlines()]
     facts = query.engine.memories.get(sources, where.all_of(query.injectable, where.FACTS))
     return [
-        Section("The conversation that you were sent from", items, _SHARE * 2),
-        Section("Known about your task", query.items(list(facts.values()))),
+        Section("The conversation that you were sent from", items, _SHARE * 2, why="handoff"),
+        Section("Known about your task", query.items(list(facts.values())), why="handoff"),
     ]
 
 
@@ -144,7 +150,9 @@ def _summary(query: ContextQuery, summary: Record) -> Section:
         "" if holds_in(summary.project, project) else f" in {other_project(summary.project, project)}"
     )
     return Section(
-        f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}{where_said}", items
+        f"Summary of the conversation of {summary.said_at.astimezone(zone).date()}{where_said}",
+        items,
+        why="summary",
     )
 
 
@@ -166,7 +174,9 @@ def _stand_in(query: ContextQuery, title: str, period: Period, count: int) -> Se
                 break
             shown.insert(0, episode)
     # An answer whose question did not fit would not be understood.
-    return Section(title, [_message(query, e) for e in dropwhile(lambda e: e.role != "user", shown)])
+    return Section(
+        title, [_message(query, e) for e in dropwhile(lambda e: e.role != "user", shown)], why="recent"
+    )
 
 
 def _message(query: ContextQuery, episode: Record) -> Item:

@@ -4,15 +4,26 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from engram.context.answers import answers_to, questions_of
 from engram.context.continuity import arrived
 from engram.context.query import ContextQuery
-from engram.context.render import QUESTION_CHARS, Item, Section, place_label, render, voice_of, words_of
+from engram.context.render import (
+    QUESTION_CHARS,
+    Item,
+    Rendered,
+    Section,
+    place_label,
+    render,
+    voice_of,
+    words_of,
+)
 from engram.domain.record import Record, fingerprint
 from engram.domain.scope import Scope
 from engram.domain.summary import ONLY_PROFILE, listed_text
 from engram.recall.repeats import distinct, is_echo, is_listing, sources_first
+from engram.recall.search import Hit
 from engram.runtime.blocks import Block
 from engram.runtime.episodes import facts_drawn_from, still_true
 from engram.runtime.failures import unless_disk_fails
@@ -33,8 +44,29 @@ _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
 
 
-def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) -> tuple[str, list[str]]:
+class Recalled(NamedTuple):
+    block: Rendered
+    asked: ConflictRow | None
+    unfinished: list[str] | None
+    """What the period still waits for, if some of that has arrived."""
+
+
+def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) -> Rendered:
     """`stable` is as much of `block` as this request gets."""
+    engine, period = query.engine, query.period
+    recalled, asked, unfinished = compose_recalled(query, block, stable, budget)
+    if recalled.text or unfinished is not None:
+        with unless_disk_fails(engine.problems), engine.ledger.transaction():
+            engine.ledger.sessions.record_injection(period.id, "recalled", recalled.ids)
+            if unfinished is not None:
+                engine.ledger.sessions.set_unfinished(period.id, unfinished)
+            if asked:
+                engine.ledger.conflicts.mark_asked(asked.id, period.id)
+    return recalled
+
+
+def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int) -> Recalled:
+    """It only reads."""
     engine, period = query.engine, query.period
 
     def is_injected(record: Record) -> bool:
@@ -48,14 +80,20 @@ def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) 
     unfinished = json.loads((engine.ledger.sessions.find_period(period.id) or period).unfinished)
     late = {key: sections for key in unfinished if (sections := arrived(query, key)) is not None}
     conflict, question = next(_questions(query), (None, Item("")))
-    relevant = _relevant(query, is_injected)
+    hits = find(engine, query.message, query.injectable, _CANDIDATES, unasked=True)
+    relevant, scores = _relevant(query, hits, is_injected), {hit.record.id: hit.score for hit in hits}
     sections = [
         Section(
-            "Profile changes, which replace what you were told before", query.items(unseen([*news.values()]))
+            "Profile changes, which replace what you were told before",
+            query.items(unseen([*news.values()])),
+            why="profile",
         ),
-        Section("Ask the user", [question] if conflict else []),
+        Section("Ask the user", [question] if conflict else [], why="conflict"),
         Section(
-            "Relevant", _own_items(query, unseen([r for r in relevant if r.origin != "external"]), stable)
+            "Relevant",
+            _own_items(query, unseen([r for r in relevant if r.origin != "external"]), stable),
+            why="matched",
+            scores=scores,
         ),
         Section(
             "Known failures of the tools in use",
@@ -63,22 +101,20 @@ def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) 
             if query.request.tools
             else [],
             0.5,
+            why="failure",
         ),
         *(_without_told(section, stable) for some in late.values() for section in some),
         Section(
             "From outside sources",
             query.items(unseen([r for r in relevant if r.origin == "external"])[:_EXTERNAL]),
             _EXTERNAL_SHARE,
+            why="matched",
+            scores=scores,
         ),
     ]
-    text, ids = render(_PREFACE, sections, budget)
-    if text or late:
-        with unless_disk_fails(engine.problems), engine.ledger.transaction():
-            engine.ledger.sessions.record_injection(period.id, "recalled", ids)
-            engine.ledger.sessions.set_unfinished(period.id, [key for key in unfinished if key not in late])
-            if conflict and question.line in text:
-                engine.ledger.conflicts.mark_asked(conflict.id, period.id)
-    return text, ids
+    recalled = render(_PREFACE, sections, budget)
+    asked = conflict if question.line in recalled.text else None
+    return Recalled(recalled, asked, [key for key in unfinished if key not in late] if late else None)
 
 
 def _without_told(section: Section, stable: str) -> Section:
@@ -105,11 +141,10 @@ def _is_in(record: Record, stable: str, ids: Sequence[str], project: str | None)
     return any(f"- {place_label(record, project)}{voice}{words} (" in stable for voice in voices)
 
 
-def _relevant(query: ContextQuery, is_injected: Callable[[Record], bool]) -> list[Record]:
+def _relevant(query: ContextQuery, hits: list[Hit], is_injected: Callable[[Record], bool]) -> list[Record]:
     """The relevant memories, with each matching question replaced by its answer."""
-    if not query.message:
+    if not hits:
         return []
-    hits = find(query.engine, query.message, query.injectable, _CANDIDATES, unasked=True)
     in_prompt = {
         fingerprint(text) for text in [query.message, *(m.content for m in query.request.recent[-20:])]
     }

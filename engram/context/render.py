@@ -1,9 +1,11 @@
 """The text of an injected block. Every item is one line, so a block can be cut at any line."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from typing import NamedTuple
 
+from engram.domain.note import Reason, Why
 from engram.domain.project import holds_in, project_name
 from engram.domain.record import Record
 from engram.domain.scope import PROJECT_ONLY
@@ -32,6 +34,19 @@ class Section:
     items: list[Item] = field(default_factory=list)
     share: float = 1.0
     """The most that it may take of the block."""
+    why: Why = field(default="important", kw_only=True)
+    scores: Mapping[str, float] = field(default_factory=dict, kw_only=True)
+    """Of the memories that a search found. Their reason is that, rather than `why`."""
+
+    def reason_for(self, item: Item, line: int) -> Reason:
+        score = next((self.scores[key] for key in item.ids if key in self.scores), None)
+        return Reason(line=line, why=self.why if score is None else "matched", ids=[*item.ids], score=score)
+
+
+class Rendered(NamedTuple):
+    text: str
+    ids: list[str]
+    reasons: list[Reason]
 
 
 def words_of(text: str) -> str:
@@ -100,9 +115,10 @@ def voice_of(record: Record) -> str:
     return "User: " if record.kind == "episode" else ""
 
 
-def render(preface: str, sections: Iterable[Section], budget: int) -> tuple[str, list[str]]:
-    """The block and the ids in it. Sections come in order of priority, and a memory appears once."""
-    lines: list[str] = []
+def render(preface: str, sections: Iterable[Section], budget: int) -> Rendered:
+    """Sections come in order of priority, and a memory appears once."""
+    lines = [_OPEN, preface]
+    reasons: list[Reason] = []
     shown: dict[str, None] = {}
     room = budget - len(f"{_OPEN}\n{preface}\n{_CLOSE}")
     for section in sections:
@@ -112,9 +128,10 @@ def render(preface: str, sections: Iterable[Section], budget: int) -> tuple[str,
             size = sum(len(line) + 1 for line in [*heading, item.line])
             if size <= allowed and (item.shows or _only(item.ids)) not in earlier:
                 lines += [*heading, item.line]
+                reasons.append(section.reason_for(item, len(lines) - 1))
                 shown |= dict.fromkeys(item.ids)
                 heading, allowed, room = [], allowed - size, room - size
-    return ("\n".join([_OPEN, preface, *lines, _CLOSE]) if lines else ""), list(shown)
+    return Rendered("\n".join([*lines, _CLOSE]) if reasons else "", list(shown), reasons)
 
 
 def _only(ids: Sequence[str]) -> str | None:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from engram.context.continuity import Continuity, continuity, task_sections
 from engram.context.observation_log import within
 from engram.context.query import ContextQuery
-from engram.context.render import Item, Section, render, words_of
+from engram.context.render import Item, Rendered, Section, render, words_of
 from engram.context.workspace_files import bundle
 from engram.domain.note import Note
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import SessionStart
 from engram.domain.project import project_name
-from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.model.session import MAIN_AGENT
 from engram.runtime.blocks import Block, StableBlocks
@@ -75,7 +74,7 @@ def _build(query: ContextQuery, *, is_first: bool) -> Block:
     engine, period = query.engine, query.period
     seq = engine.ledger.changes.position()
     before = continuity(query)
-    text, ids = render(_PREFACE, _sections(query, before), engine.settings.context.stable_chars)
+    text, ids, reasons = compose_stable(query, before)
     with unless_disk_fails(engine.problems), engine.ledger.transaction():
         engine.ledger.sessions.set_unfinished(period.id, before.unfinished)
         is_saved = engine.ledger.sessions.find_period(period.id)  # Not if the disk was full a moment ago.
@@ -83,8 +82,13 @@ def _build(query: ContextQuery, *, is_first: bool) -> Block:
             engine.queue(NewWork.of("session-start", SessionStart(period=period.id)))
         engine.ledger.sessions.record_injection(period.id, "stable", ids)
     engine.ledger.activity.add_later("recalls", route="stable", ids=ids)
-    note = Note(kind="stable", key=period.id, scope=period.scope, text=text, evidence=ids)
+    note = Note(kind="stable", key=period.id, scope=period.scope, text=text, evidence=ids, reasons=reasons)
     return Block(note, seq, saved=False)
+
+
+def compose_stable(query: ContextQuery, before: Continuity) -> Rendered:
+    """It only reads."""
+    return render(_PREFACE, _sections(query, before), query.engine.settings.context.stable_chars)
 
 
 def _save(engine: Engine, block: Block, seconds: float) -> bool:
@@ -107,23 +111,31 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
     profile.sort(
         key=lambda fact: (fact.sender or "", fact.slot is None, fact.slot != "name", fact.said_at, fact.id)
     )
-    yield Section("Profile", query.items(profile), 0.4)
+    yield Section("Profile", query.items(profile), 0.4, why="profile")
     corrections = query.most_important(where.equals(type="correction"), _CORRECTIONS)
-    yield Section("Corrections: do not repeat these mistakes", query.items(corrections), 0.3)
+    yield Section(
+        "Corrections: do not repeat these mistakes", query.items(corrections), 0.3, why="correction"
+    )
     yield from before.sections
     if settings.runs("session-start"):
-        yield Section("Facts", query.items(_on_topic(query, before.task)))
+        yield _on_topic(query, before.task)
         failures = query.failures(None, _FAILURES)
-        yield Section("Known tool failures", query.items(failures), 0.1)
+        yield Section("Known tool failures", query.items(failures), 0.1, why="failure")
     if settings.runs("observe") and not caller.session.is_child:
         yield from task_sections(query)
         log = query.newest(where.equals(in_log=True, agent=caller.agent), 1_000)
-        yield Section("Observations, newest first", query.items(within(log, settings.observer.max_chars)))
+        yield Section(
+            "Observations, newest first",
+            query.items(within(log, settings.observer.max_chars)),
+            why="observation",
+        )
     if settings.runs("session-start") and caller.scope == OWNER_SCOPE:
         for file in bundle(query.engine, caller.agent):
             if not query.host_loaded(file.name):
                 lines = [line for line in file.text.split("\n") if line.strip()]
-                yield Section(f"{_FILE_TITLE}{file.name}", [Item(_file_line(line)) for line in lines])
+                yield Section(
+                    f"{_FILE_TITLE}{file.name}", [Item(_file_line(line)) for line in lines], why="file"
+                )
 
 
 def _file_line(line: str) -> str:
@@ -131,7 +143,7 @@ def _file_line(line: str) -> str:
     return f"> {' ' * indent}{words_of(line)}"
 
 
-def _on_topic(query: ContextQuery, task: str) -> list[Record]:
+def _on_topic(query: ContextQuery, task: str) -> Section:
     """Those that match the topic, and then the most important of the rest."""
     limit, session = query.engine.settings.session_start.limit, query.request.session
     recent = [message.content[:_TOPIC_CHARS] for message in query.request.recent[-4:]]
@@ -143,4 +155,5 @@ def _on_topic(query: ContextQuery, task: str) -> list[Record]:
     )
     hits = find(query.engine, topic, where.all_of(query.injectable, plain), limit) if topic and limit else []
     facts = [hit.record for hit in hits if hit.relevant] + query.most_important(plain, limit)
-    return list({fact.id: fact for fact in facts}.values())[:limit]
+    items = query.items(list({fact.id: fact for fact in facts}.values())[:limit])
+    return Section("Facts", items, why="important", scores={h.record.id: h.score for h in hits if h.relevant})

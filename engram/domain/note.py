@@ -19,7 +19,35 @@ NoteKind = Literal[
     "handoff_result",
 ]
 RENDERINGS: tuple[NoteKind, ...] = ("stable", "told")
-"""Copies of memories, which forgetting deletes instead of editing."""
+"""Copies of memories. Forgetting deletes a stable block, and empties lines of what was told."""
+Why = Literal[
+    "profile",
+    "correction",
+    "pinned",
+    "upcoming",
+    "matched",
+    "important",
+    "summary",
+    "recent",
+    "task",
+    "handoff",
+    "observation",
+    "failure",
+    "file",
+    "conflict",
+]
+
+
+class Reason(BaseModel):
+    """Why a line is in a block."""
+
+    line: int
+    """Counted from 0."""
+    why: Why
+    ids: list[Label] = Field(default_factory=list)
+    """What it rests on. The first is what it shows."""
+    score: float | None = None
+    """Of the search, if one found it."""
 
 
 class Note(BaseModel):
@@ -30,6 +58,8 @@ class Note(BaseModel):
     evidence: list[Label] = Field(default_factory=list)
     """Ids of the memories that it quotes or was derived from."""
     at: datetime = Field(default_factory=clock.now)
+    reasons: list[Reason] = Field(default_factory=list)
+    """For the lines of a block."""
 
     @property
     def id(self) -> str:

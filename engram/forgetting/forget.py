@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from engram.base import clock
+from engram.context.copies import save_copies
 from engram.forgetting.eraser import is_statement
 from engram.forgetting.journal import finish_forgetting, write_journal
 from engram.forgetting.pending import drop_work, pending_work, scrub_spool, scrub_work
@@ -36,6 +37,7 @@ def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: 
     """`own_only`: an id of what somebody else said is treated as unknown. It is for a group's members."""
     with engine.writing:
         finish_forgetting(engine)
+        save_copies(engine)  # They would go with the cache.
         plan = make_plan(engine, caller, request, own_only=own_only)
         if not request.record:
             scrub_spool(engine, plan.boundary, plan.eraser, whole_scope=request.all)

@@ -1,5 +1,6 @@
 """Working out everything that a request to forget will do, before anything is written."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from engram.base.errors import BadInput, NotFound
@@ -127,18 +128,45 @@ def _plan_records(plan: Plan, in_scope: ScopeRecords) -> None:
 def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
     lost = {record.id for record in plan.losses()}
     lines = {" ".join(words(line)) for line in plan.files.lines}
+
+    def gives_away(note: Note) -> bool:
+        shown = " ".join(words(note.text)) if lines else ""
+        is_stale = not lost.isdisjoint(note.evidence) or any(line in shown for line in lines)
+        return is_stale or plan.eraser.note(note) != note.text
+
     for note in notes.select(where.one_of("scope", plan.boundary.scopes)):
         if whole_scope:
             plan.removed_notes.append(note)
         elif note.kind in RENDERINGS:
-            shown = " ".join(words(note.text)) if lines else ""
-            is_stale = not lost.isdisjoint(note.evidence) or any(line in shown for line in lines)
-            if is_stale or plan.eraser.note(note) != note.text:
+            if not gives_away(note):
+                continue
+            if note.kind == "told":
+                plan.notes.append(_with_lines_emptied(note, gives_away))
+            else:
                 plan.removed_notes.append(note)
         else:
             is_orphan = bool(note.evidence) and plan.removed.keys() >= set(note.evidence)
             if (text := "" if is_orphan else plan.eraser.note(note)) != note.text:
                 plan.notes.append(note.model_copy(update={"text": text}))
+
+
+def _with_lines_emptied(copy: Note, gives_away: Callable[[Note], bool]) -> Note:
+    """An empty line marks where something was told and then forgotten."""
+    ids = {reason.line: reason.ids for reason in copy.reasons}
+
+    def is_kept(number: int, line: str) -> bool:
+        # A copy without reasons does not say which of its memories a line shows.
+        evidence = ids.get(number, []) if ids else copy.evidence
+        return not gives_away(copy.model_copy(update={"text": line, "evidence": evidence}))
+
+    lines = [line if is_kept(number, line) else "" for number, line in enumerate(copy.text.split("\n"))]
+    if gives_away(copy.model_copy(update={"text": "\n".join(lines), "evidence": []})):  # Across lines.
+        lines = [""] * len(lines)
+    reasons = [reason for reason in copy.reasons if lines[reason.line]]
+    evidence = list(dict.fromkeys(key for reason in reasons for key in reason.ids))
+    if not ids and any(lines):
+        evidence = copy.evidence
+    return copy.model_copy(update={"text": "\n".join(lines), "evidence": evidence, "reasons": reasons})
 
 
 def _plan_neighbours(plan: Plan, in_scope: ScopeRecords) -> None:

@@ -1,5 +1,6 @@
 """The table of notes."""
 
+import json
 from collections.abc import Iterable
 
 from engram.domain.note import Note, NoteKind
@@ -9,10 +10,12 @@ from engram.storage.lance.where import Where, equals
 
 class Notes(Table):
     def select(self, where: Where | None) -> list[Note]:
-        return [Note(**row) for row in self.columns(list(Note.model_fields), where).to_pylist()]
+        rows = self.columns(list(Note.model_fields), where).to_pylist()
+        return [Note(**row | {"reasons": json.loads(row["reasons"] or "[]")}) for row in rows]
 
     def get(self, kind: NoteKind, key: str) -> Note | None:
         return next(iter(self.select(equals(kind=kind, key=key))), None)
 
     def put(self, notes: Iterable[Note]) -> None:
-        self._upsert(list({note.id: {"id": note.id, **note.model_dump()} for note in notes}.values()))
+        rows = {note.id: note.model_dump() for note in notes}
+        self._upsert([row | {"id": key, "reasons": json.dumps(row["reasons"])} for key, row in rows.items()])

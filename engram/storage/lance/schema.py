@@ -55,5 +55,12 @@ def _add_time_columns(database: Any) -> None:
     FolderSync(table.uri).sync()  # Before its number is recorded.
 
 
-MIGRATIONS: list[Callable[[Any], None]] = [_create_tables, _add_time_columns]
+def _add_reasons(database: Any) -> None:
+    table = database.open_table("notes")
+    if "reasons" not in table.schema.names:
+        table.add_columns(pa.schema(_strings("reasons")))
+    FolderSync(table.uri).sync()
+
+
+MIGRATIONS: list[Callable[[Any], None]] = [_create_tables, _add_time_columns, _add_reasons]
 """Each must be safe to run again, because a crash can come before its number is recorded."""

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-STORE_FORMAT = 2
+STORE_FORMAT = 3
 """The number of migrations in `engram.storage.lance.schema`."""
 
 
