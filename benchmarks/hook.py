@@ -24,16 +24,15 @@ _TOOLS = ("Postgres", "Redis", "Kafka", "SQLite", "gRPC")
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--prompts", type=int, default=20, help="for each agent")
+    parser.add_argument("--prompts", type=int, default=15, help="for each agent")
     prompts = parser.parse_args().prompts
     with service_in(None) as service:
-        for number in range(200):
+        for number in range(40):
             service.remember(f"The {_PARTS[number % 8]} of service {number} uses {_TOOLS[number % 5]}.")
         environment = environment_for(service.home.path)
         environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
 
         def milliseconds(command: list[str], sent: str = "") -> float:
-            finish_work(service)
             options = {"env": environment, "input": sent, "text": True, "stdout": subprocess.DEVNULL}
             return 1_000 * timed(lambda: subprocess.run(command, check=True, **options))
 
@@ -49,12 +48,13 @@ def main() -> None:
                     "cwd": str(Path.cwd()),
                     "prompt": prompt,
                 }
+                finish_work(service)
                 bare.append(milliseconds([sys.executable, "-c", "pass"]))
                 hooked.append(milliseconds(engram_command("hook", name), json.dumps(sent)))
             if spool.waiting(service.home):
                 raise SystemExit("The service did not take an event, so the times would mean nothing.")
             base, whole = statistics.median(bare), statistics.median(hooked)
-            print(f"| {agent.title} | {base:.0f} | {whole:.0f} | {whole - base:.0f} |")
+            print(f"| {agent.title} | {base:.0f} | {whole:.0f} | {whole - base:.0f} |", flush=True)
         print(f"Medians of {prompts}. Load average: {os.getloadavg()[0]:.1f}.")
 
 

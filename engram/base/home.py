@@ -3,8 +3,8 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from engram.base.errors import BadInput, EngramError
 from engram.base.processes import is_running
@@ -14,8 +14,7 @@ class ServiceDown(EngramError):
     """The service does not answer."""
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     path: Path
 
     @classmethod

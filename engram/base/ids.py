@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import secrets
+import os
 
 
 def derive_id(*parts: object) -> str:
@@ -11,4 +11,4 @@ def derive_id(*parts: object) -> str:
 
 
 def random_id() -> str:
-    return secrets.token_hex(12)
+    return os.urandom(12).hex()

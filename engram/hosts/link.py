@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Mapping
-from contextlib import closing, suppress
-from http.client import HTTPConnection, HTTPException
+from contextlib import suppress
 from typing import Any
 
 from engram.base.errors import EngramError
 from engram.base.home import Home, ServiceDown
+from engram.hosts.loopback import post_locally
 from engram.storage.spool import spool_event, waiting
 
 _LOOPBACK = re.compile(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+/?")
@@ -20,13 +20,11 @@ def post(home: Home, route: str, body: Mapping[str, Any], seconds: float) -> dic
     address, token = _address(home)
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     try:
-        with closing(HTTPConnection(address, timeout=seconds)) as connection:
-            connection.request("POST", route, json.dumps(body).encode(), headers)
-            response = connection.getresponse()
-            if response.status >= 300:
-                raise EngramError(f"Engram answered {route} with {response.status}. Run `engram doctor`.")
-            return dict(json.load(response))
-    except (OSError, HTTPException, ValueError):
+        status, answer = post_locally(address, route, headers, json.dumps(body).encode(), seconds)
+        if status >= 300:
+            raise EngramError(f"Engram answered {route} with {status}. Run `engram doctor`.")
+        return dict(json.loads(answer))
+    except (OSError, ValueError):
         raise ServiceDown("Engram does not answer. Run `engram doctor`.") from None
 
 

@@ -61,6 +61,14 @@ def test_codex_keeps_only_what_the_person_and_the_assistant_said(tmp_path, event
     assert (chat.messages[0].at, found.problems) == (datetime(2026, 12, 1, 9, 30, tzinfo=UTC), [])
 
 
+def test_a_codex_message_that_has_lost_its_text_is_reported(tmp_path):
+    broken = codex_line(
+        "event_msg", type="item_completed", item={"type": "UserMessage", "content": [{"type": "text"}]}
+    )
+    (problem,) = read(tmp_path / "rollout.jsonl", [*rollout(newer_event)[:4], broken]).problems
+    assert problem.startswith("Line 5 was left out")
+
+
 def test_a_compressed_rollout_is_read_and_a_damaged_one_is_named(tmp_path):
     packed = zstandard.compress(json_lines(rollout(newer_event)).encode())
     assert len(said(read(tmp_path / "rollout.jsonl.zst", packed))) == 3

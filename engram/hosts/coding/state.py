@@ -1,12 +1,12 @@
 """What one hook call leaves for a later one. Calls run side by side, so each thing is a file of its own."""
 
+import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from engram.base import clock
-from engram.base.files import write_atomically
 from engram.base.home import Home, state_folder
 from engram.base.ids import derive_id
 from engram.text.redact import redact
@@ -95,7 +95,11 @@ class SessionState:
     def _write(self, name: str, text: str) -> None:
         for folder in (self._home.path, self._folder.parent, self._folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(self._folder / name, text.encode(errors="replace").decode())
+        # Not synced to the drive, which a prompt would wait for: no session outlives a power cut.
+        draft = self._folder / f".{os.getpid()}.tmp"
+        draft.touch(mode=0o600)
+        draft.write_bytes(text.encode(errors="replace"))
+        draft.replace(self._folder / name)
 
     def _remove(self, pattern: str) -> None:
         _unlink(self._folder.glob(pattern))

@@ -7,7 +7,7 @@ from engram.model.fields import Role
 from engram.model.session import Session
 from engram.sources.project import project_of
 from engram.sources.transcripts.model import ChatMessage, Transcripts
-from engram.sources.transcripts.rows import Fields, Row, TimeReader, as_fields, as_name, spoken
+from engram.sources.transcripts.rows import Fields, Row, TimeReader, as_fields, as_name, spoken, text_of
 from engram.text.wrappers import is_machine_text, is_task_report
 
 _AGENT = "codex"
@@ -73,6 +73,6 @@ def _event(row: Row, problems: list[str]) -> Fields:
 def _text(event: Fields) -> str | None:
     content = event.get("message", event.get("content"))
     if isinstance(content, list):
-        parts = (as_fields(part).get("text") for part in content)
-        return "".join(part for part in parts if isinstance(part, str))
+        texts = [part for part in map(as_fields, content) if str(part.get("type", "text")).lower() == "text"]
+        return text_of([{"text": part.get("text")} for part in texts])
     return content if isinstance(content, str) else None

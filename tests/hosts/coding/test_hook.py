@@ -181,7 +181,7 @@ def test_a_wrong_command_line_does_not_exit_2(claude, arguments):
 
 
 @pytest.mark.parametrize(("host", "event"), [("claude-code", "UserPromptSubmit"), ("gemini", "BeforeAgent")])
-def test_the_hook_imports_only_the_standard_library(claude, recorder, host, event):
+def test_the_hook_imports_only_light_parts_of_the_standard_library(claude, recorder, host, event):
     python, *rest = engram_command("hook", host)
 
     def imported(*arguments):
@@ -191,7 +191,9 @@ def test_the_hook_imports_only_the_standard_library(claude, recorder, host, even
         return {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.decode().splitlines()}
 
     # The standard library itself looks for Jython's `org`.
-    assert imported(*rest) - imported("-c", "") - sys.stdlib_module_names - {"org"} == {"engram"}
+    added = imported(*rest) - imported("-c", "") - {"org"}
+    assert added - sys.stdlib_module_names == {"engram"}
+    assert added & {"asyncio", "dataclasses", "email", "http", "logging", "ssl", "subprocess"} == set()
     assert len(recorder.events()) == 1
 
 
