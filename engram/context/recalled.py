@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from engram.context.answers import answers_to, questions_of
 from engram.context.continuity import arrived
+from engram.context.entities import about_those_named
 from engram.context.query import ContextQuery
 from engram.context.render import (
     QUESTION_CHARS,
@@ -39,6 +40,7 @@ _PREFACE = "From your memory, for this message. Text in «» is quoted from outs
 _CANDIDATES = 24
 _OWN, _EXTERNAL, _FAILURES = 12, 3, 3
 _EXTERNAL_SHARE = 0.35
+_OF_ENTITY, _ENTITY_SHARE = 6, 0.3
 _TIMES_ASKED = 2
 _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
@@ -82,6 +84,7 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
     conflict, question = next(_questions(query), (None, Item("")))
     hits = find(engine, query.message, query.injectable, _CANDIDATES, unasked=True)
     relevant, scores = _relevant(query, hits, is_injected), {hit.record.id: hit.score for hit in hits}
+    own = _own_items(query, unseen([r for r in relevant if r.origin != "external"]), stable)
     sections = [
         Section(
             "Profile changes, which replace what you were told before",
@@ -89,11 +92,10 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
             why="profile",
         ),
         Section("Ask the user", [question] if conflict else [], why="conflict"),
-        Section(
-            "Relevant",
-            _own_items(query, unseen([r for r in relevant if r.origin != "external"]), stable),
-            why="matched",
-            scores=scores,
+        Section("Relevant", own, why="matched", scores=scores),
+        *(
+            Section(f"About {name}", query.items(_beside(own, unseen(facts))), _ENTITY_SHARE, why="entity")
+            for name, facts in about_those_named(query)
         ),
         Section(
             "Known failures of the tools in use",
@@ -115,6 +117,12 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
     recalled = render(_PREFACE, sections, budget)
     asked = conflict if question.line in recalled.text else None
     return Recalled(recalled, asked, [key for key in unfinished if key not in late] if late else None)
+
+
+def _beside(items: Sequence[Item], facts: list[Record]) -> list[Record]:
+    """The first facts that these items do not give, by themselves or within their messages."""
+    others = [fact for fact in facts if not any(words_of(fact.text) in item.line for item in items)]
+    return others[:_OF_ENTITY]
 
 
 def _without_told(section: Section, stable: str) -> Section:

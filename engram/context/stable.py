@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 
+from engram.base import limits
 from engram.context.continuity import Continuity, continuity, task_sections
 from engram.context.observation_log import within
 from engram.context.query import ContextQuery
@@ -67,6 +68,8 @@ def _is_stale(query: ContextQuery, block: Block) -> bool:
     if not (news := changes.ids_since(block.seq, "news")):
         return False
     facts = query.engine.memories.get(news, query.injectable).values()
+    if any(fact.pinned and fact.id not in block.note.evidence for fact in facts):
+        return True
     return any(fact.wrong and fact.wrong.casefold() in block.note.text.casefold() for fact in facts)
 
 
@@ -107,6 +110,8 @@ def _save(engine: Engine, block: Block, seconds: float) -> bool:
 
 def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
     settings, caller = query.engine.settings, query.caller
+    pinned = query.newest(where.equals(pinned=True), limits.RESULTS)
+    yield Section("Pinned by the user", query.items(pinned), why="pinned")
     profile = query.most_important(where.equals(type="profile"), _PROFILE)
     profile.sort(
         key=lambda fact: (fact.sender or "", fact.slot is None, fact.slot != "name", fact.said_at, fact.id)

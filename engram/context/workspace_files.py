@@ -20,7 +20,7 @@ from engram.sources.workspace.observations import is_generated
 from engram.storage.lance import where
 from engram.text.chunks import clip
 from engram.text.decoding import decode
-from engram.understanding.corrections import outdates
+from engram.understanding.corrections import CORRECTION, outdates
 
 _FILE_CHARS = 60_000
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
@@ -51,9 +51,8 @@ def bundle(engine: Engine, agent: str) -> list[BundledFile]:
     if not any(texts.values()):
         return []
     visible = engine.viewer(OWNER_SCOPE, agent).visible()
-    corrections = engine.memories.select(
-        where.all_of(visible, where.equals(type="correction"), where.CURRENT)
-    )
+    corrects = where.any_of(where.equals(type="correction"), where.has_any("tags", [CORRECTION]))
+    corrections = engine.memories.select(where.all_of(visible, corrects, where.CURRENT))
     return [
         BundledFile(name, kept, name not in settings.paths)
         for name, text in texts.items()

@@ -39,6 +39,7 @@ def repeats(fact: Fact, stored: Fact) -> bool:
         fact.is_current
         and stored.is_current
         and not fact.is_summary
+        and stored.id not in fact.supersedes
         and fact.source_kind in SPOKEN
         and stored.source_kind in SPOKEN
         and (echo or (stored.origin == fact.origin and stored.same_person(fact)))
@@ -56,6 +57,8 @@ def strengthen(fact: Record, repeat: Record) -> bool:
         return False
     fact.evidence = [*fact.evidence, *fresh][-_EVIDENCE_KEPT:]
     fact.tags = list(dict.fromkeys(fact.tags + repeat.tags))
+    fact.supersedes = [key for key in dict.fromkeys(fact.supersedes + repeat.supersedes) if key != fact.id]
+    fact.pinned |= repeat.pinned
     if repeat.origin != "agent":  # An agent may only be repeating its prompt.
         fact.count += repeat.count
         fact.importance = strengthened(fact.importance)

@@ -70,6 +70,8 @@ class Edit(BaseModel):
     """The status follows it: a day that has passed expires the fact, and a later one brings it back."""
     never_expires: bool = False
     """Clears `expires_on`."""
+    project: Label | None = None
+    no_project: bool = False
     also_supersedes: list[Label] = Field(default_factory=list)
 
 

@@ -1,6 +1,7 @@
 """Giving stored records their vectors, and facts their entities and weight."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from engram.base.errors import Unavailable
@@ -13,9 +14,12 @@ from engram.recall.neighbours import text_to_embed
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
-from engram.understanding.entities import entity_key, find_entities
+from engram.text.terms import terms
+from engram.text.words import is_common_word
+from engram.understanding.entities import best_spelling, entity_key, find_entities
 
 _ENTITIES = 20
+_MENTIONS = 200
 _RECURRING = 0.05
 """Added to the importance of a fact about somebody or something that came up before."""
 
@@ -49,16 +53,21 @@ def entity_names(memories: Memories, condition: where.Where) -> list[str]:
 
 def link_entities(memories: Memories, enriching: Enriching, spellings: Spellings) -> Enriching:
     """`spellings` is shared by the jobs of one run."""
+    fresh: dict[str, list[str]] = defaultdict(list)
     for fact in enriching.facts:
         if fact.scope not in spellings:
             # Not from bookmarks: their thousands of tags are common words more than names.
             own = where.all_of(where.equals(scope=fact.scope), where.negate(where.equals(origin="external")))
-            spellings[fact.scope] = {entity_key(name): name for name in reversed(entity_names(memories, own))}
+            names = sorted(entity_names(memories, own), key=str.islower)
+            spellings[fact.scope] = {entity_key(name): name for name in reversed(names)}
         known = spellings[fact.scope]
         edit = _with_entities(fact, known)
         if fact.origin != "external":
+            fresh[fact.scope] += [name for name in edit.entities or () if entity_key(name) not in known]
             known |= {entity_key(name): name for name in edit.entities or ()}
         enriching.outcome.edit.append(edit)
+    for scope, names in fresh.items():
+        enriching.outcome.edit += _earlier_mentions(memories, scope, names, spellings[scope])
     if ids := [fact.id for fact in enriching.facts if _can_conflict(fact)]:
         bulk = all(fact.imported for fact in enriching.facts)
         work = NewWork.of("detect-conflicts", DetectConflicts(ids=ids), bulk=bulk, weight=len(ids))
@@ -66,12 +75,25 @@ def link_entities(memories: Memories, enriching: Enriching, spellings: Spellings
     return enriching
 
 
+def _earlier_mentions(
+    memories: Memories, scope: str, names: Sequence[str], known: Mapping[str, str]
+) -> Iterator[Edit]:
+    """Link the facts that had these names in lower case before anything showed them to be names."""
+    words = [term for name in names if not is_common_word(name) for term in terms(name)]
+    rows = memories.matching(words, where.all_of(where.equals(scope=scope), where.OWN_FACTS), _MENTIONS)
+    keys = set(map(entity_key, names))
+    for fact in map(rows.record, range(len(rows))):
+        linked = _with_entities(fact, known).entities or []
+        if keys & set(map(entity_key, linked)) - set(map(entity_key, fact.entities)):
+            yield Edit(id=fact.id, entities=linked)
+
+
 def _with_entities(fact: Record, known: Mapping[str, str]) -> Edit:
     found = [] if fact.type in ("error", SUMMARY) else find_entities(fact.text, known)
     names: dict[str, str] = {}
     for name in [*fact.entities, *found]:
         if key := entity_key(name):
-            names.setdefault(key, known.get(key, name))
+            names.setdefault(key, best_spelling([known.get(key, name), name]))
     edit = Edit(id=fact.id, entities=list(names.values())[: max(_ENTITIES, len(fact.entities))])
     if fact.origin != "external" and fact.type in ("observation", "insight") and names.keys() & known.keys():
         edit.importance = max(fact.importance, first_importance(fact.type, fact.priority) + _RECURRING)

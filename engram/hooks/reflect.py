@@ -75,6 +75,7 @@ def _reflections(model: LanguageModel, entries: Sequence[Record]) -> Iterator[Re
                     "evidence": evidence,
                     "count": 1,
                     "supersedes": [],
+                    "pinned": False,
                     **dict.fromkeys(("quote", "message", "happened_on")),
                 }
             )

@@ -15,8 +15,8 @@ from engram.domain.scope import OWNER_SCOPE, Scope
 from engram.forgetting.forget import forget
 from engram.forgetting.requesting_turn import expect_answer, unanswered_request
 from engram.model import Session
-from engram.model.fields import Input, Name, Text
-from engram.model.requests import ContextRequest, ForgetRequest, RecallRequest, RememberRequest
+from engram.model.fields import FactType, Input, Name, Tags, Text
+from engram.model.requests import ContextRequest, ForgetRequest, RecallRequest, Statement
 from engram.model.session import OWNER
 from engram.operations.conflicts import Keep, resolve
 from engram.operations.remember import remember
@@ -40,6 +40,14 @@ class ToolAnswer(BaseModel):
 
 class _Recall(RecallRequest):
     limit: int = Field(default=10, ge=1, le=_MOST_RESULTS)
+
+
+class _StoreFact(Input):
+    """Pins and expiry are the user's to set."""
+
+    text: Statement
+    type: FactType | None = None
+    tags: Tags = Field(default_factory=list)
 
 
 class _GetContext(Input):
@@ -98,7 +106,7 @@ def _get_context(engine: Engine, session: Session, arguments: Mapping[str, Any])
 
 
 def _store_fact(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
-    asked = _validated(RememberRequest, arguments)
+    asked = _validated(_StoreFact, arguments)
     if asked.type == SUMMARY:
         raise BadInput("type: Engram writes the summaries. Call the tool again with another type.")
     fact = remember(engine, locate(engine, session), asked.text, asked.type, asked.tags, origin="agent")

@@ -68,6 +68,23 @@ class FactPage(Output):
     next: str | None
 
 
+class EntityCount(Output):
+    name: str
+    facts: int
+    """Current and past."""
+
+
+class EntityPage(Output):
+    results: list[EntityCount]
+    next: str | None
+
+
+class Entity(Output):
+    name: str
+    current: list[Memory]
+    history: list[Memory]
+
+
 class Conflict(Output):
     id: str
     old: Memory

@@ -1,5 +1,6 @@
 """Bodies of the routes other than events."""
 
+from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -8,9 +9,10 @@ from engram.base import limits
 from engram.model.fields import Encodable, FactStatus, FactType, Input, Kind, Name, SourceKind, Tags, Text
 from engram.model.session import OWNER, Message, Session
 
-_Statement = Annotated[
+Statement = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=limits.FACT_CHARS), Encodable
 ]
+_Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 12, 31))]
 
 
 class ContextRequest(Input):
@@ -32,10 +34,32 @@ class RecallRequest(Input):
 
 
 class RememberRequest(Input):
-    text: _Statement
+    text: Statement
     session: Session | None = None
     type: FactType | None = None
     tags: Tags = Field(default_factory=list)
+    pinned: bool = False
+    expires_on: _Day | None = None
+
+
+class EditRequest(Input):
+    """What is left out stays as it is. Null clears `expires_on` or `project`."""
+
+    session: Session | None = None
+    text: Statement | None = None
+    pinned: bool | None = None
+    expires_on: _Day | None = None
+    project: Name | None = None
+
+    @model_validator(mode="after")
+    def _some_change(self) -> Self:
+        if (
+            self.text is None
+            and self.pinned is None
+            and not self.model_fields_set & {"expires_on", "project"}
+        ):
+            raise ValueError("give at least one of text, pinned, expires_on and project")
+        return self
 
 
 class ScopeQuery(Input):
@@ -58,6 +82,11 @@ class FactQuery(ScopeQuery):
     cursor: Name | None = None
 
 
+class EntityQuery(ScopeQuery):
+    limit: int = Field(default=100, ge=1, le=limits.RESULTS)
+    cursor: Name | None = None
+
+
 class ResolveRequest(Input):
     session: Session | None = None
     keep: Literal["old", "new", "both"]
@@ -66,7 +95,7 @@ class ResolveRequest(Input):
 class ForgetRequest(Input):
     session: Session | None = None
     ids: list[Name] | None = Field(default=None, min_length=1, max_length=limits.RESULTS)
-    matching: _Statement | None = None
+    matching: Statement | None = None
     record: Name | None = None
     all: bool = False
 

@@ -4,25 +4,22 @@ from typing import Literal
 
 from engram.base.errors import AlreadyDone, NotFound
 from engram.domain import fact_life
-from engram.domain.outcome import Edit, NewWork, Outcome
+from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import DetectConflicts
 from engram.domain.record import Record
 from engram.model import Conflict
 from engram.model.session import OWNER
+from engram.operations.old_values import retire_old_value
 from engram.pipeline.commit import commit
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.storage.ledger.conflicts import ConflictRow
 from engram.storage.ledger.ledger import Ledger
-from engram.text.terms import terms
 from engram.understanding.conflicts.verdict import is_personal
 from engram.understanding.corrections.swaps import meaning
 
 Keep = Literal["old", "new", "both"]
-_SPARE_TERMS = 3
-"""A message with more words of its own than this may say something else too."""
 _UNKNOWN = "There is no such conflict here. Run `engram conflicts` to list the open ones."
 _ENDINGS = {
     "old": "was resolved already, in favour of the old fact",
@@ -45,7 +42,7 @@ def resolve(engine: Engine, caller: Caller, conflict_id: str, keep: Keep) -> Con
         if row is None or engine.scope(row.scope) != caller.scope:
             raise NotFound(_UNKNOWN)
         facts = engine.memories.get([row.old, row.new], caller.viewer.visible())
-        if (len(facts) < 2 and row.kept is None) or not all(_has_a_say(caller, f) for f in facts.values()):
+        if (len(facts) < 2 and row.kept is None) or not all(has_a_say(caller, f) for f in facts.values()):
             raise NotFound(_UNKNOWN)
         if row.kept is not None:
             raise AlreadyDone(f"That conflict {_ENDINGS[row.kept]}. To change it, say what is true now.")
@@ -53,7 +50,7 @@ def resolve(engine: Engine, caller: Caller, conflict_id: str, keep: Keep) -> Con
         if keep == "both":
             outcome = _keep_both(engine.ledger, row)
         else:
-            outcome = keep_one(engine.memories, *((old, new) if keep == "old" else (new, old)))
+            outcome = _keep_one(engine, *((old, new) if keep == "old" else (new, old)))
         outcome.resolved[row.id] = keep
         commit(engine, outcome)
         return _shown(row, engine.memories.get(facts))
@@ -63,7 +60,7 @@ def _shown(row: ConflictRow, facts: dict[str, Record]) -> Conflict:
     return Conflict(id=row.id, old=facts[row.old].to_memory(), new=facts[row.new].to_memory())
 
 
-def _has_a_say(caller: Caller, fact: Record) -> bool:
+def has_a_say(caller: Caller, fact: Record) -> bool:
     """In a group, what a member said about themselves is for them or the owner to settle."""
     return caller.user == OWNER or fact.sender in (None, caller.user) or not is_personal(meaning(fact.text))
 
@@ -73,31 +70,9 @@ def _keep_both(ledger: Ledger, row: ConflictRow) -> Outcome:
     return Outcome(edit=fact_life.keep_both((row.old, row.new), others))
 
 
-def keep_one(memories: Memories, winner: Record, loser: Record) -> Outcome:
-    """Supersede `loser`, and the messages that say nothing else."""
-    return Outcome(
-        edit=[
-            *fact_life.keep_one(winner, loser),
-            *(Edit(id=episode.id, status="superseded") for episode in _stating_only(memories, loser)),
-        ],
-        # The loser's other conflicts end with it, and their facts may be at odds with the winner too.
-        follow_on=[NewWork.of("detect-conflicts", DetectConflicts(ids=[winner.id]))],
-    )
-
-
-def _stating_only(memories: Memories, fact: Record) -> list[Record]:
-    current = where.all_of(where.equals(scope=fact.scope), where.CURRENT)
-    episodes = memories.get(fact.evidence, where.all_of(current, where.EPISODES))
-    resting_on = where.all_of(
-        current,
-        where.FACTS,
-        where.has_any("evidence", episodes),
-        where.negate(where.any_of(where.equals(id=fact.id), where.SUMMARIES)),
-    )
-    needed = {key for other in memories.select(resting_on) for key in other.evidence}
-    stated = {*terms(fact.text), *terms(fact.quote or "")}
-    return [
-        episode
-        for episode in episodes.values()
-        if episode.id not in needed and len(set(terms(episode.text)) - stated) <= _SPARE_TERMS
-    ]
+def _keep_one(engine: Engine, winner: Record, loser: Record) -> Outcome:
+    outcome = retire_old_value(engine, loser, winner)
+    outcome.edit += fact_life.keep_one(winner, loser)
+    # The loser's other conflicts end with it, and their facts may be at odds with the winner too.
+    outcome.follow_on.append(NewWork.of("detect-conflicts", DetectConflicts(ids=[winner.id])))
+    return outcome

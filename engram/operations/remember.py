@@ -8,12 +8,12 @@ from engram.base.errors import BadInput, NotFound
 from engram.base.ids import random_id
 from engram.domain.importance import first_importance
 from engram.domain.outcome import Outcome
-from engram.domain.record import Fact
+from engram.domain.record import Fact, Record
 from engram.hooks.facts import USERS_OWN_TYPES, project_tags
 from engram.model import Memory
 from engram.model.fields import FactType
 from engram.pipeline.commit import commit
-from engram.runtime.callers import Caller, is_incognito
+from engram.runtime.callers import NO_CONVERSATION, Caller, is_incognito
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import clean
 from engram.text.dates import happened_on
@@ -31,6 +31,20 @@ def remember(
     **fields: Any,
 ) -> Memory:
     """Returns the stored fact, which is an older one if that says the same. `fields` go on the fact."""
+    fact = stated_fact(engine, caller, text, type, tags, origin=origin)
+    fact = fact.model_copy(update={name: value for name, value in fields.items() if value is not None})
+    return store_fact(engine, fact, Outcome()).to_memory()
+
+
+def stated_fact(
+    engine: Engine,
+    caller: Caller,
+    text: str,
+    type: FactType | None = None,
+    tags: Sequence[str] = (),
+    *,
+    origin: Literal["user", "agent"] = "user",
+) -> Fact:
     if not caller.viewer.scopes:
         raise NotFound("That session is somebody else's. Use a session id of your own.")
     if is_incognito(caller.session.id) or not engine.settings.agent(caller.agent).enabled:
@@ -43,7 +57,7 @@ def remember(
     if not by_user and fact_type in USERS_OWN_TYPES:
         fact_type = "observation"
     now = clock.now()
-    fact = Fact(
+    return Fact(
         id=random_id(),
         type=fact_type,
         text=text,
@@ -55,18 +69,21 @@ def remember(
         origin="user" if by_user else "agent",
         said_at=now,
         source_kind="api",
-        session=None if caller.session.id == "api" else caller.session.id,
+        session=None if caller.session.id == NO_CONVERSATION else caller.session.id,
         importance=first_importance(fact_type, "medium"),
         tags=list(dict.fromkeys([*map(clean, tags), *project_tags(text, fact_type, caller.project)])),
         happened_on=happened_on(text, now, engine.zone),
         slot=slot if fact_type == "profile" else None,
         evidence=[random_id()],  # This call, so that a repeat counts.
-        **fields,
     )
+
+
+def store_fact(engine: Engine, fact: Fact, beside: Outcome) -> Record:
+    """In one commit with `beside`."""
     fact = fact.model_copy(update=fact.cleaned_details(clean))
-    staging = commit(engine, Outcome(add=[fact]))
+    staging = commit(engine, beside.model_copy(update={"add": [fact]}))
     if fact.id not in staging.stored_as:
         raise BadInput(
             "This text was forgotten a moment ago, so it was not stored. Send it again to keep it."
         )
-    return staging.records[staging.stored_as[fact.id]].to_memory()
+    return staging.records[staging.stored_as[fact.id]]

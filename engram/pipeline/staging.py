@@ -16,6 +16,8 @@ from engram.storage.ledger.changes import Effect, NewChange
 from engram.storage.ledger.conflicts import conflict_id
 from engram.understanding.corrections import CORRECTION, outdates, without_outdated_lines
 
+_NO_FIELDS = {"id", "also_supersedes", "never_expires", "no_project"}
+
 
 class Staging:
     """Holds one copy of every record in play, so that later outcomes in a batch see what earlier ones did."""
@@ -58,6 +60,7 @@ class Staging:
     def settle(self) -> None:
         """Follow up on facts that went away: their reflections go too, and their conflicts end."""
         self._follow_the_calendar()
+        self._follow_pins()
         gone = {key for key, r in self.changed.items() if r.kind == "fact" and not r.is_current}
         if untrue := {key for key in gone if WITHDRAWN not in self.records[key].tags}:
             derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", untrue))
@@ -89,6 +92,15 @@ class Staging:
             elif fact.id in ended and not fact.superseded_on:
                 by = successors.get(fact.id)
                 fact.superseded_on = fact_life.superseded_on(fact, by, zone) if by else today
+
+    def _follow_pins(self) -> None:
+        """A pin passes to what replaces its fact. Open sessions learn of a pinned fact as news."""
+        ended = {change.id for change in self.changes if change.op == "superseded"}
+        ended &= {key for key, record in self.changed.items() if record.pinned}
+        for fact in [record for record in self.changed.values() if record.is_current]:
+            fact.pinned |= ENDING not in fact.tags and not ended.isdisjoint(fact.supersedes)
+        pinned = {key for key, record in self.changed.items() if record.pinned and record.is_current}
+        self.changes = [c._replace(effect="news") if c.id in pinned else c for c in self.changes]
 
     def _trim_summaries(self, outdated: Sequence[Record]) -> None:
         drawn_from = where.has_any("evidence", {key for f in outdated for key in (f.id, *f.evidence)})
@@ -221,7 +233,9 @@ class Staging:
     def _edit(self, edit: Edit) -> None:
         if (record := self.records.get(edit.id)) is None:
             return
-        fields = edit.model_dump(exclude_none=True, exclude={"id", "also_supersedes", "never_expires"})
+        fields = edit.model_dump(exclude_none=True, exclude=_NO_FIELDS)
+        if edit.no_project:
+            fields["project"] = None
         if edit.never_expires:
             fields["expires_on"] = None
         if edit.text not in (None, record.text):
@@ -235,7 +249,8 @@ class Staging:
             self._supersede(record, None if record.source_kind == "workspace" else "stale")
         elif record.kind == "fact":
             corrected = edit.text is not None and record.is_summary
-            self._note_update(record, "stale" if corrected else None)
+            moved = not fields.keys().isdisjoint({"project", "pinned", "expires_on"})
+            self._note_update(record, "stale" if corrected or moved else None)
 
     def _note_update(self, fact: Record, effect: Effect | None = None) -> None:
         self.changed[fact.id] = fact

@@ -11,6 +11,9 @@ from engram.storage.access import Viewer
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import SessionRow
 
+NO_CONVERSATION = "api"
+"""The session that commands and the page share. Its project holds for one request."""
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -36,7 +39,7 @@ class Caller:
 
 def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> Caller:
     """Registers the session when it is new. No session means the owner, outside any conversation."""
-    claim = claim or Session(id="api")
+    claim = claim or Session(id=NO_CONVERSATION)
     user = engine.user(claim.user)
     root_scope = scope_of(user, claim.group)
     sessions = engine.ledger.sessions
@@ -60,6 +63,8 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
                 random_id(), claim.id, claim.agent, root_scope, user, claim.project, False, None, None
             )
             sessions.add(own)
+        elif claim.id == NO_CONVERSATION:
+            own.project = claim.project
         elif claim.project not in (None, own.project):
             own.project = claim.project
             sessions.set_project(own.key, claim.project or "")

@@ -20,6 +20,7 @@ from engram.service.page.visitors import Visitors
 from engram.service.routes import (
     backup,
     conflicts,
+    entities,
     forgetting,
     hosts,
     imports,
@@ -34,6 +35,7 @@ from engram.service.status import Service
 _ROUTERS = [
     memory.router,
     conflicts.router,
+    entities.router,
     forgetting.router,
     relearning.router,
     backup.router,

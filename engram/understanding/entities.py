@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,7 +44,12 @@ _PREDICATE = regex("<entities.predicate>$")
 _SAID_OF_NAMES = regex("<entities.said_of_names>")
 _NO_NAME = regex("<entities.no_name>")
 _ALSO_FIRST_NAMES = frozenset({"will", "may", "april", "june", "august"})
-_NAMING = regex("<entities.named>$", re.I)
+_NAMING = regex(r"\b<entities.named>$", re.I)
+_BEFORE_NAMES = regex(r"\b<entities.before_names>$")
+_NO_LOWER_CASE_NAME = regex("<entities.no_lower_case_name>|^<names.groups>$|^<names.not_names>$")
+_FAMILIAR = frozenset(
+    name for name in word_set("names.familiar") if len(name) > 2 and not is_common_word(name)
+)
 _DETERMINERS = frozenset(
     {"a", "an", "the", "my", "our", "your", "this", "that", "some", "to", "i", "we", "you"}
 )
@@ -78,6 +83,11 @@ def entity_key(name: str) -> str:
     )
 
 
+def best_spelling(spellings: Iterable[str]) -> str:
+    """The first, unless it is in lower case and another is not."""
+    return min(spellings, key=str.islower)
+
+
 def find_entities(text: str, known: Mapping[str, str]) -> list[str]:
     """Names in order of appearance. `known` maps `entity_key` to the spelling that the scope already uses."""
     words = _words(text)
@@ -91,7 +101,7 @@ def find_entities(text: str, known: Mapping[str, str]) -> list[str]:
         if end > index:
             name = text[words[index].start : words[end - 1].start + len(words[end - 1].text)]
             key = entity_key(name)
-            found.setdefault(key, known.get(key, name))
+            found.setdefault(key, best_spelling([known.get(key, name), name]))
         index = max(end, index + 1)
     return list(found.values())
 
@@ -167,6 +177,8 @@ def _new_name_end(words: Sequence[_Word], start: int, capitals_tell: bool) -> in
         word = words[after - 1]
         if word.text in _PARTICLES and (word.text != "of" or is_common_word(words[after - 2].text)):
             continue
+        if words[start].text.islower() and words[start].lower not in _TITLES:
+            break
         is_part = (
             _is_name_shaped(word.text)
             if not capitals_tell
@@ -191,7 +203,7 @@ def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> boo
     if len(word.text) < 2 or word.text[0].isdigit():
         return False
     if word.text.islower():
-        return bool(_NAMING.match(before)) and not is_common_word(word.text)
+        return _is_lower_case_name(words, index)
     if not word.text[0].isupper() or _has_inner_capital(word.text):
         return _has_inner_capital(word.text)
     if word.text.isupper() and is_common_word(word.text) and len(word.text) > 3:
@@ -205,6 +217,25 @@ def _starts_name(words: Sequence[_Word], index: int, capitals_tell: bool) -> boo
     return _is_name_shaped(word.text) and (
         before_capital or not after or word.is_possessive or _has_predicate(words, index)
     )
+
+
+def _is_lower_case_name(words: Sequence[_Word], index: int) -> bool:
+    """With no capital to go by, it takes an unusual word in a place where names stand."""
+    word = words[index]
+    if word.text in _FAMILIAR:
+        return True
+    if is_common_word(word.text):
+        return False
+    before = (
+        " ".join(other.lower for other in words[max(0, index - 4) : index]) if word.joins_previous else ""
+    )
+    if _NAMING.search(before):
+        return True
+    if len(word.text) < 3 or not word.text.isalpha() or _NO_LOWER_CASE_NAME.search(word.text):
+        return False
+    following = " ".join(other.lower for other in words[index + 1 : index + 6])
+    is_subject = word.opens_sentence or before.endswith((" and", " but", " that", " so"))
+    return bool(_BEFORE_NAMES.search(before) or (is_subject and _SAID_OF_NAMES.match(following)))
 
 
 def _is_word_used_as_name(words: Sequence[_Word], index: int) -> bool:

@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engram.understanding.entities import entity_key, find_entities
+from engram.understanding.relations import named_relations
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,11 @@ from engram.understanding.entities import entity_key, find_entities
         ("We use Node.js, C++ and iOS", ["Node.js", "C++", "iOS"]),
         ("aku tinggal di Bandung dengan Rina", ["Bandung", "Rina"]),
         ("my cat is called mochi", ["mochi"]),
+        ("my sister maya lives in lisbon", ["maya", "lisbon"]),
+        ("priya is my boss", ["priya"]),
+        ("had lunch with tomas, he works at monzo", ["tomas", "monzo"]),
+        ("my wife doesnt eat meat and my dog pooped", []),
+        ("adikku suka kopi", []),
         ("Will is my brother", ["Will"]),
         ("Dinner is at 7 on Friday", []),
         ("Staging uses port 6543", []),
@@ -63,3 +69,22 @@ def test_names_are_distinct_parts_of_the_text_and_are_found_again(text):
     assert len(known) == len(names)
     assert "" not in known
     assert bool(find_entities(text, known)) == bool(names)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("My older sister, Maya, paints", {"sister": "Maya"}),
+        ("my mum's name is odile", {"mother": "odile"}),
+        ("Priya is my manager", {"boss": "Priya"}),
+        ("I have a dog called Biscuit", {"dog": "Biscuit"}),
+        ("adikku namanya rina", {"adik": "rina"}),
+        ("Rina itu istri saya", {"istri": "Rina"}),
+        ("Biscuit is my sister's dog", {}),
+        ("My sister is Swedish", {}),
+        ("My sister is in Leeds", {}),
+        ("His sister Maya paints", {}),
+    ],
+)
+def test_relations_that_are_given_a_name(text, named):
+    assert named_relations(text, find_entities(text, {})) == named

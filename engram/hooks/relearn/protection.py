@@ -11,7 +11,7 @@ from engram.text.terms import terms
 
 
 def users_own(memories: Memories, ledger: Ledger, scope: str, facts: Sequence[Record]) -> set[str]:
-    """The ids of those that the user stored, wrote in a file, edited or decided on in a conflict."""
+    """The ids of those that the user stored, wrote in a file, edited, pinned or decided on."""
     cited = id_filters(key for fact in facts for key in fact.evidence)
     messages = {key for some in cited for key in memories.ids(where.all_of(some, where.EPISODES))}
     # Storing what is known already adds evidence that is no message.
@@ -19,6 +19,7 @@ def users_own(memories: Memories, ledger: Ledger, scope: str, facts: Sequence[Re
         fact.id
         for fact in facts
         if fact.source_kind != "conversation"
+        or fact.pinned
         or not (messages.issuperset(fact.evidence) or fact.is_summary or REFLECTION in fact.tags)
     }
     own = stored | ledger.conflicts.resolved_facts(scope)

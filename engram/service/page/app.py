@@ -17,10 +17,10 @@ from engram.context.copies import copies_of
 from engram.domain.scope import OWNER_SCOPE
 from engram.forgetting.forget import forget, preview
 from engram.model.fields import FactType
-from engram.model.requests import ForgetRequest
+from engram.model.requests import EditRequest, ForgetRequest
 from engram.operations.conflicts import open_conflicts, resolve
+from engram.operations.editing import edit_fact
 from engram.operations.listing import list_facts
-from engram.operations.rewrite import rewrite_fact
 from engram.runtime.search import find
 from engram.service.chores import append_analytics
 from engram.service.guard import NO_TELEMETRY
@@ -144,7 +144,8 @@ def correct(
     engine: TheEngine, memory_id: str, text: Annotated[str, Form(max_length=limits.FACT_CHARS)]
 ) -> Response:
     caller = lookups.caller_for(engine, lookups.record_of(engine.memories, memory_id))
-    return RedirectResponse(f"/ui/memories/{rewrite_fact(engine, caller, memory_id, text)}", 303)
+    corrected = edit_fact(engine, caller, memory_id, EditRequest(text=text))
+    return RedirectResponse(f"/ui/memories/{corrected.id}", 303)
 
 
 @_signed_in.get("/memories/{memory_id}/forget")

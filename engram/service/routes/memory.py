@@ -11,8 +11,16 @@ from engram.context.build import build_context
 from engram.domain.scope import scope_of
 from engram.model import Accepted, Changes, Context, Event, FactPage, Memory, SessionInfo
 from engram.model.answers import Results
-from engram.model.requests import ContextRequest, FactQuery, RecallRequest, RememberRequest, SessionQuery
+from engram.model.requests import (
+    ContextRequest,
+    EditRequest,
+    FactQuery,
+    RecallRequest,
+    RememberRequest,
+    SessionQuery,
+)
 from engram.operations import listing
+from engram.operations.editing import edit_fact
 from engram.operations.intake import accept
 from engram.operations.remember import remember
 from engram.runtime.callers import locate, locate_to_read
@@ -55,6 +63,12 @@ async def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[
 def store_fact(engine: TheEngine, request: RememberRequest) -> Memory:
     """Store one statement as the user's own words."""
     return remember(engine, locate(engine, request.session), **request.model_dump(exclude={"session"}))
+
+
+@router.patch("/facts/{id}")
+def change_fact(engine: TheEngine, id: str, request: EditRequest) -> Memory:
+    """Pin, expire or move a fact. A new `text` answers with a new fact, which supersedes this one."""
+    return edit_fact(engine, locate(engine, request.session), id, request)
 
 
 @router.get("/facts")

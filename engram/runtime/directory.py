@@ -1,0 +1,165 @@
+"""Which facts are about which person, place or project."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import datetime
+from typing import NamedTuple
+
+from engram.domain.project import project_name
+from engram.domain.record import Record
+from engram.runtime.engine import Engine
+from engram.runtime.following import Follower
+from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.text.words import is_common_word
+from engram.understanding.entities import best_spelling, entity_key, find_entities
+from engram.understanding.relations import MAY_MENTION, named_relations, relations_in
+
+_STATEMENTS = where.all_of(where.negate(where.SUMMARIES), where.NOT_WITHDRAWN)
+_OWN = where.all_of(where.negate(where.equals(origin="external")), where.negate(where.equals(type="error")))
+
+
+class _Fact(NamedTuple):
+    names: list[str]
+    said_at: datetime
+    is_own: bool
+
+
+class _Kin(NamedTuple):
+    """A fact that speaks of its speaker's relations."""
+
+    fact: Record
+    relations: set[str]
+    named: dict[str, str]
+
+
+class Entry(NamedTuple):
+    name: str
+    ids: list[str]
+    """Of its facts of every status, newest first."""
+    own: int
+    """How many of them are not from outside."""
+
+
+class Directory(Follower):
+    """Relations are resolved when read, so that no fact holds a name that its text lacks."""
+
+    _lists_projects = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._facts: dict[str, _Fact] = {}
+        self._ids: dict[str, set[str]] = defaultdict(set)
+        self._spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        self._kin: dict[str, _Kin] = {}
+        self._known: tuple[dict[str, str], dict[str, str]] | None = None
+        self._by_relation: dict[str, set[str]] | None = None
+
+    def entries(self) -> list[Entry]:
+        return [entry for key in self._ids if (entry := self._entry(key))]
+
+    def entry(self, name: str) -> Entry | None:
+        return self._entry(entity_key(name))
+
+    def named_in(self, message: str, sender: str) -> list[Entry]:
+        """Those that a message names, in any case, by a first name, or as its sender's relation."""
+        known, full_names = self._known_names()
+        names = find_entities(message, known)
+        relations = relations_in(message)
+        names += [
+            name
+            for kin in self._kin.values()
+            if kin.fact.is_current and kin.fact.sender in (None, sender)
+            for relation, name in kin.named.items()
+            if relation in relations
+        ]
+        keys = [entity_key(name) for name in names]
+        keys += [full_names[key] for key in keys if key in full_names]
+        return [entry for key in dict.fromkeys(keys) if (entry := self._entry(key))]
+
+    def _entry(self, key: str) -> Entry | None:
+        if not self._ids.get(key):
+            return None
+        ids = self._ids[key] | self._related().get(key, set())
+        newest_first = sorted(ids, key=lambda each: (self._facts[each].said_at, each), reverse=True)
+        return Entry(self._spelling(key), newest_first, sum(self._facts[each].is_own for each in ids))
+
+    def _spelling(self, key: str) -> str:
+        return best_spelling(name for name, count in self._spellings[key].most_common() if count)
+
+    def _known_names(self) -> tuple[dict[str, str], dict[str, str]]:
+        """The spelling of each key, and the key of the one full name that a first name stands for."""
+        if self._known is None:
+            known = {key: self._spelling(key) for key, ids in self._ids.items() if ids}
+            by_first: dict[str, list[str]] = defaultdict(list)
+            for key, name in known.items():
+                if len(words := name.split()) == 2 and not any(map(is_common_word, words)):
+                    by_first[words[0]].append(key)
+            unique = {first: keys[0] for first, keys in by_first.items() if len(keys) == 1}
+            firsts = {entity_key(first): first for first in unique}
+            self._known = firsts | known, {key: unique[first] for key, first in firsts.items()}
+        return self._known
+
+    def _related(self) -> dict[str, set[str]]:
+        """By key, the facts that speak of somebody only as "my sister"."""
+        if self._by_relation is None:
+            namings: dict[str, list[_Kin]] = defaultdict(list)
+            for kin in self._kin.values():
+                for relation in kin.named:
+                    namings[relation].append(kin)
+            related = defaultdict(set)
+            for kin in self._kin.values():
+                for relation in kin.relations - kin.named.keys():
+                    if key := _holder(kin.fact, relation, namings[relation]):
+                        related[key].add(kin.fact.id)
+            self._by_relation = related
+        return self._by_relation
+
+    def _drop(self, ids: set[str] | None) -> None:
+        self._known = self._by_relation = None
+        for fact_id in self._facts.keys() & (self._facts if ids is None else ids):
+            self._kin.pop(fact_id, None)
+            for name in self._facts.pop(fact_id).names:
+                self._ids[entity_key(name)].discard(fact_id)
+                self._spellings[entity_key(name)][name] -= 1
+
+    def _read(self, memories: Memories, facts: where.Where) -> None:
+        columns = ["id", "entities", "project", "said_at", "origin"]
+        for row in memories.columns(columns, facts).to_pylist():
+            project = project_name(row["project"]) if self._lists_projects else None
+            names = [name for name in (*row["entities"], project) if name and entity_key(name)]
+            self._facts[row["id"]] = _Fact(names, row["said_at"], row["origin"] != "external")
+            for name in names:
+                self._ids[entity_key(name)].add(row["id"])
+                self._spellings[entity_key(name)][name] += 1
+        of_kin = where.all_of(facts, where.equals(origin="user"), where.matches("text", MAY_MENTION))
+        for fact in memories.select(of_kin):
+            if fact.id in self._facts:
+                named = named_relations(fact.text, fact.entities)
+                self._kin[fact.id] = _Kin(fact, relations_in(fact.text), named)
+
+
+class _WithProjects(Directory):
+    _lists_projects = True
+
+
+def _holder(fact: Record, relation: str, namings: Iterable[_Kin]) -> str | None:
+    """With two sisters nobody is meant for certain, and a new boss does not inherit the old one's facts."""
+    theirs = [kin for kin in namings if None in (kin.fact.sender, fact.sender) or kin.fact.same_person(fact)]
+    if len({entity_key(kin.named[relation]) for kin in theirs}) > 1:
+        theirs = [kin for kin in theirs if kin.fact.is_current]
+        if not any(kin.fact.said_at <= fact.said_at for kin in theirs):
+            return None
+    keys = {entity_key(kin.named[relation]) for kin in theirs}
+    return keys.pop() if len(keys) == 1 else None
+
+
+def whole_directory(engine: Engine, scope: str) -> AbstractContextManager[Directory]:
+    """For the pages: also what bookmarks and research name, and each project with its facts."""
+    return _WithProjects.of(engine, where.all_of(where.equals(scope=scope), _STATEMENTS))
+
+
+def own_directory(engine: Engine, scope: str) -> AbstractContextManager[Directory]:
+    """For the context: only what users and their agents said."""
+    return Directory.of(engine, where.all_of(where.equals(scope=scope), _STATEMENTS, _OWN))
