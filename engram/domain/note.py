@@ -26,6 +26,7 @@ Why = Literal[
     "pinned",
     "upcoming",
     "matched",
+    "entity",
     "important",
     "summary",
     "recent",

@@ -42,5 +42,5 @@ def _mentions(text: str) -> list[re.Match[str]]:
 
 
 def _relation(match: re.Match[str]) -> str:
-    word = match["relation"].casefold()
+    word = match[1].casefold()
     return str(_SAME.get(word, word))

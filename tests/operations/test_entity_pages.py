@@ -41,7 +41,7 @@ def test_a_page_has_what_is_current_and_then_the_history(world):
     assert {each["name"] for each in rest["results"]} == {"Orla", "Fennel", "Oslo", "shop/api"}
     assert rest["next"] is None
     assert world.http.get("/v1/entities/Maya", params={"user": "ben"}).status_code == 404
-    assert world.http.get("/v1/entities", params={"cursor": "x"}).status_code == 422
+    assert world.http.get("/v1/entities", params={"cursor": "x"}).status_code == 400
 
 
 def test_a_name_or_a_relation_brings_what_is_current(make_world):
