@@ -57,6 +57,11 @@ class PrefectApi:
         ours = {"deployments": {"tags": {"all_": [self.address.tag]}}}
         return list(self.call("POST", "/deployments/filter", ours, timeout=timeout))
 
+    def automations(self, *, timeout: float = 20) -> dict[str, Json]:
+        """Ours, by name."""
+        ours = {"automations": {"tags": {"all_": [self.address.tag]}}}
+        return {one["name"]: one for one in self.call("POST", "/automations/filter", ours, timeout=timeout)}
+
     def runs(self, deployment_ids: Iterable[str], states: Iterable[str]) -> list[Json]:
         """Those in any of the states whose time has come, oldest first."""
         wanted = {

@@ -1,4 +1,6 @@
-"""Putting the catalogue into Prefect. Repeating it changes nothing, and a paused deployment stays paused."""
+"""Putting the catalogue into Prefect. Repeating it changes nothing, and what is off there stays off."""
+
+from collections.abc import Container
 
 from engram.base.hook_names import Hook
 from engram.base.ids import derive_id
@@ -10,26 +12,27 @@ from engram.settings import Settings
 _OLDEST_SERVER = (3, 9)
 
 
-def register(api: PrefectApi, settings: Settings) -> dict[Hook, str]:
-    """Returns the deployments' ids."""
+def register(api: PrefectApi, settings: Settings, paused: Container[Hook] = ()) -> dict[Hook, str]:
+    """Returns the deployments' ids. Those that Prefect lacks are made paused if they are in `paused`."""
     if not api.address.embedded and not api.address.is_key:
         _check_version(api)
     deployments = {found["name"]: found for found in api.deployments()}
-    ours = {"automations": {"tags": {"all_": [api.address.tag]}}}
-    automations = {found["name"]: found for found in api.call("POST", "/automations/filter", ours)}
+    automations = api.automations()
     ids = {}
     for hook, flow in CATALOGUE.items():
-        ids[hook] = _deploy(api, flow, settings, deployments.get(hook))
+        ids[hook] = _deploy(api, flow, settings, deployments.get(hook), paused=hook in paused)
         wanted = _automation(api, hook, ids[hook])
         found = automations.get(wanted["name"])
         if found is None:
             api.call("POST", "/automations/", wanted)
-        elif not found["enabled"] or [action.get("deployment_id") for action in found["actions"]] != [
-            ids[hook]
-        ]:
+        elif ids[hook] not in [action.get("deployment_id") for action in found["actions"]]:
             api.call("DELETE", f"/automations/{found['id']}")
-            api.call("POST", "/automations/", wanted)
+            api.call("POST", "/automations/", wanted | {"enabled": found["enabled"]})
     return ids
+
+
+def trigger_name(api: PrefectApi, hook: Hook) -> str:
+    return f"{api.address.flow_name(hook)} has work"
 
 
 def _check_version(api: PrefectApi) -> None:
@@ -42,30 +45,44 @@ def _check_version(api: PrefectApi) -> None:
         )
 
 
-def _deploy(api: PrefectApi, flow: HookFlow, settings: Settings, found: Json | None) -> str:
+def _deploy(api: PrefectApi, flow: HookFlow, settings: Settings, found: Json | None, *, paused: bool) -> str:
     interval = schedule_of(flow.hook, settings)
     off = "" if settings.runs(flow.hook) else f" Disabled: `engram hooks enable {flow.hook}` turns it on."
     body = {
         "name": flow.hook,
         "description": flow.description + off,
         "tags": ["engram", api.address.tag],
-        "schedules": [{"schedule": {"interval": interval.total_seconds()}}] if interval else [],
         "parameter_openapi_schema": {"type": "object", "properties": {}, "additionalProperties": False},
         "enforce_parameter_schema": True,
     }
-    version = derive_id(body)[:8]
+    seconds = interval.total_seconds() if interval else 0
+    version = f"{derive_id(body)[:8]}-{seconds:g}"
     if found and found["version"] == version:
         return str(found["id"])
     flow_id = api.call("POST", "/flows/", {"name": api.address.flow_name(flow.hook), "tags": body["tags"]})[
         "id"
     ]
-    more = {"flow_id": flow_id, "version": version, "paused": bool(found and found["paused"])}
+    more = {
+        "flow_id": flow_id,
+        "version": version,
+        "paused": found["paused"] if found else paused,
+        "schedules": _schedules(seconds, found),
+    }
     return str(api.call("POST", "/deployments/", body | more)["id"])
+
+
+def _schedules(seconds: float, found: Json | None) -> list[Json]:
+    """Those that Prefect has stay as the user left them, until the interval in the settings changes."""
+    present = found["schedules"] if found else []
+    if found and (found["version"] or "").endswith(f"-{seconds:g}"):
+        return [{"schedule": one["schedule"], "active": one["active"]} for one in present]
+    is_active = not present or any(one["active"] for one in present)
+    return [{"schedule": {"interval": seconds}, "active": is_active}] if seconds else []
 
 
 def _automation(api: PrefectApi, hook: Hook, deployment_id: str) -> Json:
     return {
-        "name": f"{api.address.flow_name(hook)} has work",
+        "name": trigger_name(api, hook),
         "description": f"Runs {hook} when Engram's ledger has work for it.",
         "tags": ["engram", api.address.tag],
         "trigger": {

@@ -13,8 +13,11 @@ from engram.base.hook_names import Hook
 from engram.deployments.address import Address
 from engram.deployments.api import Json, PrefectApi, PrefectDown
 from engram.deployments.catalogue import CATALOGUE, trigger_of
+from engram.deployments.controls import Controls
 from engram.deployments.execution import Execution
 from engram.deployments.register import register
+from engram.operations.pauses import paused_hooks
+from engram.operations.switches import Switch
 from engram.pipeline.batch import Run
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
@@ -47,7 +50,7 @@ class Runner:
         }
         self._ids: dict[Hook, str] = {}
         self._registered_for = engine.settings.hooks
-        self._paused: set[Hook] = set()
+        self._controls = Controls(self._api, engine)
         self._running: dict[Hook, Execution] = {}
         self._signals: dict[Hook, _Signal] = {}
         self._resting_until: dict[Hook, float] = {}
@@ -68,12 +71,12 @@ class Runner:
                 stopping.wait(_ANSWER_FIRST)
         self._wind_down()
 
-    def paused(self) -> set[Hook]:
-        """As Prefect has it now, if it answers at once."""
-        if self.ready and (self._paused or time.monotonic() - self._last["paused"] > 1):
+    def switched_off(self) -> dict[Switch, set[Hook]]:
+        """As Prefect has it now, if it answers at once. Reading it brings `paused_hooks` up to date."""
+        if self.ready and (self._paused() or time.monotonic() - self._controls.read_at > 1):
             with suppress(PrefectDown):
-                self._read_paused(timeout=1)
-        return self._paused
+                self._controls.read(timeout=1)
+        return self._controls.off
 
     def is_busy(self, paused: set[Hook]) -> bool:
         # Due work is read on both sides, because a run takes some and leaves follow-on work.
@@ -102,10 +105,10 @@ class Runner:
     def _tick(self) -> None:
         if not self._ids or self._registered_for != self._engine.settings.hooks:
             self._registered_for = self._engine.settings.hooks
-            self._ids = register(self._api, self._engine.settings)
+            self._register()
             self._signals.clear()
             self._last.clear()
-            self._read_paused()
+        self._controls.carry_out_requests()
         self._collect_ended()
         if self._every("check-in", _CHECK_IN):
             self._settle_orphans()
@@ -113,8 +116,8 @@ class Runner:
             check_in = {"deployment_ids": list(self._ids.values()), "limit": 1}
             self._api.call("POST", "/deployments/get_scheduled_flow_runs", check_in)
         is_slow_tick = self._every("poll", _SLOW_POLL)
-        if is_slow_tick and self._paused:
-            self._read_paused()
+        if is_slow_tick and self._paused():
+            self._controls.read()
         expecting = bool(self._signals)
         self._signal_due_work()
         if is_slow_tick or expecting:
@@ -126,10 +129,12 @@ class Runner:
         self._last[name] = time.monotonic()
         return True
 
-    def _read_paused(self, timeout: float = 20) -> None:
-        paused = {found["name"] for found in self._api.deployments(timeout=timeout) if found["paused"]}
-        self._paused = {hook for hook in CATALOGUE if hook in paused}
-        self._last["paused"] = time.monotonic()
+    def _register(self) -> None:
+        self._ids = register(self._api, self._engine.settings, self._paused())
+        self._controls.read()
+
+    def _paused(self) -> set[Hook]:
+        return paused_hooks(self._engine.ledger)
 
     def _collect_ended(self) -> None:
         for hook, execution in list(self._running.items()):
@@ -142,14 +147,14 @@ class Runner:
 
     def _signal_due_work(self) -> None:
         now = time.monotonic()
-        due = {hook for hook in self._engine.ledger.work.due_hooks() if hook in CATALOGUE} - self._paused
+        due = {hook for hook in self._engine.ledger.work.due_hooks() if hook in CATALOGUE} - self._paused()
         self._signals = {hook: signal for hook, signal in self._signals.items() if hook in due}
         for hook in due - self._running.keys():
             signal = self._signals.get(hook)
             if now < self._resting_until.get(hook, 0) or (signal and now < signal.at + signal.patience):
                 continue
-            if signal:  # Its trigger or its deployment may have been deleted.
-                self._ids = register(self._api, self._engine.settings)
+            if signal:  # Its trigger or its deployment may have been deleted or turned off.
+                self._register()
                 self._take_runs()
             if hook not in self._running:
                 self._api.emit(trigger_of(hook))
@@ -159,7 +164,8 @@ class Runner:
     def _take_runs(self) -> None:
         hooks = {key: hook for hook, key in self._ids.items()}
         # A paused deployment's runs are left out: enough of them would fill the page.
-        wanted = [key for key, hook in hooks.items() if hook not in self._paused or hook in self._running]
+        paused = self._controls.off["deployment"]
+        wanted = [key for key, hook in hooks.items() if hook not in paused or hook in self._running]
         waiting: dict[Hook, list[Json]] = defaultdict(list)
         for flow_run in self._api.runs(wanted, ["SCHEDULED", "CANCELLING"]) if wanted else []:
             hook = hooks[flow_run["deployment_id"]]
@@ -186,7 +192,7 @@ class Runner:
         self._signals.pop(hook, None)
         # Prefect's triggers create runs for a paused deployment too.
         if self._api.call("GET", f"/deployments/{self._ids[hook]}")["paused"]:
-            self._paused = self._paused | {hook}
+            self._controls.read()
             return
         if _by_trigger(flow_run) and not self._engine.ledger.work.count_due(hook):
             # The late answer to a signal that was sent twice.

@@ -5,8 +5,10 @@ from typing import Annotated, Protocol
 
 from fastapi import Depends, Request
 
-from engram.base.hook_names import Hook
+from engram.base.hook_names import HOOKS, Hook
 from engram.model import Status, WorkCounts
+from engram.operations.pauses import open_requests, paused_hooks
+from engram.operations.switches import HookState, Switch
 from engram.runtime.engine import Engine
 from engram.service.language import LanguageAdvice
 from engram.storage.lance import where
@@ -17,7 +19,7 @@ class Runner(Protocol):
     ready: bool
     problem: str | None
 
-    def paused(self) -> set[Hook]: ...
+    def switched_off(self) -> dict[Switch, set[Hook]]: ...
 
     def is_busy(self, paused: set[Hook]) -> bool: ...
 
@@ -30,18 +32,32 @@ class Service:
     """None until Prefect is imported."""
     _language: LanguageAdvice = field(default_factory=LanguageAdvice, init=False)
 
+    def hooks(self) -> list[HookState]:
+        ledger = self.engine.ledger
+        off = self.runner.switched_off() if self.runner else {}
+        paused, waiting = paused_hooks(ledger), ledger.work.waiting_by_hook()
+        resuming = {hook for hook, request in open_requests(ledger).items() if request == "resume"}
+        return [
+            HookState(
+                name=hook,
+                enabled=self.engine.settings.runs(hook),
+                paused=hook in paused,
+                off_in_prefect=[switch for switch in off if hook in off[switch] - resuming],
+                waiting=waiting.get(hook, 0),
+            )
+            for hook in HOOKS
+        ]
+
     def status(self) -> Status:
         engine, runner, work = self.engine, self.runner, self.engine.ledger.work
-        paused = runner.paused() if runner else set()
-        busy = runner.is_busy(paused) if runner else bool(work.due_hooks())
+        hooks = self.hooks()
+        paused = {hook.name for hook in hooks if hook.paused}
+        busy = runner.is_busy(paused) if runner else bool(set(work.due_hooks()) - paused)
         waiting = work.waiting_by_hook()
         episodes = engine.memories.count(where.EPISODES)
         problems = [
             runner.problem if runner else "Engram is starting. Ask again in a moment.",
-            *(
-                f"{hook} is paused, with {waiting.get(hook, 0)} waiting. Resume it in the Prefect UI."
-                for hook in sorted(paused)
-            ),
+            *map(explain_pause, hooks),
             *map(explain, work.troubles()),
             engine.models.embedder.problem or self._embedder_change(),
             engine.models.reranker.problem if engine.models.reranker else None,
@@ -70,6 +86,16 @@ class Service:
             f"The embedding model changed from {engine.stored_embedder}. Recall uses keywords while"
             " everything is embedded again; there is nothing to do."
         )
+
+
+def explain_pause(hook: HookState) -> str | None:
+    step = f"Run `engram hooks resume {hook.name}`."
+    if hook.paused:
+        cause = ": its trigger is off in Prefect" if "trigger" in hook.off_in_prefect else ""
+        return f"{hook.name} is paused, with {hook.waiting} waiting{cause}. {step}"
+    if "schedule" in hook.off_in_prefect:
+        return f"{hook.name} does not run by the clock: its schedule is off in Prefect. {step}"
+    return None
 
 
 def explain(trouble: Trouble) -> str:

@@ -16,14 +16,15 @@ from engram.forgetting.journal import finish_forgetting
 from engram.operations.backup.form import FORMAT, LEDGER_TABLES, VERSION, Contents, line
 from engram.operations.backup.reader import EVENT
 from engram.operations.backup.restore import undo_unfinished_import
+from engram.operations.pauses import PAUSES_MARK
 from engram.runtime.engine import Engine
 from engram.storage.lance.memories import Memories
 from engram.storage.lance.notes import Notes
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.spool import waiting
 
-LOCAL_MARKS = ("embedder",)
-"""They describe this home's vectors, which are not exported."""
+LOCAL_MARKS = ("embedder", PAUSES_MARK)
+"""They describe this home's vectors and deployments, which are not exported."""
 
 Entries = Generator[tuple[str, JsonValue], None, None]
 

@@ -2,9 +2,10 @@
 
 from fastapi import APIRouter
 
-from engram.base.hook_names import HOOKS, Hook
+from engram.base.hook_names import Hook
 from engram.model import Status
 from engram.model.answers import Results
+from engram.operations.pauses import pause_hook, resume_hook
 from engram.operations.switches import HookState
 from engram.service.chores import append_analytics
 from engram.service.status import TheEngine, TheService
@@ -32,13 +33,19 @@ def retry(engine: TheEngine) -> dict[str, int]:
 
 @router.get("/hooks", include_in_schema=False)
 def list_hooks(service: TheService) -> Results[HookState]:
-    paused = service.runner.paused() if service.runner else set()
-    settings, waiting = service.engine.settings, service.engine.ledger.work.waiting_by_hook()
-    states = [
-        HookState(name=hook, enabled=settings.runs(hook), paused=hook in paused, waiting=waiting.get(hook, 0))
-        for hook in HOOKS
-    ]
-    return Results[HookState](results=states)
+    return Results[HookState](results=service.hooks())
+
+
+@router.post("/hooks/{hook}/pause", include_in_schema=False)
+def pause(engine: TheEngine, hook: Hook) -> dict[str, bool]:
+    pause_hook(engine.ledger, hook)
+    return {"paused": True}
+
+
+@router.post("/hooks/{hook}/resume", include_in_schema=False)
+def resume(engine: TheEngine, hook: Hook) -> dict[str, bool]:
+    resume_hook(engine.ledger, hook)
+    return {"paused": False}
 
 
 @router.post("/hooks/{hook}", include_in_schema=False)

@@ -11,7 +11,7 @@ from engram.base.errors import AlreadyDone
 from engram.hooks.relearn.plan import Plan, check_possible, fill_plan
 from engram.hooks.relearn.report import Applying, Update
 from engram.runtime.failures import as_work_error
-from engram.service.status import Service, TheService, explain
+from engram.service.status import Service, TheService, explain, explain_pause
 
 router = APIRouter(prefix="/relearn", include_in_schema=False)
 
@@ -64,8 +64,8 @@ def progress(service: TheService) -> Applying:
     work, runner = service.engine.ledger.work, service.runner
     left = work.waiting_by_hook().get("relearn", 0)
     problems = [explain(trouble) for trouble in work.troubles() if trouble.hook == "relearn"]
-    if left and runner and "relearn" in runner.paused():
-        problems.append("The relearn deployment is paused. Resume it in the Prefect UI.")
+    if left:
+        problems += filter(None, (explain_pause(hook) for hook in service.hooks() if hook.name == "relearn"))
     if left and runner and runner.problem:
         problems.append(runner.problem)
     state: Literal["done", "working", "held"] = "held" if problems else "working" if left else "done"
