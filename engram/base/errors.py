@@ -17,6 +17,10 @@ class AlreadyDone(BadInput):
     """The request made sense once, but what it asks for has been settled since."""
 
 
+class Forbidden(BadInput):
+    """The caller's token is good, but not for this."""
+
+
 class WorkError(EngramError):
     """A piece of work could not be done. `code` is what Prefect and DuckDB are told."""
 

@@ -19,6 +19,7 @@ from engram.cli import (
     memory,
     operation,
     relearn,
+    tokens,
 )
 
 app = typer.Typer(
@@ -39,6 +40,7 @@ app.add_typer(ingest.commands)
 app.add_typer(backup.commands)
 app.add_typer(analytics.commands)
 app.add_typer(hooks.commands, name="hooks")
+app.add_typer(tokens.commands, name="tokens")
 app.add_typer(install.install, name="install")
 app.add_typer(install.uninstall, name="uninstall")
 app.add_typer(hosts.commands)

@@ -22,7 +22,7 @@ Port = Annotated[
 
 @commands.command()
 def serve(port: Port = None) -> None:
-    """Run the service in the foreground, on loopback."""
+    """Run the service in the foreground."""
     from engram.service.main import serve
 
     with suppress(KeyboardInterrupt, SystemExit):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from engram.base.errors import BadInput, NotFound
+from engram.base.errors import Forbidden, NotFound
 from engram.domain.note import RENDERINGS, Note
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
@@ -52,11 +52,13 @@ class Plan:
 
 
 def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: bool = False) -> Plan:
+    own_only = own_only or (caller.is_scoped and caller.is_member)
     if own_only and not request.ids:
-        raise BadInput("Only memories that are named by id can be forgotten here. Look their ids up first.")
+        raise Forbidden("In a group you can forget only what you said, by its id. Look the ids up first.")
     boundary = boundary_of(engine, caller, whole_scope=request.all)
     if (
         request.record
+        and not caller.is_scoped
         and boundary.home == OWNER_SCOPE
         and engine.ledger.marks.get(FILE_MARK + request.record)
     ):
@@ -75,6 +77,8 @@ def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_onl
     if request.record:
         _plan_restored(plan, in_scope)
     _plan_files(engine.ledger, engine.settings, plan, is_undo=bool(request.record))
+    if caller.is_scoped and boundary.home != OWNER_SCOPE:
+        plan.files.paths.clear()  # They are on the administrator's machine.
     _plan_notes(engine.notes, plan, whole_scope=request.all)
     return plan
 

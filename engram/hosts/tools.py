@@ -11,13 +11,12 @@ from engram.context.answers import questions_of
 from engram.context.build import build_context
 from engram.context.render import Item, Section, item_of, render
 from engram.domain.record import SUMMARY, Record
-from engram.domain.scope import OWNER_SCOPE, Scope
+from engram.domain.scope import OWNER_SCOPE
 from engram.forgetting.forget import forget
 from engram.forgetting.requesting_turn import expect_answer, unanswered_request
 from engram.model import Session
 from engram.model.fields import FactType, Input, Name, Tags, Text
 from engram.model.requests import ContextRequest, ForgetRequest, RecallRequest, Statement
-from engram.model.session import OWNER
 from engram.operations.conflicts import Keep, resolve
 from engram.operations.remember import remember
 from engram.runtime.callers import is_incognito, locate, locate_to_read
@@ -124,8 +123,7 @@ def _forget(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> s
     caller = locate(engine, session)
     if asking := unanswered_request(engine.memories, caller):
         ids = list({*ids, asking.id})
-    is_member = Scope(caller.session.root_scope).is_group and caller.user != OWNER
-    gone = forget(engine, caller, ForgetRequest(ids=ids), own_only=is_member)
+    gone = forget(engine, caller, ForgetRequest(ids=ids), own_only=caller.is_member)
     if asking:
         expect_answer(engine.ledger, asking)
     text = f"Forgotten. Facts: {gone.facts}. Messages: {gone.episodes}. {gone.note}"

@@ -9,6 +9,7 @@ from contextlib import suppress
 from engram.base.errors import EngramError
 from engram.base.home import Home, ServiceDown
 from engram.base.launch import engram_command
+from engram.base.remote import refuse_if_joined
 from engram.client.connection import Connection
 from engram.model import Status
 from engram.settings import load_settings
@@ -22,6 +23,7 @@ _STOP_SECONDS = 20
 def start(home: Home, port: int | None = None) -> Status:
     """Returns when the service is ready, or answers and says why it is not. Safe when it runs already."""
     refuse_newer(home)
+    refuse_if_joined(home)
     is_embedded = load_settings(home).prefect.api_url is None
     home.create()
     child = None if is_locked(home) else _spawn(home, port)

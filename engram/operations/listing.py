@@ -8,9 +8,9 @@ from engram.domain.record import SUMMARY
 from engram.domain.scope import scope_of
 from engram.hooks.enrich import entity_names
 from engram.model import FactPage, Handoff, SessionInfo
-from engram.model.requests import FactQuery
+from engram.model.requests import FactQuery, SessionQuery
 from engram.model.session import MAIN_AGENT
-from engram.runtime.callers import caller_of
+from engram.runtime.callers import caller_of, sessions_of
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import SessionRow
@@ -51,11 +51,11 @@ def _before(cursor: str) -> where.Where:
     return where.all_of(where.between("said_at", None, said_at), where.negate(at_once))
 
 
-def session_info(engine: Engine, session_id: str, root_scope: str, agent: str | None) -> SessionInfo:
+def session_info(engine: Engine, session_id: str, query: SessionQuery) -> SessionInfo:
+    user = engine.user(query.user)
+    root_scope = scope_of(user, query.group)
     found = [
-        s
-        for s in engine.ledger.sessions.named(session_id)
-        if s.root_scope == root_scope and agent in (None, s.agent)
+        s for s in sessions_of(engine.ledger, session_id, root_scope, user) if query.agent in (None, s.agent)
     ]
     if not found:
         raise NotFound("There is no such session for this user or group. Check its id, `user` and `group`.")

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from engram.base.ids import random_id
-from engram.domain.scope import OWNER_SCOPE, scope_of, task_scope
+from engram.base import limits
+from engram.base.ids import derive_id, random_id
+from engram.domain.scope import OWNER_SCOPE, Scope, scope_of, task_scope
 from engram.model import Session
+from engram.model.session import OWNER
 from engram.runtime.engine import Engine
 from engram.runtime.failures import unless_disk_fails
 from engram.storage.access import Viewer
@@ -13,6 +15,14 @@ from engram.storage.ledger.sessions import SessionRow
 
 NO_CONVERSATION = "api"
 """The session that commands and the page share. Its project holds for one request."""
+_SCOPED_MARK = "scoped-session:"
+
+
+class ScopedSession(Session):
+    """Named by a scoped token, so its user is certain and its ids are nobody else's business.
+
+    Whatever `id` and `parent` say, it resolves within its own user or group, and nobody else resolves to it.
+    """
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,12 @@ class Caller:
     scope: str
     """Where it writes."""
     viewer: Viewer
+    is_scoped: bool = False
+
+    @property
+    def is_member(self) -> bool:
+        """In a group, and not the owner."""
+        return Scope(self.session.root_scope).is_group and self.user != OWNER
 
     @property
     def user(self) -> str:
@@ -42,9 +58,11 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
     claim = claim or Session(id=NO_CONVERSATION)
     user = engine.user(claim.user)
     root_scope = scope_of(user, claim.group)
-    sessions = engine.ledger.sessions
+    sessions, is_scoped = engine.ledger.sessions, isinstance(claim, ScopedSession)
     with engine.ledger.transaction():
-        known = sessions.named(claim.id)
+        known = (
+            sessions_of(engine.ledger, claim.id, root_scope, user) if is_scoped else sessions.named(claim.id)
+        )
         own = next(
             (s for s in known if not s.is_child and (s.root_scope, s.agent) == (root_scope, claim.agent)),
             None,
@@ -54,6 +72,8 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
             child = _new_child(engine.ledger, claim, root_scope, user)
         # A sender's own session is not taken over by somebody else's child that has the same id.
         if child and not (own and child.root_scope != root_scope and claim.parent is None and not as_child):
+            if is_scoped:
+                return replace(caller_of(engine, replace(child, user=user)), is_scoped=True)
             caller = caller_of(engine, child)
             # Naming the owner is what leaving `user` out looks like; naming a stranger earns no reads.
             stranger = root_scope not in (child.root_scope, OWNER_SCOPE)
@@ -63,12 +83,14 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
                 random_id(), claim.id, claim.agent, root_scope, user, claim.project, False, None, None
             )
             sessions.add(own)
+            if is_scoped:
+                engine.ledger.marks.set(_SCOPED_MARK + own.key, "")
         elif claim.id == NO_CONVERSATION:
             own.project = claim.project
         elif claim.project not in (None, own.project):
             own.project = claim.project
             sessions.set_project(own.key, claim.project or "")
-    return caller_of(engine, replace(own, user=user))
+    return replace(caller_of(engine, replace(own, user=user)), is_scoped=is_scoped)
 
 
 def locate_to_read(engine: Engine, claim: Session | None) -> Caller:
@@ -95,15 +117,30 @@ def lineage(ledger: Ledger, session: SessionRow) -> list[SessionRow]:
     return line
 
 
+def sessions_of(ledger: Ledger, session_id: str, root_scope: str, user: str) -> list[SessionRow]:
+    """What this id means to one user, in their own scope or a group's."""
+    names = (session_id, _scoped_child_id(session_id, root_scope, user))
+    return [row for name in names for row in ledger.sessions.named(name) if row.root_scope == root_scope]
+
+
+def _scoped_child_id(session_id: str, root_scope: str, user: str) -> str:
+    """A child's id names its task scope in the whole home, so a scoped token does not get to choose it."""
+    ending = f"@{derive_id(session_id, root_scope, user)}"
+    return session_id[: limits.NAME_CHARS - len(ending)] + ending
+
+
 def _new_child(ledger: Ledger, claim: Session, root_scope: str, user: str) -> SessionRow:
-    named = ledger.sessions.named(claim.parent) if claim.parent else []
-    parents = [session for session in named if session.root_scope == root_scope]
-    if not parents and len(named) == 1 and not claim.model_fields_set & {"user", "group"}:
-        parents, root_scope, user = named, named[0].root_scope, named[0].user
+    parents = sessions_of(ledger, claim.parent, root_scope, user) if claim.parent else []
+    if claim.parent and not parents and not claim.model_fields_set & {"user", "group"}:
+        named = [
+            s for s in ledger.sessions.named(claim.parent) if ledger.marks.get(_SCOPED_MARK + s.key) is None
+        ]
+        if len(named) == 1:
+            parents, root_scope, user = named, named[0].root_scope, named[0].user
     parent = max(parents, key=lambda session: (session.is_child, session.agent == claim.agent), default=None)
     child = SessionRow(
         key=random_id(),
-        id=claim.id,
+        id=_scoped_child_id(claim.id, root_scope, user) if isinstance(claim, ScopedSession) else claim.id,
         agent=claim.agent,
         root_scope=root_scope,
         user=parent.user if parent and parent.is_child else user,

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
-from engram.base.errors import AlreadyDone, BadInput, NotFound
+from engram.base.errors import AlreadyDone, BadInput, Forbidden, NotFound
 from engram.pipeline.expiry import expire_due, is_expiry_due
 from engram.service.guard import NO_TELEMETRY, Guard
 from engram.service.page.app import create_page
@@ -24,6 +24,7 @@ from engram.service.routes import (
     forgetting,
     hosts,
     imports,
+    mcp,
     memory,
     operation,
     page,
@@ -42,10 +43,12 @@ _ROUTERS = [
     operation.router,
     page.router,
     tools.router,
+    mcp.router,
     hosts.router,
     imports.router,
 ]
 _PROBLEMS_SHOWN = 5
+_STATUSES = {Forbidden: 403, NotFound: 404, AlreadyDone: 409}
 
 
 def create_app(service: Service, token: str) -> FastAPI:
@@ -55,7 +58,7 @@ def create_app(service: Service, token: str) -> FastAPI:
         docs_url=None,  # Those pages load their scripts from the network.
         redoc_url=None,
         telemetry=NO_TELEMETRY,
-        middleware=[Middleware(Guard, token=token)],
+        middleware=[Middleware(Guard, token=token, engine=service.engine)],
         dependencies=[Depends(_catch_up)],
         exception_handlers={
             RequestValidationError: _invalid,
@@ -80,8 +83,7 @@ async def _catch_up(request: Request) -> None:
 
 
 async def _refused(_: Request, error: BadInput) -> JSONResponse:
-    status = 404 if isinstance(error, NotFound) else 409 if isinstance(error, AlreadyDone) else 400
-    return JSONResponse({"detail": str(error)}, status)
+    return JSONResponse({"detail": str(error)}, _STATUSES.get(type(error), 400))
 
 
 async def _unrouted(_: Request, error: HTTPException) -> JSONResponse:

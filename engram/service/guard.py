@@ -2,6 +2,7 @@
 
 import hmac
 import re
+from urllib.parse import urlsplit
 
 import numpy as np
 from fastapi.telemetry import TelemetryConfig
@@ -10,13 +11,17 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from engram.base import limits
+from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
+from engram.storage.tokens import Token, Tokens
 
-_LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?", re.IGNORECASE)
+_LOCAL_NAMES = ("127.0.0.1", "localhost", "::1")
+_HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 STREAMED = "application/octet-stream"
 """A body of this type, outside /v1, goes to its route unread, and that route sets its own limit."""
+ADMINISTRATOR_ONLY = "That is for the service's administrator. Run it on the machine that the service is on."
 
 
 class Refused(Exception):
@@ -25,9 +30,13 @@ class Refused(Exception):
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app = app
-        self._authorization = f"bearer {token}".encode()
+    def __init__(self, app: ASGIApp, token: str, engine: Engine) -> None:
+        self._app, self._engine = app, engine
+        self._administrator = token.encode()
+        self._tokens = Tokens(engine.home)
+        service = engine.settings.service
+        self._names = {*_LOCAL_NAMES, service.host, urlsplit(service.public_url or "").hostname}
+        self._names -= {"0.0.0.0", "::", None}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -42,7 +51,7 @@ class Guard:
             await send(message)
 
         try:
-            self._admit(scope)
+            scope["auth"] = self._admit(scope)
             await self._app(scope, await _checked_body(scope, receive), watched)
         except Refused as refusal:
             headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
@@ -51,25 +60,37 @@ class Guard:
             error = as_work_error(caught)
             status = {"disk_full": 507, "internal": 500}.get(error.code, 503)
             if error.code == "disk_full":
-                scope["app"].state.service.engine.problems["disk"] = str(error)
+                self._engine.problems["disk"] = str(error)
             if not started:
                 await JSONResponse({"detail": str(error)}, status)(scope, receive, send)
 
-    def _admit(self, scope: Scope) -> None:
-        headers = Headers(scope=scope)
+    def _admit(self, scope: Scope) -> Token | None:
+        """The scoped token, if that is what the request has."""
+        headers, path = Headers(scope=scope), scope["path"]
         host, origin = headers.get("host", ""), headers.get("origin")
+        name = (found[1] or found[2]).lower() if (found := _HOST.fullmatch(host)) else None
         # Any other name could be a web page's own, pointed at this machine.
-        if not _LOOPBACK.fullmatch(host):
-            raise Refused(403, "Host: Engram answers only as 127.0.0.1 or localhost. Use one of those.")
+        if name not in self._names:
+            raise Refused(
+                403, "Host: Engram answers only as localhost or `service.public_url`. Use one of those."
+            )
         if origin is not None and origin.partition("://")[2] != host:
             raise Refused(403, "Origin: requests from other sites are refused. Call Engram from a program.")
-        if scope["path"] in ("/health", "/ui") or scope["path"].startswith(
-            "/ui/"
-        ):  # The page has its cookie.
-            return
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        if not hmac.compare_digest(f"{scheme.lower()} {token}".encode(), self._authorization):
-            raise Refused(401, "Authorization: the token is missing or wrong. Send the one in service.json.")
+        scheme, _, secret = headers.get("authorization", "").partition(" ")
+        secret = secret if scheme.lower() == "bearer" else ""
+        if path == "/health" or hmac.compare_digest(secret.encode(), self._administrator):
+            return None
+        if secret and (token := self._tokens.find(secret)):
+            if not path.startswith("/v1/") and path != "/mcp":
+                raise Refused(403, ADMINISTRATOR_ONLY)
+            return token
+        if (path == "/ui" or path.startswith("/ui/")) and name in _LOCAL_NAMES:  # The page has its cookie.
+            return None
+        raise Refused(
+            401,
+            "Authorization: the token is missing, wrong or revoked."
+            " Send the one in service.json, or one from `engram tokens create`.",
+        )
 
 
 async def _checked_body(scope: Scope, receive: Receive) -> Receive:

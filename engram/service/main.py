@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-import socket
 import sys
 import threading
 from contextlib import ExitStack
@@ -12,10 +11,11 @@ from engram.base.files import write_atomically
 from engram.base.home import Home
 from engram.base.offline import silence_dependencies
 from engram.base.processes import imports_without_gc
+from engram.base.remote import refuse_if_joined
 from engram.deployments.address import Address, configure_prefect
 from engram.deployments.embedded import EmbeddedServer
 from engram.service.allocator import share_heaps
-from engram.service.instance import Keys, free_port, listen
+from engram.service.instance import Keys, Listeners, free_port, listen
 from engram.service.logs import keep_log
 from engram.settings import Settings, load_settings
 from engram.storage.home_lock import only_instance
@@ -30,6 +30,7 @@ def serve(home: Home, port: int | None) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
     silence_dependencies()
     refuse_newer(home)
+    refuse_if_joined(home)
     settings = load_settings(home)
     os.umask(0o077)
     home.create()
@@ -38,38 +39,37 @@ def serve(home: Home, port: int | None) -> None:
     with only_instance(home), ExitStack() as stack:
         os.chdir(home.path)  # Prefect reads settings from whatever folder it finds itself in.
         keep_log(home)
-        listener = stack.enter_context(listen(port))
+        listeners = stack.enter_context(listen(settings.service, port))
         keys = Keys.of(home)
-        address = _prefect_address(settings, keys, port, listener)
+        address = _prefect_address(settings, keys, port, listeners)
         configure_prefect(home, address)
         if address.embedded:
             stack.callback(EmbeddedServer(home, address).stop)
-        _run(home, settings, listener, keys, address)
+        _run(home, settings, listeners, keys, address)
 
 
-def _prefect_address(settings: Settings, keys: Keys, port: int | None, listener: socket.socket) -> Address:
+def _prefect_address(settings: Settings, keys: Keys, port: int | None, listeners: Listeners) -> Address:
     if url := settings.prefect.api_url:
         auth = settings.prefect.auth.get_secret_value() if settings.prefect.auth else None
         return Address(url.rstrip("/"), auth, keys.instance, embedded=False)
-    beside = free_port(0 if port == 0 else listener.getsockname()[1] + 1)
+    beside = free_port(0 if port == 0 else listeners.local.getsockname()[1] + 1)
     return Address(f"http://127.0.0.1:{beside}/api", keys.prefect_auth, keys.instance, embedded=True)
 
 
-def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, address: Address) -> None:
+def _run(home: Home, settings: Settings, listeners: Listeners, keys: Keys, address: Address) -> None:
     # Imported only now, so that the Prefect server starts meanwhile.
     with imports_without_gc():
-        import uvicorn
-
         from engram.runtime.engine import Engine
         from engram.service.app import create_app
         from engram.service.chores import Chores, recover
+        from engram.service.server import run_servers
         from engram.service.status import Service
 
     engine = Engine(home, settings)
     engine.models.embedder.start_loading()
     if engine.models.reranker:
         engine.models.reranker.start_loading()
-    engine.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    engine.url = f"http://127.0.0.1:{listeners.local.getsockname()[1]}"
     recover(engine)
     service, stopping = Service(engine, address.api_url), threading.Event()
 
@@ -84,26 +84,19 @@ def _run(home: Home, settings: Settings, listener: socket.socket, keys: Keys, ad
         threading.Thread(target=run_flows, name="runner", daemon=True),
         threading.Thread(target=Chores(engine).run_until, args=(stopping,), name="chores", daemon=True),
     ]
-    config = uvicorn.Config(
-        create_app(service, keys.token),
-        log_config=None,
-        access_log=False,
-        lifespan="off",
-        timeout_graceful_shutdown=3,
-        timeout_keep_alive=75,
-        server_header=False,
-    )
+    app = create_app(service, keys.token)
     details = {"url": engine.url, "token": keys.token, "pid": os.getpid()}
     details |= {"prefect_url": address.api_url, "prefect_auth": address.auth}
     try:
-        listener.listen(512)
         write_atomically(home.service_file, json.dumps(details))
         for thread in threads:
             thread.start()
         print(
             f"Engram is at {engine.url}, and Prefect at {address.api_url.removesuffix('/api')}.", flush=True
         )
-        uvicorn.Server(config).run(sockets=[listener])
+        if settings.service.public_url:
+            print(f"Other machines reach it at {settings.service.public_url}.", flush=True)
+        run_servers(app, listeners)
     finally:
         home.service_file.unlink(missing_ok=True)
         stopping.set()

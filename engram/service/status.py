@@ -5,11 +5,13 @@ from typing import Annotated, Protocol
 
 from fastapi import Depends, Request
 
+from engram.base.errors import Forbidden
 from engram.base.hook_names import HOOKS, Hook
 from engram.model import Status, WorkCounts
 from engram.operations.pauses import open_requests, paused_hooks
 from engram.operations.switches import HookState, Switch
 from engram.runtime.engine import Engine
+from engram.service.guard import ADMINISTRATOR_ONLY
 from engram.service.language import LanguageAdvice
 from engram.storage.lance import where
 from engram.storage.ledger.work import Trouble
@@ -105,6 +107,9 @@ def explain(trouble: Trouble) -> str:
 
 
 async def _service(request: Request) -> Service:
+    """Everybody's memory is behind it. `access.py` has the way in for a scoped token."""
+    if request.auth is not None:
+        raise Forbidden(ADMINISTRATOR_ONLY)
     service: Service = request.app.state.service
     return service
 

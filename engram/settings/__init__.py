@@ -4,13 +4,14 @@ The docstrings of the fields become docs/settings.md.
 """
 
 import difflib
+import ipaddress
 import json
 import os
 import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, get_origin
 from zoneinfo import ZoneInfo
 
 import tomlkit
@@ -33,6 +34,7 @@ from engram.base.errors import BadInput
 from engram.base.files import write_atomically
 from engram.base.home import Home
 from engram.base.hook_names import Hook
+from engram.base.remote import checked_url
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
@@ -200,6 +202,33 @@ class PrefectSettings(Section):
         return url
 
 
+class ServiceSettings(Section):
+    host: str = "127.0.0.1"
+    """The IP address to listen on, or `0.0.0.0` for all. Beyond loopback it needs `public_url`."""
+    public_url: Annotated[str, AfterValidator(checked_url)] | None = None
+    """The `https://` address that other machines use: a proxy's, or the service's own."""
+    certificate_file: UserPath | None = None
+    """A PEM certificate with its chain, for TLS without a proxy."""
+    key_file: UserPath | None = None
+    """Its private key, with no password. Unset: the key is in `certificate_file`."""
+
+    @field_validator("host")
+    @classmethod
+    def _ip_address(cls, host: str) -> str:
+        try:
+            return str(ipaddress.ip_address("127.0.0.1" if host == "localhost" else host))
+        except ValueError:
+            raise ValueError("must be an IP address such as 0.0.0.0") from None
+
+    @model_validator(mode="after")
+    def _only_behind_tls(self) -> Self:
+        if not ipaddress.ip_address(self.host).is_loopback and not str(self.public_url).startswith("https:"):
+            raise ValueError("a host beyond loopback needs TLS, and a public_url that starts with https://")
+        if self.key_file and not self.certificate_file:
+            raise ValueError("key_file needs certificate_file")
+        return self
+
+
 class Settings(Section):
     owner: OwnerSettings = OwnerSettings()
     agents: dict[str, AgentSettings] = {}
@@ -212,6 +241,7 @@ class Settings(Section):
     observer: ObserverSettings = ObserverSettings()
     session_end: SessionEndSettings = SessionEndSettings()
     ingest: IngestSettings = IngestSettings()
+    service: ServiceSettings = ServiceSettings()
     prefect: PrefectSettings = PrefectSettings()
 
     def agent(self, name: str) -> AgentSettings:

@@ -7,14 +7,16 @@ from engram.forgetting.preview import Preview
 from engram.model import Forgotten
 from engram.model.requests import ForgetRequest
 from engram.runtime.callers import locate
+from engram.service.access import ToWrite
 from engram.service.status import TheEngine
 
 router = APIRouter()
 
 
 @router.post("/v1/forget")
-def forget_memories(engine: TheEngine, request: ForgetRequest) -> Forgotten:
+def forget_memories(access: ToWrite, request: ForgetRequest) -> Forgotten:
     """Answers once the text is in no file that Engram wrote."""
+    engine, request = access.check(request)
     return forget(engine, locate(engine, request.session), request)
 
 

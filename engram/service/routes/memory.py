@@ -8,7 +8,6 @@ from pydantic import Discriminator, Field, Tag
 
 from engram.base import limits
 from engram.context.build import build_context
-from engram.domain.scope import scope_of
 from engram.model import Accepted, Changes, Context, Event, FactPage, Memory, SessionInfo
 from engram.model.answers import Results
 from engram.model.requests import (
@@ -25,6 +24,7 @@ from engram.operations.intake import accept
 from engram.operations.remember import remember
 from engram.runtime.callers import locate, locate_to_read
 from engram.runtime.search import recall
+from engram.service.access import ToRead, ToWrite
 from engram.service.status import TheEngine
 
 router = APIRouter(prefix="/v1")
@@ -37,20 +37,22 @@ _OneOrMany = Annotated[
 
 # These three are async because FastAPI sends a plain function's answer through a second thread to check it.
 @router.post("/events", status_code=202)
-async def send_events(engine: TheEngine, events: Annotated[_OneOrMany, Body()]) -> Accepted:
+async def send_events(access: ToWrite, events: Annotated[_OneOrMany, Body()]) -> Accepted:
     """One event or a list. All are on disk when this answers, or none."""
-    return await run_in_threadpool(accept, engine, events if isinstance(events, list) else [events])
+    engine, checked = access.check_events(events if isinstance(events, list) else [events])
+    return await run_in_threadpool(accept, engine, checked)
 
 
 @router.post("/context")
-async def get_context(engine: TheEngine, request: ContextRequest) -> Context:
+async def get_context(access: ToRead, request: ContextRequest) -> Context:
     """The blocks to put into the system prompt and into this turn."""
-    return await run_in_threadpool(build_context, engine, request)
+    return await run_in_threadpool(build_context, *access.check(request))
 
 
 @router.post("/recall")
-async def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[Memory]:
+async def recall_memories(access: ToRead, request: RecallRequest) -> Results[Memory]:
     """Facts and messages, best first."""
+    engine, request = access.check(request)
 
     def find() -> list[Memory]:
         caller = locate_to_read(engine, request.session)
@@ -60,8 +62,9 @@ async def recall_memories(engine: TheEngine, request: RecallRequest) -> Results[
 
 
 @router.post("/facts")
-def store_fact(engine: TheEngine, request: RememberRequest) -> Memory:
+def store_fact(access: ToWrite, request: RememberRequest) -> Memory:
     """Store one statement as the user's own words."""
+    engine, request = access.check(request)
     return remember(engine, locate(engine, request.session), **request.model_dump(exclude={"session"}))
 
 
@@ -72,15 +75,16 @@ def change_fact(engine: TheEngine, id: str, request: EditRequest) -> Memory:
 
 
 @router.get("/facts")
-def list_facts(engine: TheEngine, query: Annotated[FactQuery, Query()]) -> FactPage:
+def list_facts(access: ToRead, query: Annotated[FactQuery, Query()]) -> FactPage:
     """A user's or group's facts, newest first."""
-    return listing.list_facts(engine, query)
+    return listing.list_facts(*access.check(query))
 
 
 @router.get("/sessions/{id:path}")
-def get_session(engine: TheEngine, id: str, query: Annotated[SessionQuery, Query()]) -> SessionInfo:
+def get_session(access: ToRead, id: str, query: Annotated[SessionQuery, Query()]) -> SessionInfo:
     """A session's last summary, and a subagent's handoff."""
-    return listing.session_info(engine, id, scope_of(engine.user(query.user), query.group), query.agent)
+    engine, query = access.check(query)
+    return listing.session_info(engine, id, query)
 
 
 @router.get("/changes")
