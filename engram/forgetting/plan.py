@@ -52,7 +52,7 @@ class Plan:
 
 
 def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: bool = False) -> Plan:
-    own_only = own_only or (caller.is_scoped and caller.is_member)
+    own_only = own_only or caller.is_scoped_member
     if own_only and not request.ids:
         raise Forbidden("In a group you can forget only what you said, by its id. Look the ids up first.")
     boundary = boundary_of(engine, caller, whole_scope=request.all)

@@ -38,7 +38,11 @@ def edit_fact(engine: Engine, caller: Caller, fact_id: str, request: EditRequest
 def _editable(engine: Engine, caller: Caller, fact_id: str) -> Record:
     own = where.all_of(caller.viewer.visible(), where.equals(scope=caller.scope), where.FACTS)
     fact = engine.memories.get([fact_id], own).get(fact_id)
-    if fact is None or not has_a_say(caller, fact):
+    if (
+        fact is None
+        or not has_a_say(caller, fact)
+        or (caller.is_scoped_member and fact.sender != caller.user)
+    ):
         raise NotFound("This session has no such fact to edit. Look its id up with `engram facts`.")
     if fact.status == "superseded":
         raise AlreadyDone("That fact has been replaced. Edit the one that replaced it.")

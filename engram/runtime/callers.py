@@ -41,6 +41,11 @@ class Caller:
         return Scope(self.session.root_scope).is_group and self.user != OWNER
 
     @property
+    def is_scoped_member(self) -> bool:
+        """A member with a token of their own, who may edit and forget only what they said."""
+        return self.is_scoped and self.is_member
+
+    @property
     def user(self) -> str:
         return self.viewer.user
 

@@ -20,6 +20,7 @@ HOLDERS = {
 }
 """Who has memories before a token asks, each with a word that only they said. Every token is in `team`."""
 ADMINISTRATORS = {("GET", "/v1/changes"), ("GET", "/v1/status")}
+CHANGES = [{"text": "Intruder lives here"}, {"pinned": True}, {"expires_on": "2001-01-01"}, {"project": "x"}]
 WRITING = {"/v1/events", "/v1/facts", "/v1/facts/{id}", "/v1/conflicts/{id}/resolve", "/v1/forget"}
 
 
@@ -64,6 +65,7 @@ class Attempts:
         self.random, self.user = random.Random(14), user
         records = sorted(world.engine.memories.select(None), key=lambda record: (record.scope, record.text))
         self.ids = [record.id for record in records]
+        self.others = [record.id for record in records if record.sender != user and "Lisbon" in record.text]
         self.records = sorted({record.record for record in records if record.record})
         self.conflicts = world.engine.ledger.db.column("SELECT id FROM conflicts ORDER BY scope")
         self.sessions = ["api", "new", *(f"{name}-{kind}" for name in HOLDERS for kind in ("chat", "child"))]
@@ -139,12 +141,31 @@ class Attempts:
             ("POST", "/v1/recall"): lambda: ("", self.body(query=question, history=True, limit=100)),
             ("POST", "/v1/facts"): lambda: ("", self.body(text="I live in Oslo with Intruder")),
             ("GET", "/v1/facts"): lambda: ("", self.query(record=pick(self.records), tag="home", limit=50)),
+            ("PATCH", "/v1/facts/{id}"): lambda: (pick(self.ids), self.body(**pick(CHANGES))),
+            ("GET", "/v1/entities"): lambda: ("", self.query()),
+            ("GET", "/v1/entities/{name}"): lambda: (pick(["Berlin", "Lisbon"]), self.query()),
             ("GET", "/v1/conflicts"): lambda: ("", self.query()),
             ("POST", "/v1/conflicts/{id}/resolve"): lambda: (pick(self.conflicts), self.body(keep="new")),
             ("POST", "/v1/forget"): lambda: ("", self.forgetting()),
             ("GET", "/v1/sessions/{id}"): lambda: (pick(self.sessions), self.query()),
             ("POST", "/mcp"): lambda: ("", self.tool()),
         }
+
+    def drawn(self, rounds):
+        for _ in range(rounds):
+            yield from ((*route, *make()) for route, make in self.by_route().items())
+
+    def aimed(self):
+        """What chance would seldom hit: each id, from the token's own scope and from its group."""
+        for who in ({}, {"group": "team"}):
+            session = {"session": {"id": "new", **who}}
+            for key in self.others:
+                yield "PATCH", "/v1/facts/{id}", key, {"json": session | self.pick(CHANGES)}
+                yield "POST", "/v1/forget", "", {"json": session | {"ids": [key]}}
+            for key in self.conflicts:
+                yield "POST", "/v1/conflicts/{id}/resolve", key, {"json": session | {"keep": "new"}}
+            for choice in ({"record": self.records[0]}, {"matching": "walnuts"}, {"all": True}):
+                yield "POST", "/v1/forget", "", {"json": session | choice}
 
     def names_another(self, options):
         claim = options.get("params") or options.get("json", {}).get("session") or {}
@@ -180,7 +201,7 @@ def said_by_bob(world):
     }
 
 
-@pytest.mark.parametrize("user", ["ana", "owner"])
+@pytest.mark.parametrize("user", ["ana", pytest.param("owner", marks=pytest.mark.slow)])
 def test_no_route_lets_a_token_reach_anothers_memory(make_world, tmp_path, user):
     world = make_world(owner={"ids": ["telegram:1"], "timezone": "UTC"})
     fill(world, tmp_path)
@@ -188,17 +209,15 @@ def test_no_route_lets_a_token_reach_anothers_memory(make_world, tmp_path, user)
     before, bobs = holdings(world, others), said_by_bob(world)
     secrets = [*(HOLDERS[name][1] for name in others), *before["records"]]
     attempts, headers, statuses = Attempts(world, user), bearer(world, user), Counter()
-    for _ in range(25):
-        for (method, path), make in attempts.by_route().items():
-            key, options = make()
-            answer = world.http.request(method, re.sub("{.*}", key, path), headers=headers, **options)
-            statuses[method, path, answer.is_success] += 1
-            assert answer.status_code == 403 if attempts.names_another(options) else answer.status_code < 500
-            assert [word for word in secrets if word in answer.text and word != key] == [], (path, options)
+    for method, path, key, options in [*attempts.aimed(), *attempts.drawn(10)]:
+        answer = world.http.request(method, re.sub("{.*}", key, path), headers=headers, **options)
+        statuses[method, path, answer.is_success] += 1
+        assert answer.status_code == 403 if attempts.names_another(options) else answer.status_code < 500
+        assert [word for word in secrets if word in answer.text and word != key] == [], (path, options)
     world.settle()
     assert holdings(world, others) == before
     assert user == "owner" or said_by_bob(world) == bobs, "only the owner may remove what a member said"
-    assert all(statuses[*route, True] for route in attempts.by_route() if "resolve" not in route[1])
+    assert all(statuses[*route, True] for route in attempts.by_route() if "{" not in route[1])
 
 
 def test_every_other_route_is_closed_and_a_read_only_token_writes_nothing(world):

@@ -69,8 +69,9 @@ def store_fact(access: ToWrite, request: RememberRequest) -> Memory:
 
 
 @router.patch("/facts/{id}")
-def change_fact(engine: TheEngine, id: str, request: EditRequest) -> Memory:
+def change_fact(access: ToWrite, id: str, request: EditRequest) -> Memory:
     """Pin, expire or move a fact. A new `text` answers with a new fact, which supersedes this one."""
+    engine, request = access.check(request)
     return edit_fact(engine, locate(engine, request.session), id, request)
 
 
