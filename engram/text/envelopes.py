@@ -16,7 +16,7 @@ _STAMP = re.compile(
     rf"|(?!{_LOG_LEVEL})[^\W\d][^\]\n]{{0,300}}? (?:{_TIME}{_ZONE}|id:[^\s\]]{{1,100}}(?: \+\w{{1,9}})?))\] *"
 )
 _SENDER = re.compile(
-    r"(?:\((?:sender|self)\)|(?P<name>[^:\n]{1,100}?)(?P<id> \([@+]?[\w.:@-]*\d[\w.:@-]*\))?): "
+    r"(?:\((?:sender|self)\)|(?P<name>[^:\n]{1,100}?)(?P<id> \([@+]?[\w.:@-]{0,60}\d[\w.:@-]{0,60}\))?): "
 )
 
 MEDIA_LINE = (
@@ -46,6 +46,13 @@ def without_stamp(line: str) -> str:
     if sender and (not sender["name"] or sender["id"] or f" {sender['name']} " in stamp[0]):
         return rest[sender.end() :]
     return rest
+
+
+def group_sender(text: str) -> str | None:
+    """The name in the label that `without_stamp` takes off a message in a group."""
+    stamp = _STAMP.match(text)
+    sender = stamp and _SENDER.match(text, stamp.end())
+    return sender["name"] if sender and sender["id"] else None
 
 
 def without_attachments(text: str) -> str:

@@ -14,6 +14,8 @@ from engram.base.errors import BadInput
 from engram.domain.project import project_name
 from engram.sources.detect import read_file
 from engram.sources.transcripts import read_transcripts
+from engram.sources.transcripts.rows import spoken
+from engram.sources.transcripts.senders import SessionInfo, sender_of
 from tests.support.chats import WHEN, chatgpt, claude_line, json_lines, openclaw_events
 
 seeded = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -276,3 +278,9 @@ def test_a_broken_index_of_sessions_does_not_make_a_groups_chat_the_owners(tmp_p
     (tmp_path / "sessions.json").write_text(index[:-9])
     with pytest.raises(BadInput, match=r"sessions\.json.*JSON is broken"):
         read_file(tmp_path / "s1.jsonl", UTC)
+
+
+def test_a_stamp_in_a_group_gives_the_speaker_and_leaves_the_words():
+    text = "[Feishu Ferry club id:oc_1 2026-12-22 08:16 PST] Ana Ruiz (ou_42): I row."
+    sender = sender_of(SessionInfo.of("agent:main:feishu:group:oc_1"), {}, text)
+    assert (sender.name, sender.group, spoken(text)) == ("Ana Ruiz", "feishu:oc_1", "I row.")

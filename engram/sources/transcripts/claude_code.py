@@ -80,6 +80,8 @@ def _said(row: Row, times: TimeReader, problems: list[str]) -> ChatMessage | Non
         content = attachment.get("prompt")
     elif fields.get("type") in ("user", "assistant"):
         content = message.get("content")
+    elif fields.get("type") == "api-request-blob":  # A copy of what the model was sent.
+        return None
     else:
         # Releases add types of their own, but none that has no name or holds somebody's message.
         if not isinstance(fields.get("type"), str) or message.get("role") in ("user", "assistant"):

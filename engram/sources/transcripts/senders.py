@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from engram.model.session import MAIN_AGENT, OWNER
 from engram.sources.transcripts.rows import Fields, as_fields, as_name, parse_object
+from engram.text.envelopes import group_sender
 
 _LOCAL_CHANNELS = ("webchat", "cli", "tui")
 _UNKNOWN = "unknown"
@@ -79,6 +80,7 @@ def sender_of(origin: SessionInfo, recorded: Fields, text: str) -> Sender:
         or (envelope[1].lower() if envelope else None)
     )
     name = as_name(recorded.get("senderName") or written.get("name") or written.get("sender"))
+    name = name or group_sender(text)
     group = origin.group or _group_in(written, channel)
     if group is None and channel == "telegram" and sender_id and sender_id.startswith("-"):
         group, sender_id = f"telegram:{sender_id}", None  # Telegram's groups have negative ids.

@@ -1,9 +1,11 @@
 """Borrowing a coding agent's model, with a shell script in the program's place."""
 
 import json
+import re
 import shlex
 
 import pytest
+from pydantic import BaseModel
 
 from engram.base.errors import BadInput, Unavailable
 from engram.hosts.registry import HOSTS
@@ -59,6 +61,18 @@ def test_it_is_off_until_the_user_agrees_and_ends_with_uninstall(world, program)
     assert "a-key-of-the-shell" not in (world.home.borrowed / "claude-code.json").read_text()
     ADAPTER.uninstall(world.home, Answers())
     assert borrowed(world) is None
+
+
+class Echo(BaseModel):
+    text: str
+
+
+def test_mentions_reach_the_program_broken_and_come_back_whole(world, program, tmp_path):
+    ADAPTER.install(world.home, Answers({"Borrow": True}))
+    before, after = answering('{"text": "SAID"}').split("SAID")
+    program(f"""{before}'"$(tee {tmp_path}/sent)"'{after}""")
+    assert borrowed(world).ask("Repeat this.", SAID, Echo).text == SAID
+    assert re.findall(r"[@$]\w", (tmp_path / "sent").read_text()) == []
 
 
 def test_calls_are_counted_and_keep_to_the_daily_cap(make_world, program):

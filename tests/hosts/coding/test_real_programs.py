@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+from datetime import UTC
 from functools import partial
 from unittest import mock
 
@@ -12,6 +13,7 @@ import pytest
 from engram.hosts.registry import HOSTS
 from engram.operations.backlog import take_up_spool
 from engram.settings import Settings
+from engram.sources.detect import read_file
 from engram.sources.project import project_of
 from engram.understanding.prompts.observe import Observations
 from tests.support.agent_model import AgentModel, ToolCall
@@ -99,6 +101,7 @@ def test_what_one_agent_is_told_each_other_knows_and_its_transcript_repeats_noth
     assert len(live) == 10
     for pattern in SESSIONS.values():
         for path in machine.folder.glob(pattern):
+            assert read_file(path, UTC).problems == []
             ingest(memory, path)
             ingest(empty, path)
     assert messages(memory, tmp_path) == messages(empty, tmp_path) == live
