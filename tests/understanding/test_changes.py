@@ -1,0 +1,173 @@
+"""Which fact a later message ends or moves. Each line is `fact | message`."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from engram.domain.record import Fact
+from engram.text.validity import when
+from engram.understanding.changes.matching import Matcher, parts_of
+from engram.understanding.changes.reading import changes_in
+
+TUESDAY = datetime(2026, 12, 15, 10, tzinfo=UTC)
+
+CHANGED = """
+going hiking with maya on saturday | hike is off
+going hiking with maya on saturday | ugh, saturday's hike got cancelled because of the storm
+going hiking with maya on saturday | Maya cancelled the hike
+going hiking with maya on saturday | not going hiking after all
+going hiking with maya on saturday | about the hike, it's off
+going hiking with maya on saturday | we're pushing the hike to sunday
+I have a dentist appointment on Dec 22 at 3pm | dentist appt moved to dec 28 10am
+I have a dentist appointment on Dec 22 at 3pm | they rescheduled my dentist appointment for jan 5
+I have a dentist appointment on Dec 22 at 3pm | dentist is at 4pm now
+I have a dentist appointment on Dec 22 at 3pm | the dentist called, moved to the 28th
+seeing the dentist next monday | had to cancel the dentist appt
+I'm flying to Lisbon on Jan 8 | the Lisbon trip fell through
+I'm flying to Lisbon on Jan 8 | trip's off :(
+I'm flying to Lisbon on Jan 8 | not going to lisbon anymore
+dinner with Tom on friday | dinner with tom is on sunday instead
+dinner with Tom on friday | dinner is postponed
+the party is at my place on Dec 19 | the party moved to Tom's flat
+v2 launches on Jan 12 | v2 launch slipped to jan 19
+the v2 release is on Jan 12 | release got pushed back a week
+my gym days are monday and wednesday | gym days are now tue and thu
+I go to the gym on Mondays and Wednesdays | switched my gym days to tuesdays and fridays
+I go to the gym on Mondays and Wednesdays | i go to the gym tuesdays and thursdays now
+I go to the gym on Mondays and Wednesdays | I quit the gym
+I go to the gym on Mondays and Wednesdays | cancelled my gym membership
+standup is at 9:30 every day | standup moved to 10
+standup is at 9:30 every day | we moved standup from 9:30 to 10:15
+my last day at Acme is dec 23 | I'm no longer at Acme
+I work at Acme | I'm no longer at Acme
+I work at Acme | i left acme last week
+I work at Acme | quit my job
+I work at Acme | I work at Globex now
+I'm a designer at Acme | I don't work at Acme anymore
+My sister Ines works at Acme | Ines left Acme
+I live in Berlin | I moved to Lisbon
+I live in Berlin | we moved out of Berlin
+Maya lives in Leeds | Maya moved to Porto
+I drink coffee every morning | I gave up coffee
+I smoke | i stopped smoking
+I'm vegetarian | I'm not vegetarian anymore
+I drive a Honda Civic | sold the honda
+I'm taking piano lessons | I stopped taking piano lessons
+I'm in Lisbon until Friday | back from Lisbon
+on antibiotics this week | finished the antibiotics
+I'm reading Middlemarch | finally finished Middlemarch
+I need to renew my passport | passport renewal is done
+we're migrating billing to Postgres | the billing migration is done
+code freeze until jan 4 | code freeze is lifted
+We use Redis for sessions | we no longer use Redis
+We use Jest for tests | we switched from Jest to Vitest
+We use Jest for tests | we dropped jest for vitest
+The staging database is on port 5432 | staging db moved to port 6543
+sabtu mau naik gunung sama Dimas | naik gunungnya batal
+sabtu mau naik gunung sama Dimas | aku gak jadi naik gunung
+ada janji dokter gigi tanggal 22 | dokter gigi diundur ke tanggal 28
+aku kerja di Tokopedia | aku udah resign dari Tokopedia
+aku kerja di Tokopedia | aku udah gak kerja di tokopedia lagi
+aku tinggal di Bandung | aku udah pindah ke Jakarta
+aku les piano tiap sabtu | les piano sekarang tiap kamis
+aku lagi ngerjain skripsi | skripsi udah selesai
+"""
+UNTOUCHED = """
+I love hiking | hike is off
+I went hiking on Sunday | hike is off
+I need boots for the hike on Saturday | hike is off
+going hiking with maya on saturday | is the hike off?
+going hiking with maya on saturday | if it rains, the hike is off
+going hiking with maya on saturday | the hike might be cancelled
+going hiking with maya on saturday | the hike is not cancelled
+going hiking with maya on saturday | hike is off jk
+going hiking with maya on saturday | write a text that says "the hike is off for now"
+going hiking with maya on saturday | sunday's hike is off
+going hiking with maya on saturday | the hike with Tom is off
+going hiking with maya on saturday | maya is off
+going hiking with maya on saturday | the concert is off
+going hiking with maya on saturday | it's off
+I have a dentist appointment on Dec 22 | the vet appointment moved to dec 28
+I have a dentist appointment on Dec 22 | my sister's dentist appointment moved to dec 28
+I have a dentist appointment on Dec 22 | I have a dentist appointment on Dec 28
+I have a dentist appointment on Dec 22 | cancel my dentist appointment
+I have a dentist appointment on Dec 22 | done with the dentist
+My dentist is Dr Rao | dentist appt moved to dec 28
+I'm flying to Lisbon on Jan 8 | the Lisbon meeting is cancelled
+standup is at 9:30 every day | tomorrow's standup is cancelled
+standup is at 9:30 every day | standup moved to 11 today
+standup is at 9:30 every day | standup is over
+standup is at 9:30 every day | standup is at 10
+standup is at 9:30 every day | standup is boring now
+I go to the gym on Mondays | just left the gym
+I go to the gym on Mondays | back from the gym
+I go to the gym on Mondays | I'm at the gym now
+I go to the gym on Mondays | gym is off this week
+My gym bag is red | I quit the gym
+I work at Acme | finished work
+I work at Acme | I left work early
+I work at Acme | left acme at 5
+I work at Acme | I almost quit my job
+I work at Acme | Ines left Acme
+I work at Acme | I left my keys at Acme
+My sister works at Acme | I left Acme
+I met Tom at Acme | I'm no longer at Acme
+Acme is in Leeds | I'm no longer at Acme
+I live in Berlin | I left Berlin this morning
+I live in Berlin | I live in Lisbon
+I live in Berlin | I'm in Lisbon now
+I live in Berlin | my sister moved to Lisbon
+I live in Berlin | I moved to the kitchen
+I grew up in Berlin | we moved out of Berlin
+I play tennis and chess | I gave up chess
+I don't drink coffee | I gave up coffee
+My phone is a Pixel | I dropped my phone
+I wrote the parser in Rust | I wrote the installer in Go
+I wrote the parser in Rust | I moved the installer to Go
+The production database is on port 5432 | staging db moved to port 6543
+We use Redis for sessions | we no longer use Redis for caching
+We use Redis for sessions | redis stopped working
+We use Redis for sessions | redis is not working anymore
+We use Jest for tests | the tests are fixed
+We use Jest for tests | the tests don't pass anymore
+I'm reading Middlemarch | finished chapter 3 of Middlemarch
+aku suka naik gunung | naik gunungnya batal
+sabtu mau naik gunung | kalau hujan naik gunungnya batal
+aku lagi ngerjain skripsi | skripsi belum selesai
+"""
+
+
+def stored(text):
+    day, last_day = when(text, TUESDAY, UTC)
+    said = {"scope": "user:owner", "agent": "main", "origin": "user", "source_kind": "conversation"}
+    return Fact(id=text, text=text, said_at=TUESDAY, happened_on=day, expires_on=last_day, **said)
+
+
+def changed(message, *texts):
+    known, later = list(map(stored, texts)), TUESDAY + timedelta(1)
+    changes = [change for readings in changes_in(message) for change in readings]
+    return {fact.text for change in changes for fact in Matcher(change, later, UTC).facts(known)}
+
+
+@pytest.mark.parametrize("line", CHANGED.strip().splitlines())
+def test_the_fact_that_it_names_changes(line):
+    fact, message = line.split(" | ")
+    assert changed(message, fact) == {fact}
+
+
+@pytest.mark.parametrize("line", UNTOUCHED.strip().splitlines())
+def test_any_other_fact_stays(line):
+    fact, message = line.split(" | ")
+    assert not changed(message, fact)
+
+
+def test_of_two_that_fit_neither_changes_until_one_is_named():
+    dinners = ["dinner with Tom on friday", "dinner with Ana on sunday"]
+    assert not changed("dinner is off", *dinners)
+    assert changed("sunday's dinner is off", *dinners) == changed("dinner with ana is off", *dinners)
+    assert changed("dinner with ana is off", *dinners) == {dinners[1]}
+
+
+def test_two_statements_in_one_fact_are_told_apart():
+    assert parts_of("I live in Berlin and work at Acme") == ["I live in Berlin", "I work at Acme"]
+    assert parts_of("I play tennis and chess") == ["I play tennis and chess"]
