@@ -49,6 +49,7 @@ def say_memories(memories: Sequence[Memory], if_none: str) -> None:
             f"project {memory.project}" if memory.project else None,
             "from a subagent" if memory.type and memory.speaker == "subagent" else None,
             None if memory.status == "active" else memory.status,
+            f"until {memory.expires_on}" if memory.expires_on else None,
             f"{memory.count} times" if (memory.count or 1) > 1 else None,
             str(memory.said_at.astimezone().date()),
             memory.source.url,

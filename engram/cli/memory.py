@@ -39,7 +39,10 @@ def recall(
     query: Annotated[list[str], typer.Argument(help="What to look for.")],
     limit: Annotated[int, typer.Option(help="How many results.")] = 10,
     kind: Annotated[str | None, typer.Option(help="fact or episode. Default: both.")] = None,
-    history: Annotated[bool, typer.Option("--history", help="Also what was superseded.")] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Also what was superseded or has expired.")
+    ] = False,
+    as_of: Annotated[str | None, typer.Option(help="What was true on this day, as YYYY-MM-DD.")] = None,
     user: User = None,
     group: Group = None,
     agent: Agent = None,
@@ -47,7 +50,9 @@ def recall(
 ) -> None:
     """Search facts and past messages."""
     session, kinds = session_of(user, group, agent), [kind] if kind else None
-    found = Client().recall(" ".join(query), session=session, limit=limit, kinds=kinds, history=history)
+    found = Client().recall(
+        " ".join(query), session=session, limit=limit, kinds=kinds, history=history, as_of=as_of
+    )
     if as_json:
         say_json({"results": found})
     else:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
@@ -63,9 +64,16 @@ class Client:
         limit: int | None = None,
         kinds: Sequence[str] | None = None,
         history: bool = False,
+        as_of: date | str | None = None,
     ) -> list[Memory]:
         answer = self._post(
-            "/v1/recall", query=query, session=session, limit=limit, kinds=kinds, history=history
+            "/v1/recall",
+            query=query,
+            session=session,
+            limit=limit,
+            kinds=kinds,
+            history=history,
+            as_of=as_of and str(as_of),
         )
         return [Memory(**memory) for memory in answer["results"]]
 

@@ -48,10 +48,19 @@ class ContextQuery:
 
     @cached_property
     def injectable(self) -> where.Where:
+        return where.all_of(self._allowed, where.CURRENT)
+
+    @cached_property
+    def findable(self) -> where.Where:
+        """What the message can bring in."""
+        return where.all_of(self._allowed, where.FINDABLE)
+
+    @cached_property
+    def _allowed(self) -> where.Where:
         unwanted = [part for hook, part in _PARTS.items() if not self.engine.settings.runs(hook)]
         if loaded := self._loaded_records():
             unwanted.append(where.one_of("record", loaded))
-        return where.all_of(self.caller.viewer.injectable(), where.CURRENT, *map(where.negate, unwanted))
+        return where.all_of(self.caller.viewer.injectable(), *map(where.negate, unwanted))
 
     def most_important(self, condition: where.Where, limit: int) -> list[Record]:
         """The facts of the highest importance, after decay."""

@@ -26,7 +26,7 @@ from engram.domain.summary import ONLY_PROFILE, listed_text
 from engram.recall.repeats import distinct, is_echo, is_listing, sources_first
 from engram.recall.search import Hit
 from engram.runtime.blocks import Block
-from engram.runtime.episodes import facts_drawn_from, still_true
+from engram.runtime.episodes import facts_drawn_from, only_expired, still_true
 from engram.runtime.failures import unless_disk_fails
 from engram.runtime.search import find
 from engram.storage.lance import where
@@ -42,6 +42,7 @@ _OWN, _EXTERNAL, _FAILURES = 12, 3, 3
 _EXTERNAL_SHARE = 0.35
 _OF_ENTITY, _ENTITY_SHARE = 6, 0.3
 _TIMES_ASKED = 2
+_ADVICE_CHARS = 200
 _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
 
@@ -82,7 +83,7 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
     unfinished = json.loads((engine.ledger.sessions.find_period(period.id) or period).unfinished)
     late = {key: sections for key in unfinished if (sections := arrived(query, key)) is not None}
     conflict, question = next(_questions(query), (None, Item("")))
-    hits = find(engine, query.message, query.injectable, _CANDIDATES, unasked=True)
+    hits = find(engine, query.message, query.findable, _CANDIDATES, unasked=True)
     relevant, scores = _relevant(query, hits, is_injected), {hit.record.id: hit.score for hit in hits}
     own = _own_items(query, unseen([r for r in relevant if r.origin != "external"]), stable)
     sections = [
@@ -180,7 +181,12 @@ def _own_items(query: ContextQuery, records: list[Record], stable: str) -> list[
     """An answer comes with its question, and goes when the question states something replaced since."""
     questions = questions_of(query.engine.memories, records, query.caller.viewer.visible())
     current = {question.id for question in still_true(query.engine.memories, list(questions.values()))}
-    pairs = [(record, questions.get(record.id)) for record in records]
+    # Advice outlasts the trip that it was asked for, and then stands without its question.
+    expired = only_expired(query.engine.memories, [q for q in questions.values() if q.id not in current])
+    alone = {r.id for r in records if len(r.text) > _ADVICE_CHARS and r.id in questions} & {
+        key for key, question in questions.items() if question.id in expired
+    }
+    pairs = [(record, None if record.id in alone else questions.get(record.id)) for record in records]
     pairs = [(record, asked) for record, asked in pairs if asked is None or asked.id in current][:_OWN]
     # Each text once: a message that is shown whole as a question needs no line of its own.
     shown = {asked.id for _, asked in pairs if asked and len(asked.text) <= QUESTION_CHARS}
@@ -211,7 +217,7 @@ def _spoken_for(
         its = [fact for fact in facts if episode.id in fact.evidence]
         quotes = {fact.quote or fact.text for fact in its if fact.id in found or is_injected(fact)}
         is_covered = sum(map(len, quotes)) >= _COVERS * len(episode.text)
-        return is_covered or any(fact.status == "superseded" for fact in its)
+        return is_covered or not all(fact.is_current for fact in its)
 
     return {episode.id for episode in episodes if is_spoken_for(episode)}
 
@@ -236,7 +242,8 @@ def _without_repeats(records: list[Record]) -> list[Record]:
     episodes = [record for record in records if record.kind == "episode"]
 
     def whole(fact: Record) -> Record:
-        adds_nothing = fact.type == "observation" and fact.status == "active" and not fact.happened_on
+        adds_nothing = fact.type == "observation" and fact.status == "active"
+        adds_nothing = adds_nothing and not (fact.happened_on or fact.expires_on)
         sources = (each for each in episodes if each.id in fact.evidence and fact.text in each.text)
         return next(sources, fact) if adds_nothing else fact
 

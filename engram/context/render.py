@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import NamedTuple
 
+from engram.base import clock
+from engram.context.time_remarks import time_remarks
 from engram.domain.note import Reason, Why
 from engram.domain.project import holds_in, project_name
 from engram.domain.record import Record
@@ -91,10 +93,7 @@ def _holds_everywhere(record: Record) -> bool:
 
 
 def remarks_on(record: Record, zone: tzinfo, project: str | None) -> str:
-    day = record.said_at.astimezone(zone).date()
-    remarks = [f"said {day}" if record.happened_on else str(day)]
-    if record.happened_on:
-        remarks.append(f"happened {record.happened_on}")
+    remarks = time_remarks(record, record.said_at.astimezone(zone).date(), clock.now(zone).date())
     if record.type == "preference" and _holds_everywhere(record) and not holds_in(record.project, project):
         remarks.append(f"said in {other_project(record.project, project)}")
     if record.status == "conflicting":

@@ -2,17 +2,20 @@
 
 import threading
 from collections.abc import Iterator
+from datetime import timedelta
 
-from engram.base import limits
+from engram.base import clock, limits
 from engram.context.continuity import Continuity, continuity, task_sections
 from engram.context.observation_log import within
 from engram.context.query import ContextQuery
 from engram.context.render import Item, Rendered, Section, render, words_of
+from engram.context.time_remarks import UPCOMING
 from engram.context.workspace_files import bundle
 from engram.domain.note import Note
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import SessionStart
 from engram.domain.project import project_name
+from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.model.session import MAIN_AGENT
 from engram.runtime.blocks import Block, StableBlocks
@@ -29,6 +32,7 @@ _PREFACE = (
 _PROFILE = 60
 _CORRECTIONS = 20
 _FAILURES = 5
+_NEAR, _NEAR_FACTS = timedelta(7), 12
 _TOPIC_CHARS = 300
 _FILE_TITLE = "Workspace file "
 
@@ -63,6 +67,12 @@ def _standing(query: ContextQuery, blocks: StableBlocks) -> Block | None:
 def _is_stale(query: ContextQuery, block: Block) -> bool:
     changes = query.engine.ledger.changes
     if not changes.ids_since(block.seq, "stale").isdisjoint(block.note.evidence):
+        return True
+    zone = query.engine.zone
+    if (
+        f", {UPCOMING} " in block.note.text
+        and block.note.at.astimezone(zone).date() != clock.now(zone).date()
+    ):
         return True
     # Tasks and lines of workspace files have no ids of their own, so the corrected value is looked for.
     if not (news := changes.ids_since(block.seq, "news")):
@@ -121,6 +131,7 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
     yield Section(
         "Corrections: do not repeat these mistakes", query.items(corrections), 0.3, why="correction"
     )
+    yield Section("Coming up, and true for now", query.items(_near(query)), 0.15, why="upcoming")
     yield from before.sections
     if settings.runs("session-start"):
         yield _on_topic(query, before.task)
@@ -141,6 +152,20 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
                 yield Section(
                     f"{_FILE_TITLE}{file.name}", [Item(_file_line(line)) for line in lines], why="file"
                 )
+
+
+def _near(query: ContextQuery) -> list[Record]:
+    """The plans of the next days and the passing states, soonest first."""
+    today = clock.now(query.engine.zone).date()
+    is_state = where.all_of(where.equals(happened_on=None), where.between("expires_on", today, today + _NEAR))
+    is_under_way = where.all_of(
+        where.between("happened_on", None, today), where.between("expires_on", today, None)
+    )
+    is_near = where.any_of(
+        where.between("happened_on", today + timedelta(1), today + _NEAR), is_under_way, is_state
+    )
+    found = query.newest(where.all_of(where.OWN_FACTS, is_near), _NEAR_FACTS * 5)
+    return sorted(found, key=lambda fact: (fact.happened_on or today, fact.said_at))[:_NEAR_FACTS]
 
 
 def _file_line(line: str) -> str:

@@ -23,6 +23,7 @@ from engram.domain.record import ENDING, UPDATE, WITHDRAWN, Fact, Record
 from engram.domain.slots import covers
 from engram.model.fields import FactStatus
 from engram.text.grounding import invents, share_found
+from engram.text.terms import terms
 
 SPOKEN = ("conversation", "api")
 """The sources whose facts merge. A file's line follows its file instead."""
@@ -106,6 +107,24 @@ def may_replace(change: Record, fact: Record) -> bool:
         and fact.said_at <= change.said_at
         and not (fact.evidence and set(fact.evidence) <= set(change.evidence))
     )
+
+
+def restates(fact: Record, change: Record) -> bool:
+    """Whether an extractor has drawn `fact` from the words that were stored as `change` before it ran."""
+    is_same_message = bool(fact.quote and change.quote) and fact.evidence[:1] == change.evidence[:1]
+    is_plain = not (fact.is_summary or fact.slot or fact.type == "correction")
+    return is_same_message and is_plain and set(terms(fact.quote or "")) <= set(terms(change.quote or ""))
+
+
+def take_over(stored: Record, change: Record, replaced: Sequence[Record], zone: tzinfo) -> None:
+    """`stored` holds the words of `change`. An ending is no plan, and lasts as long as what it ended."""
+    stored.tags = list(dict.fromkeys([*stored.tags, ENDING if ENDING in change.tags else UPDATE]))
+    if ENDING in change.tags:
+        said_on = change.said_at.astimezone(zone).date()
+        last_days = [fact.expires_on for fact in replaced if fact.expires_on]
+        stored.expires_on = max(*last_days, said_on) if len(last_days) == len(replaced) else change.expires_on
+        if stored.happened_on and stored.happened_on >= said_on:
+            stored.happened_on = None
 
 
 def superseded_on(fact: Record, by: Record, zone: tzinfo) -> date:

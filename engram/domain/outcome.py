@@ -66,6 +66,7 @@ class Edit(BaseModel):
     made_by: Label | None = None
     in_log: bool | None = None
     pinned: bool | None = None
+    happened_on: date | None = None
     expires_on: date | None = None
     """The status follows it: a day that has passed expires the fact, and a later one brings it back."""
     never_expires: bool = False

@@ -61,6 +61,8 @@ class LearnCorrection(Payload):
     """This and the values are given when the observer's model found the correction."""
     wrong: UserText | None = None
     right: UserText | None = None
+    is_change: bool = False
+    """It says that something moved or ended. `episode` may then be a fact that was stored directly."""
 
 
 class SessionStart(Payload):

@@ -102,7 +102,7 @@ def _with_entities(fact: Record, known: Mapping[str, str]) -> Edit:
 
 def _can_conflict(fact: Record) -> bool:
     derived = fact.type in (SUMMARY, "error") or REFLECTION in fact.tags
-    return fact.origin != "external" and fact.status != "superseded" and not derived
+    return fact.origin != "external" and fact.is_current and not derived
 
 
 def embed_records(models: Models, enriching: Enriching) -> Outcome:

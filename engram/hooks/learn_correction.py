@@ -8,6 +8,7 @@ from engram.domain.outcome import Edit, Outcome
 from engram.domain.payloads import LearnCorrection
 from engram.domain.record import Record
 from engram.hooks.facts import facts_from
+from engram.hooks.follow_change import ChangeFollower
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import episodes_of
 from engram.runtime.search import find
@@ -64,6 +65,8 @@ class Learner:
         episode = self._get(work.episode)
         if episode is None or episode.origin != "user":
             return Outcome(skipped="not_the_users_words" if episode else "forgotten")
+        if work.is_change:
+            return ChangeFollower(self._engine, episode, self._planned).outcome()
         learned = self._learned(episode)
         same = [each for each in learned if not (work.right and each.right) or _has_value(each, work.right)]
         if same or len(learned) == MOST_PER_MESSAGE:

@@ -42,6 +42,7 @@ def consolidate(models: Models, log: Log) -> Outcome:
     older = [
         entry for entry in older if entry.status == "active" and entry.type not in ("profile", "correction")
     ]
+    older = [entry for entry in older if not entry.expires_on]  # These leave the log by themselves.
     outcome = Outcome()
     if model := models.language_model("reflect", log.work.agent):
         outcome.add = list(_reflections(model, older))

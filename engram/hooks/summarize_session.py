@@ -58,13 +58,13 @@ def summarize_conversation(models: Models, conversation: Conversation) -> Outcom
         return outcome
     facts = sorted([*conversation.facts, *outcome.add], key=lambda fact: fact.said_at)
     # The profile has its own place, and a name that is later replaced must not live on here.
-    unfit = {key for f in facts if f.type == "profile" or f.status == "superseded" for key in f.evidence}
+    unfit = {key for f in facts if f.type == "profile" or not f.is_current for key in f.evidence}
     episodes = [
         e
         for e in conversation.episodes
         if e.status != "superseded" and e.id not in unfit and OVERFLOW not in e.tags
     ]
-    current = [fact for fact in facts if fact.type != "profile" and fact.status != "superseded"]
+    current = [fact for fact in facts if fact.type != "profile" and fact.is_current]
     if model:
         text = summarize(model, [as_line(episode) for episode in episodes], [fact.text for fact in current])
     else:

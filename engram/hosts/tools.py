@@ -21,8 +21,7 @@ from engram.operations.conflicts import Keep, resolve
 from engram.operations.remember import remember
 from engram.runtime.callers import is_incognito, locate, locate_to_read
 from engram.runtime.engine import Engine
-from engram.runtime.search import recall
-from engram.storage.lance import where
+from engram.runtime.search import recall, recallable
 from engram.text.escape import one_line
 
 _Arguments = TypeVar("_Arguments", bound=BaseModel)
@@ -77,10 +76,12 @@ def run_tool(engine: Engine, name: str, session: Session, arguments: Mapping[str
 def _recall(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
     asked = _validated(_Recall, arguments)
     caller = locate_to_read(engine, session)
-    found = recall(engine, caller, asked.query, asked.limit, asked.kinds, history=asked.history)
+    found = recall(
+        engine, caller, asked.query, asked.limit, asked.kinds, history=asked.history, as_of=asked.as_of
+    )
     records = engine.memories.get(memory.id for memory in found)
     results = [records[memory.id] for memory in found if memory.id in records]
-    wanted = where.all_of(caller.viewer.visible(), None if asked.history else where.CURRENT)
+    wanted = recallable(engine, caller, asked.history, asked.as_of)
     questions = questions_of(engine.memories, results, wanted)
     asked_ids = {question.id for question in questions.values()}
     items = []

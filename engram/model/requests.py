@@ -31,6 +31,8 @@ class RecallRequest(Input):
     limit: int = Field(default=10, ge=1, le=limits.RESULTS)
     kinds: list[Kind] = Field(default=["fact", "episode"], min_length=1, max_length=2)
     history: bool = False
+    as_of: date | None = None
+    """The facts that were current on that day, and the messages said by then."""
 
 
 class RememberRequest(Input):

@@ -11,6 +11,7 @@ from engram.domain.payloads import Reflect
 from engram.domain.record import Record
 from engram.domain.scope import Scope
 from engram.pipeline.batch import Batch, Run
+from engram.pipeline.changes import work_on_changes
 from engram.pipeline.staging import Staging
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
@@ -92,9 +93,12 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
         (r.scope, r.agent) for _, outcome in items for r in outcome.add if r.in_log and not r.imported
     }
     log_sizes = {log: log_size(engine.memories, *log) for log in grown_logs}
+    on_changes = list(work_on_changes(engine.memories, staging.added))
     with ledger.transaction():
         for job, outcome in items:
             _finish(engine, job, outcome)
+        for work in on_changes:
+            engine.queue(work)
         _queue_enrich(engine, to_enrich)
         _queue_reflections(engine, log_sizes)
         _record_changes(engine.ledger, staging, run_id)

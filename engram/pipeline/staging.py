@@ -2,14 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from engram.base import clock
 from engram.domain import fact_life
+from engram.domain.dating import set_days
 from engram.domain.outcome import Edit, Outcome
-from engram.domain.record import ENDING, REFLECTION, WITHDRAWN, Fact, Record, fingerprint, typed
+from engram.domain.record import ENDING, REFLECTION, UPDATE, WITHDRAWN, Fact, Record, fingerprint, typed
 from engram.domain.vectors import Vector
+from engram.pipeline.changes import ANNOUNCES, announces_change
 from engram.recall.neighbours import fact_context
 from engram.runtime.engine import Engine
+from engram.runtime.episodes import saying_nothing_else
 from engram.storage.lance import where
 from engram.storage.lance.table import id_filters
 from engram.storage.ledger.changes import Effect, NewChange
@@ -38,6 +42,7 @@ class Staging:
         self._by_wording: dict[tuple[str, str], list[Fact]] = defaultdict(list)
         self._with_slots: dict[str, list[Fact]] = defaultdict(list)
         self._corrections: dict[str, list[Fact]] = defaultdict(list)
+        self._changes: dict[str, list[Fact]] = defaultdict(list)
         self._load(outcomes)
 
     def apply(self, outcome: Outcome, *, again: bool) -> None:
@@ -105,7 +110,8 @@ class Staging:
     def _trim_summaries(self, outdated: Sequence[Record]) -> None:
         drawn_from = where.has_any("evidence", {key for f in outdated for key in (f.id, *f.evidence)})
         summaries = where.all_of(where.SUMMARIES, where.CURRENT, drawn_from)
-        for summary in self._track(self._engine.memories.select(summaries) if outdated else ()):
+        new = [record for record in self.added if record.is_summary and record.is_current]
+        for summary in self._track([*self._engine.memories.select(summaries), *new] if outdated else ()):
             if not (kept := fact_life.lines_still_true(summary, outdated)):
                 self._supersede(summary, "stale")
             elif kept != summary.text.splitlines():
@@ -127,6 +133,8 @@ class Staging:
         current = where.all_of(in_scope, where.CURRENT)
         # Of every status: a correction that was corrected in turn still outdates what came before it.
         kinds = [where.equals(type="correction"), where.has_any("tags", [CORRECTION])]
+        sources = where.has_any("evidence", {key for fact in facts for key in fact.evidence[:1]})
+        kinds.append(where.all_of(where.has_any("tags", [UPDATE, ENDING]), sources))
         if any(fact.slot for fact in facts):
             kinds.append(where.all_of(where.CURRENT, where.negate(where.equals(slot=None))))
         self._track(memories.select(where.all_of(in_scope, where.any_of(*kinds))))
@@ -142,6 +150,8 @@ class Staging:
                 self.records[record.id] = record
                 if isinstance(record, Fact) and record.origin != "external":
                     self._by_wording[record.scope, fingerprint(record.text)].append(record)
+                    if fact_life.is_change(record):
+                        self._changes[record.scope].append(record)
                     if record.slot:
                         self._with_slots[record.scope].append(record)
                     if record.type == "correction" or record.wrong:
@@ -154,6 +164,10 @@ class Staging:
         claimed: list[str] = []
         if fact_life.is_change(record):
             claimed, record.supersedes = record.supersedes, []
+        if isinstance(record, Fact):
+            set_days(record, self._engine.zone)
+        elif announces_change(record):
+            record.tags = [*record.tags, ANNOUNCES]
         existing = self.records.get(record.id)
         original = existing or (self._repeated_by(record) if isinstance(record, Fact) else None)
         self.stored_as[record.id] = (original or record).id
@@ -183,11 +197,13 @@ class Staging:
             and self._engine.shared(fact, change)
             and fact_life.may_replace(change, fact)
         ]
+        if not allowed:
+            return
+        fact_life.take_over(stored, change, allowed, self._engine.zone)
         for fact in allowed:
             self._supersede(fact, "stale", by=stored)
-        last_days = [fact.expires_on for fact in allowed if fact.expires_on]
-        if ENDING in change.tags and last_days and len(last_days) == len(allowed) and not stored.expires_on:
-            stored.expires_on = max(*last_days, change.said_at.astimezone(self._engine.zone).date())
+            for message in self._track(saying_nothing_else(self._engine.memories, fact)):
+                message.status, self.changed[message.id] = "superseded", message
 
     def _announce(self, record: Record) -> None:
         self.added.append(record)
@@ -201,7 +217,9 @@ class Staging:
 
     def _repeated_by(self, fact: Fact) -> Fact | None:
         same_words = self._by_wording.get((fact.scope, fingerprint(fact.text)), ())
-        return next((o for o in self._beside(fact, same_words) if fact_life.repeats(fact, o)), None)
+        repeated = (o for o in self._beside(fact, same_words) if fact_life.repeats(fact, o))
+        noticed = (o for o in self._changes.get(fact.scope, ()) if fact_life.restates(fact, o))
+        return next(chain(repeated, noticed), None)
 
     def _apply_corrections(self, fact: Fact) -> None:
         for correction in self._beside(fact, self._corrections.get(fact.scope, ())):

@@ -14,11 +14,14 @@ from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import chunk
 from engram.text.redact import redact
+from engram.text.terms import terms
 from engram.text.wrappers import strip_wrappers
 
 OVERFLOW = "overflow"
 """The tag of a long message's later pieces: they are searchable, but no facts are drawn from them."""
 _PIECES_OBSERVED = 4
+_SPARE_TERMS = 3
+"""A message with more words of its own than this may say something else too."""
 
 
 def clean(text: str) -> str:
@@ -88,8 +91,24 @@ def facts_drawn_from(memories: Memories, episodes: Sequence[Record]) -> list[Rec
     return memories.select(drawn)
 
 
+def saying_nothing_else(memories: Memories, fact: Record) -> list[Record]:
+    """The messages behind `fact` that hold little beyond facts. The others stay for an explicit recall."""
+    current = where.all_of(where.equals(scope=fact.scope), where.EPISODES, where.CURRENT)
+    sources = list(memories.get(fact.evidence, current).values())
+    facts = [fact, *facts_drawn_from(memories, sources)]
+    stated = {term for each in facts for term in terms(f"{each.text} {each.quote or ''}")}
+    return [source for source in sources if len(set(terms(source.text)) - stated) <= _SPARE_TERMS]
+
+
 def still_true(memories: Memories, episodes: Sequence[Record]) -> list[Record]:
-    """The episodes, without those that state something corrected or replaced since."""
+    """The episodes, without those that state something corrected, replaced or expired since."""
     facts = facts_drawn_from(memories, episodes)
-    outdated = {key for fact in facts if fact.status == "superseded" for key in fact.evidence}
+    outdated = {key for fact in facts if not fact.is_current for key in fact.evidence}
     return [episode for episode in episodes if episode.status != "superseded" and episode.id not in outdated]
+
+
+def only_expired(memories: Memories, episodes: Sequence[Record]) -> set[str]:
+    """The ids of those that `still_true` drops although nothing in them was taken back."""
+    facts = facts_drawn_from(memories, episodes)
+    taken_back = {key for fact in facts if fact.status == "superseded" for key in fact.evidence}
+    return {episode.id for episode in episodes if episode.is_current} - taken_back

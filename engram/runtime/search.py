@@ -4,6 +4,7 @@ import string
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from engram.base import clock
 from engram.domain.vectors import QueryVector
@@ -12,6 +13,7 @@ from engram.model.fields import Kind
 from engram.recall.repeats import distinct, is_listing, sources_first
 from engram.recall.rerank import reranked
 from engram.recall.search import Hit, search
+from engram.runtime.as_of import current_on
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
@@ -43,10 +45,11 @@ def recall(
     kinds: Sequence[Kind] = ("fact", "episode"),
     *,
     history: bool = False,
+    as_of: date | None = None,
 ) -> list[Memory]:
     started = time.monotonic()
     kind = where.equals(kind=kinds[0]) if len(set(kinds)) == 1 else None
-    condition = where.all_of(caller.viewer.visible(), kind, None if history else where.CURRENT)
+    condition = where.all_of(recallable(engine, caller, history, as_of), kind)
     hits = _candidates(engine, query, condition, limit, with_facts="fact" in kinds)
     if reranker := engine.models.reranker:
         hits = reranked(reranker, query, hits)
@@ -54,6 +57,13 @@ def recall(
     ids = [hit.record.id for hit in hits]
     engine.ledger.activity.add_later("recalls", route="recall", seconds=time.monotonic() - started, ids=ids)
     return [hit.record.to_memory(hit.score) for hit in hits]
+
+
+def recallable(engine: Engine, caller: Caller, history: bool, as_of: date | None) -> where.Where:
+    visible = caller.viewer.visible()
+    if as_of:
+        return where.all_of(visible, current_on(engine.memories, visible, as_of, engine.zone))
+    return where.all_of(visible, None if history else where.FINDABLE)
 
 
 def _candidates(

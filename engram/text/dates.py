@@ -25,7 +25,8 @@ _CALENDAR = [
     *map(re.compile, forms("dates.calendar", **DATE_PARTS)),
 ]
 _RANGES = [
-    re.compile(form) for form in forms("dates.ranges", last=r"(?P<last>\d{1,2})<dates.ordinal>?", **DATE_PARTS)
+    re.compile(form)
+    for form in forms("dates.ranges", last=r"(?P<last>\d{1,2})<dates.ordinal>?", **DATE_PARTS)
 ]
 _DAY_OF_MONTH = [re.compile(form) for form in forms("dates.day_of_month", **DATE_PARTS)]
 _WHOLE_MONTH = [re.compile(form) for form in forms("dates.whole_month", **DATE_PARTS)]
@@ -42,7 +43,9 @@ _WEEKDAY = regex(
     r"\b(?:(?P<before><dates.before_weekday>) )?(?P<name><dates.weekdays>)\b"
     r"(?: (?P<after><dates.after_weekday>)\b)?"
 )
-_SHORT_WEEKDAY = regex(r"\b(?P<lead><dates.before_short_weekday> )?(?P<name><dates.short_weekdays>)\b(?![-/'])")
+_SHORT_WEEKDAY = regex(
+    r"\b(?P<lead><dates.before_short_weekday> )?(?P<name><dates.short_weekdays>)\b(?![-/'])"
+)
 _IN_FULL: dict[str, str] = meanings("dates.short_weekdays")
 _ALSO_A_WORD = regex("<dates.also_words>")
 _WHICH_WEEKDAY = meanings("dates.before_weekday") | meanings("dates.after_weekday")
@@ -190,7 +193,9 @@ def _relative_days(words: str, today: date, _: bool) -> Iterator[Mention]:
         days = int(COUNTS.get(match["count"], match["count"])) * UNIT_DAYS[match["unit"]]
         if match["ago"] or match["ago_after"]:
             ahead.append((match, -days))
-        elif match["ahead"] or match["ahead_after"] or (match["if_future"] and tense(words, match.start()) > 0):
+        elif (
+            match["ahead"] or match["ahead_after"] or (match["if_future"] and tense(words, match.start()) > 0)
+        ):
             ahead.append((match, days))
     for match, days in ahead:
         yield Mention(*match.span(), today + timedelta(days), today + timedelta(days))

@@ -16,7 +16,8 @@ _PASSING = regex(r"\b<validity.passing>\b")
 _SO_FAR = regex(r"\b<validity.so_far>\b")
 _DURATION = regex(
     r"\b(?:<validity.for>|(?P<from_now><validity.for_the_next>)) "
-    r"(?:(?P<count>\d{1,3}|<words.numbers>|<dates.counts>) ?)?(?P<more><validity.more> )?(?P<unit><dates.units>)\b"
+    r"(?:(?P<count>\d{1,3}|<words.numbers>|<dates.counts>) ?)?"
+    r"(?P<more><validity.more> )?(?P<unit><dates.units>)\b"
 )
 _LONGEST_CHARS = 600
 

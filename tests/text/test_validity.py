@@ -35,7 +35,7 @@ PLANS = """
 12-18 12-18 need to send the report by friday
 12-16 12-16 mum arrives tmrw
 12-15 12-15 going to a concert tonight
-12-21 12-27 I'm going to Lisbon next week
+12-21 12-27 going to Lisbon next week
 12-19 12-20 we're going camping this weekend
 12-20 12-27 trip to Porto dec 20-27
 12-28 01-03 I'm away from dec 28 to jan 3
@@ -95,7 +95,9 @@ def test_the_day_and_the_last_day(line):
     assert read(text) == f"{day} {last_day}"
 
 
-WORDS = "until from to the 31st feb 30 0 dec 9999 2099 for 999 years next week fri - I'm going tgl in may moved"
+WORDS = (
+    "until from to the 31st feb 30 0 dec 9999 2099 for 999 years next week fri - I'm going tgl in may moved"
+)
 
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=12))

@@ -6,8 +6,9 @@ import pytest
 
 from engram.domain.record import Fact
 from engram.text.validity import when
-from engram.understanding.changes.matching import Matcher, parts_of
+from engram.understanding.changes.matching import Matcher
 from engram.understanding.changes.reading import changes_in
+from engram.understanding.changes.statements import parts_of
 
 TUESDAY = datetime(2026, 12, 15, 10, tzinfo=UTC)
 

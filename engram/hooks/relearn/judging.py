@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from engram.base.ids import derive_id
+from engram.domain.fact_life import is_change
 from engram.domain.project import holds_in
 from engram.domain.record import WITHDRAWN, Record, fingerprint
 from engram.domain.slots import covers
@@ -92,6 +93,7 @@ class Judge:
 
     def _is_judged(self, fact: Record) -> bool:
         by_rules = (fact.made_by, fact.origin, fact.source_kind) == ("rules", "user", "conversation")
+        by_rules = by_rules and not is_change(fact)  # That was kept for what it ended.
         return by_rules and fact.id not in self._own and self._evidence.read.issuperset(fact.evidence)
 
     def _rejected_and_freed(self) -> tuple[set[str], set[str]]:

@@ -56,7 +56,7 @@ async def recall_memories(access: ToRead, request: RecallRequest) -> Results[Mem
 
     def find() -> list[Memory]:
         caller = locate_to_read(engine, request.session)
-        return recall(engine, caller, request.query, request.limit, request.kinds, history=request.history)
+        return recall(engine, caller, **request.model_dump(exclude={"session"}))
 
     return Results[Memory](results=await run_in_threadpool(find))
 

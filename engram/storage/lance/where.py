@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from typing import NewType
 
-from engram.domain.record import SUMMARY, WITHDRAWN
+from engram.domain.record import ENDING, SUMMARY, WITHDRAWN
 
 Where = NewType("Where", str)
 Value = str | bool | int | date | datetime
@@ -70,6 +70,11 @@ EPISODES = equals(kind="episode")
 SUMMARIES = equals(type=SUMMARY)
 CURRENT = Where("status NOT IN ('superseded', 'expired')")
 NOT_SUPERSEDED = Where("status != 'superseded'")
+_PAST_PLANS = all_of(
+    equals(status="expired"), any_of(negate(equals(happened_on=None)), has_any("tags", [ENDING]))
+)
+FINDABLE = any_of(CURRENT, _PAST_PLANS)
+"""A question about a plan still finds it, or that it was called off, once its day has passed."""
 NOT_WITHDRAWN = negate(has_any("tags", [WITHDRAWN]))
 OWN_FACTS = all_of(FACTS, CURRENT, Where(f"origin != 'external' AND type != {literal(SUMMARY)}"))
 """Current statements of users and their agents."""

@@ -1,25 +1,22 @@
 """Which stored facts a change is about. A wrong match hides something true, so doubt matches nothing."""
 
-import re
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 
 from engram.domain.record import ENDING, Record
 from engram.text.dates import ONE_OFF, mentions, plain
 from engram.text.languages import phrase
-from engram.text.terms import terms
-from engram.understanding.changes.naming import CLOCK, TIME, Name, name_of, times_in
+from engram.understanding.changes.naming import CLOCK, TIME, name_of, times_in
 from engram.understanding.changes.reading import Change
-from engram.understanding.conflicts.verdict import compare
-from engram.understanding.corrections.swaps import meaning, replacements
-from engram.understanding.corrections.wording import as_stated
-from engram.understanding.corrections.words import read_words, subject_of
+from engram.understanding.changes.statements import is_past, parts_of, stated, subject_in
+from engram.understanding.conflicts.verdict import compare, is_personal
+from engram.understanding.corrections.swaps import replacements
+from engram.understanding.corrections.words import affirms
 
 JOB = "job"
 _MOST = 4
 """Words that fit more facts than this name none of them."""
-_SELF = phrase(r"^(?:<changes.opening> )*<corrections.first_person>\b")
-_IT = phrase(r"(?:<changes.it>)?")
+_INTENDED = phrase(r"\b<changes.intended>\b")
 _ONGOING = phrase(r"\b<changes.ongoing>\b")
 _BEGAN = phrase(r"\b<changes.began>\b")
 _BEHIND = phrase(r"\b<changes.behind>\b")
@@ -28,48 +25,37 @@ _IN_PASSING = phrase(r"\b<changes.in_passing>\b.*")
 _DENIED = phrase(r"<words.negations>")
 _ONCE = phrase(r"\b<changes.once>\b")
 _COMPANY = phrase(r" <changes.company> .*")
-_JOINT = phrase(r",? <words.and> (?=<changes.opens_statement>\b)|; |\. ")
 _LIST = phrase(r"(\S+),? <words.and> (\S+)")
-
-
-def parts_of(text: str) -> list[str]:
-    """ "I live in Berlin and work at Acme" states two things, which can end apart."""
-    first, *rest = _JOINT.split(text)
-    subject = first.split()[0] if _SELF.match(first) else ""
-    subject = re.sub(r"['’].*|(?<=^[iI])(?:m|ve)$", "", subject)
-    opens_with_verb = [bool(words := read_words(part)) and words[0].is_verb for part in rest]
-    if any(opens_with_verb) and not subject:
-        return [text]
-    return [first, *(f"{subject} {p}" if verb else p for p, verb in zip(rest, opens_with_verb, strict=True))]
 
 
 class Matcher:
     def __init__(self, change: Change, said_at: datetime, zone: tzinfo) -> None:
-        self._change, self._zone = change, zone
+        self.change, self._zone = change, zone
         self._today = said_at.astimezone(zone).date()
         self._who = name_of(change.who)
-        self._points_back = change.kind != "replaced" and not change.old and bool(_IT.fullmatch(change.thing))
-        self.name = name_of(change.before if self._points_back else f"{change.thing} {change.old}")
+        self.name = name_of(change.before if self.change.points_back else f"{change.thing} {change.old}")
 
     def facts(self, known: Sequence[Record]) -> list[Record]:
         """`known` are the speaker's earlier facts that could still change."""
-        found = [fact for fact in known if any(self.is_about(fact, p) for p in parts_of(_stated(fact)))]
+        found = [fact for fact in known if any(self.is_about(fact, p) for p in parts_of(stated(fact)))]
         found = [fact for fact in found if fact.status != "expired"] or found
         # Of two appointments on different days, nobody can tell which is off.
         is_one = len({fact.happened_on for fact in found if fact.expires_on} - {None}) <= 1
-        is_particular = self.name.own or self._change.kind == "replaced" or self._is_one_thing(found)
-        return found if (is_one or self._change.kind == "left") and is_particular and len(found) <= _MOST else []
+        is_particular = self.name.own or self.change.kind == "replaced" or self._is_one_thing(found)
+        return (
+            found if (is_one or self.change.kind == "left") and is_particular and len(found) <= _MOST else []
+        )
 
     def _is_one_thing(self, facts: Sequence[Record]) -> bool:
-        names = [name_of(_stated(fact)).own for fact in facts]
+        names = [name_of(stated(fact)).own for fact in facts]
         return len(names) <= 1 or bool(frozenset.intersection(*names))
 
     def is_about(self, fact: Record, text: str) -> bool:
         """`text` is one statement of `fact`."""
-        change = self._change
+        change = self.change
         if change.kind == "replaced":
             return self._is_rival(fact, text)
-        is_history = _BEHIND.search(text) or (_is_past(text) and not _BEGAN.search(text))
+        is_history = _BEHIND.search(text) or (is_past(text) and not _BEGAN.search(text))
         if (is_history and not fact.expires_on and not _is_update(fact)) or not self._is_named_in(text):
             return False
         if _OPINION.search(text) and not _OPINION.search(change.words):
@@ -86,8 +72,8 @@ class Matcher:
 
     def _is_named_in(self, text: str) -> bool:
         # "I need boots for the hike" is about the boots.
-        about = name_of(text if _IN_PASSING.search(self._change.words) else _IN_PASSING.sub("", text))
-        if self._points_back:
+        about = name_of(text if _IN_PASSING.search(self.change.words) else _IN_PASSING.sub("", text))
+        if self.change.points_back:
             return bool(self.name.own & about.own)
         # "Maya is off" does not call off the dinner with Maya.
         return self.name.is_in(about) and (
@@ -105,12 +91,14 @@ class Matcher:
         return not named or is_on_it or bool(times_in(words) & times_in(text))
 
     def _has_moved(self, fact: Record, text: str) -> bool:
-        change = self._change
+        change = self.change
         if times_in(change.new) and times_in(change.new) == times_in(text):
             return False  # It says the same.
         if not _is_scheduled(fact, text):
-            has_rival = any(swap.right and swap.right in change.new for swap in replacements(change.words, text))
-            return has_rival and self._is_subject(text)
+            has_rival = any(
+                swap.right and swap.right in change.new for swap in replacements(change.words, text)
+            )
+            return has_rival and not TIME.search(plain(change.new)) and self._is_subject(text)
         is_once = not fact.expires_on and _ONCE.search(change.new) and not ONE_OFF.search(plain(text))
         is_new_time = times_in(change.new) or (fact.expires_on and not change.words.lower().endswith(" now"))
         is_that_day = self._is_that_day(fact, text, f"{change.thing} {change.old}")
@@ -122,11 +110,11 @@ class Matcher:
             # Who is done with the dentist today still has next week's appointment.
             is_far = (fact.happened_on or self._today) > self._today and not _ONGOING.search(text)
             return not is_far and self._is_same_person(text)
-        is_whole = self.name.own and not _ONCE.search(self._change.words)
+        is_whole = self.name.own and not _ONCE.search(self.change.words)
         return bool(is_whole and _ONGOING.search(text)) and self._is_same_person(text)
 
     def _has_stopped(self, fact: Record, text: str) -> bool:
-        change = self._change
+        change = self.change
         if _DENIED.search(text) or CLOCK.search(change.thing) or self._is_listed(text):
             return False
         if change.kind == "left" and JOB not in name_of(text).sorts:
@@ -143,33 +131,39 @@ class Matcher:
         return any(a and b and (a <= self.name.own) != (b <= self.name.own) for a, b in pairs)
 
     def _is_subject(self, text: str) -> bool:
-        subject = _subject(text)
+        subject = subject_in(text)
         return bool(self.name.own & subject.own) and len(subject.own - self.name.own) <= 1
 
     def _is_same_person(self, text: str) -> bool:
         """Whether it is about whoever stopped, or about the thing itself: "gym days are Mon and Thu"."""
-        subject = Name(frozenset(), frozenset()) if _SELF.match(text) else _subject(text)
+        subject = subject_in(text)
         if self._who.own:
             return bool(self._who.own & subject.own) or self._who.own <= name_of(text).own
         if not subject.own:
             return True
-        is_ours = self._change.kind != "left" or bool(subject.sorts)
+        is_ours = self.change.kind != "left" or bool(subject.sorts)
         return subject.own <= self.name.own and is_ours and bool(subject.sorts or times_in(text))
 
     def _is_rival(self, fact: Record, text: str) -> bool:
         """Whether it gives another value for the same thing: another town, employer, or set of days."""
-        change = self._change
+        change = self.change
         if _ONCE.search(change.words) or fact.expires_on or ENDING in fact.tags:
             return False
         ours, theirs = name_of(change.words), name_of(text)
-        if (new := times_in(change.words)) and (old := times_in(text)) and ours.own and ours.own == theirs.own:
+        if (
+            (new := times_in(change.words))
+            and (old := times_in(text))
+            and ours.own
+            and ours.own == theirs.own
+        ):
             is_alike = bool(TIME.search(plain(text))) == bool(TIME.search(plain(change.words)))
-            return is_alike and not new <= old and not (_is_past(text) and not _is_update(fact))
+            return is_alike and not new <= old and not (is_past(text) and not _is_update(fact))
         return compare(text, change.words, None) == "conflict"
 
 
-def _stated(fact: Record) -> str:
-    return as_stated(meaning(fact.text)) if fact.type == "correction" else fact.text
+def is_about_oneself(text: str) -> bool:
+    """ "I live in Lisbon" holds in every project, and "we use pnpm" in one."""
+    return is_personal(text) and not (affirms(text, "we") or affirms(text, "our"))
 
 
 def _is_update(fact: Record) -> bool:
@@ -178,22 +172,4 @@ def _is_update(fact: Record) -> bool:
 
 
 def _is_scheduled(fact: Record, text: str) -> bool:
-    return bool(fact.expires_on or times_in(text) or ONE_OFF.search(plain(text)))
-
-
-def _subject(text: str) -> Name:
-    words = read_words(text)
-    subject = subject_of([word for word in words if word.clause == words[0].clause]) if words else ()
-    return name_of(text[: subject[-1].end] if subject else "")
-
-
-def _is_past(text: str) -> bool:
-    verbs = (word for word in read_words(text) if word.is_verb or not word.is_value)
-    telling = next((w for w in verbs if w.is_verb or w.text in ("was", "were", "is", "are", "am", "im")), None)
-    return bool(telling and (telling.is_past or telling.text in ("was", "were")))
-
-
-def repeats_old_value(message: str, name: Name, old: Record, change: Change) -> bool:
-    """Whether a message names the thing together with a day or hour that it no longer has."""
-    outdated = times_in(old.text) - times_in(change.new)
-    return bool(name.own) and name.own <= name_of(message).own and not outdated.isdisjoint(terms(plain(message)))
+    return bool(fact.expires_on or times_in(text) or _INTENDED.search(text))

@@ -21,6 +21,8 @@ _PARTS = {
 }
 _CUE = phrase(r"\b<changes.cues>\b")
 _UNREAL = phrase(r"\b<changes.unreal>\b")
+_IT = phrase(r"(?:<changes.it>)?")
+_KEPT_WHOLE = phrase(r"\b<changes.kept_whole>\b")
 _NO_THING = phrase(r"\b<changes.not_in_a_name>\b")
 _ASIDE = phrase(r"^(?:<changes.opening> )+|(?: <changes.closing>)+$| <changes.reason>\b.*|[^\w)]+$")
 _LONGEST_CLAUSE = 160
@@ -41,14 +43,19 @@ class Change:
     new: str = ""
     before: str = ""
     """The clause before it, which "it" may point at."""
+    before_start: int = 0
+
+    @property
+    def points_back(self) -> bool:
+        return self.kind != "replaced" and not self.old and bool(_IT.fullmatch(self.thing))
 
 
 @cache
 def _forms() -> list[tuple[Kind, re.Pattern[str]]]:
     return [
-        (kind, pattern(expand(re.sub(r"(?<!\?P)<(\w+)>", lambda name: _PARTS[name[1]], form))))
+        (kind, pattern(expand(re.sub(r"(?<!\?P)<(\w+)>", lambda name: _PARTS[name[1]], form), [code])))
         for kind in get_args(Kind)
-        for entry in by_language(f"changes.{kind}").values()
+        for code, entry in by_language(f"changes.{kind}").items()
         for form in (re.sub(r"\n *", "", written) for written in entry)
     ]
 
@@ -58,7 +65,8 @@ def changes_in(text: str) -> list[list[Change]]:
     if len(text) > _TYPED_CHARS or not _CUE.search(text):
         return []
     plain = hide_quotations(text)
-    parts = [] if is_taken_back(plain) else clauses(plain)
+    joined = _KEPT_WHOLE.sub(lambda match: match[0].replace(" ", "_"), plain)
+    parts = [] if is_taken_back(plain) else clauses(joined)
     return [
         readings
         for before, clause in zip([None, *parts], parts, strict=False)
@@ -78,4 +86,5 @@ def _readings(clause: Clause, before: Clause | None, text: str) -> Iterator[Chan
         if match := form.fullmatch(words):
             parts = {name: (value or "").strip() for name, value in match.groupdict().items()}
             if not _NO_THING.search(f"{parts.get('who', '')} {parts.get('thing', '')}"):
-                yield Change(kind, clause.span, words, before=before.span.of(text) if before else "", **parts)
+                span = before.span if before else Span(clause.span.start, clause.span.start)
+                yield Change(kind, clause.span, words, before=span.of(text), before_start=span.start, **parts)

@@ -21,7 +21,9 @@ def can_conflict(old: Record, new: Record) -> bool:
     # The "tomorrow" of last month is another day.
     expired = _RELATIVE_DAY.search(old.text) and new.said_at - old.said_at > timedelta(days=1)
     same_project = not are_apart(old.project, new.project) or old.type == new.type == "profile"
-    return same_project and not same_message and not expired and _about_one_person(old, new)
+    # A week in Lisbon does not dispute a home in Berlin, nor a last day at work the days after it.
+    lasts_alike = (old.expires_on is None) == (new.expires_on is None)
+    return same_project and lasts_alike and not same_message and not expired and _about_one_person(old, new)
 
 
 def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
@@ -36,7 +38,7 @@ def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
         and repeat.source_kind in _SAID
         and kept.record == repeat.record
         and holds_in(kept.project, repeat.project)
-        and kept.happened_on == repeat.happened_on
+        and (kept.happened_on, kept.expires_on) == (repeat.happened_on, repeat.expires_on)
         and (_about_one_person(old, new) if echo else kept.same_person(repeat))
         and repeat.type != "correction"
         and not repeat.supersedes
