@@ -52,5 +52,6 @@ def test_the_demo_runs_from_the_wheel(wheel, tmp_path):
     told = printed.partition("is told:")[2]
     for words in ("Sam", "walnuts", "6543", "These two memories conflict", "single core", "psycopg2-binary"):
         assert words in told
+    assert "10am" in told and "in 4 days" in told and "3pm" not in told
     assert "is on port 5432" not in told and "\n! " not in told
     assert not list(tmp_path.glob("engram-demo-*"))

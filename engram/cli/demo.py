@@ -9,11 +9,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from engram.base import clock
 from engram.base.errors import EngramError
 from engram.base.home import Home, ServiceDown
 from engram.base.ids import random_id
@@ -70,6 +72,11 @@ def _wait(condition: Callable[[], bool]) -> None:
         time.sleep(0.2)
 
 
+def _day_in(days: int) -> str:
+    day = clock.now().astimezone() + timedelta(days)
+    return f"{day:%B} {day.day}"
+
+
 class _Story:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -80,12 +87,16 @@ class _Story:
         self._turn(monday, "Hi, call me Sam. Keep your answers short.", "Will do, Sam.")
         self._turn(monday, "I live in Berlin. My sister Ines is allergic to walnuts.", "Noted.")
         self._turn(monday, "Our staging database is on port 5432.", "Got it.")
+        self._turn(monday, f"I have a dentist appointment on {_day_in(2)} at 3pm.", "Noted.")
         self._end(monday)
 
-        say("\n— The next day: a correction, a conflict, a failed command and a delegation")
+        say(
+            "\n— The next day: a correction, a conflict, a plan that moves, a failed command and a delegation"
+        )
         self._turn(tuesday, "How do I reach staging?", "The staging database is on port 5432.")
         self._turn(tuesday, "No, it's on 6543.", "Sorry, I will use that.")
         self._turn(tuesday, "I live in Lisbon.", "Lovely.")
+        self._turn(tuesday, f"Dentist appt moved to {_day_in(4)}, 10am.", "Okay.")
         self._tool(tuesday, "pip install psycopg2", "pg_config executable not found", ok=False)
         self._tool(tuesday, "pip install psycopg2-binary", "Successfully installed psycopg2-binary", ok=True)
         self._delegate(

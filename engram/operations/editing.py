@@ -15,6 +15,7 @@ from engram.pipeline.commit import commit
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.text.validity import when
 from engram.understanding.corrections import CORRECTION
 from engram.understanding.corrections.replaced import Replacement
 
@@ -65,8 +66,7 @@ def _successor(engine: Engine, caller: Caller, old: Record, text: str) -> Fact:
     kept = [*_KEPT, *(_KEPT_FROM_OUTSIDE if old.origin == "external" else ())]
     if old.origin == "user" and old.sender and new.origin == "user":
         kept += ["sender", "speaker"]  # "I" stays the same person when the owner mends a member's fact.
-    as_before = stated_fact(engine, caller, old.text, old.type) if old.origin != "external" else new
-    if (as_before.happened_on, as_before.expires_on) == (new.happened_on, new.expires_on):
+    if when(old.text, new.said_at, engine.zone) == when(new.text, new.said_at, engine.zone):
         kept += ["happened_on", "expires_on"]  # "Tomorrow" still means the day that it meant.
     new = new.model_copy(update={name: getattr(old, name) for name in kept})
     new.supersedes = [old.id]

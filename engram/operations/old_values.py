@@ -1,6 +1,6 @@
 """Retiring whatever still states the value of a fact that the user has just replaced."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from engram.context.tasks import TASK_KINDS, project_of
 from engram.domain.note import Note
@@ -8,14 +8,12 @@ from engram.domain.outcome import Edit, Outcome
 from engram.domain.project import are_apart
 from engram.domain.record import Record
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import facts_drawn_from
+from engram.runtime.episodes import saying_nothing_else
 from engram.storage.lance import where
 from engram.text.terms import terms
 from engram.understanding.corrections.replaced import Replacement
 
 _MENTIONS = 500
-_SPARE_TERMS = 3
-"""A message with more words of its own than this may say something else too."""
 
 
 def retire_old_value(engine: Engine, old: Record, new: Record) -> Outcome:
@@ -33,7 +31,7 @@ def retire_old_value(engine: Engine, old: Record, new: Record) -> Outcome:
         if other.id not in (old.id, new.id) and _is_reached(engine, other, old)
     ]
     outcome = Outcome(notes=list(_tasks(engine, change)))
-    stale = _saying_nothing_else(engine, old, sources)
+    stale = saying_nothing_else(engine.memories, old)
     for other in mentions:
         if other.is_summary:
             outcome.edit += _trimmed(other, change)
@@ -50,13 +48,6 @@ def _is_reached(engine: Engine, other: Record, old: Record) -> bool:
     is_apart = old.type != "profile" and are_apart(other.project, old.project)
     is_shared = engine.shared(other.model_copy(update={"agent_only": False}), old)
     return is_shared and not is_apart and other.origin != "external"
-
-
-def _saying_nothing_else(engine: Engine, old: Record, sources: Sequence[Record]) -> list[Record]:
-    """The others stay for an explicit recall. No message of a superseded fact is injected."""
-    facts = [old, *facts_drawn_from(engine.memories, sources)]
-    stated = {term for fact in facts for term in terms(f"{fact.text} {fact.quote or ''}")}
-    return [source for source in sources if len(set(terms(source.text)) - stated) <= _SPARE_TERMS]
 
 
 def _trimmed(summary: Record, change: Replacement) -> list[Edit]:

@@ -1,7 +1,7 @@
-"""Six weeks of somebody's messages, with checks that the context holds what is true and nothing that has ended.
+"""Six weeks of somebody's messages. The context must hold what is true then, and nothing that has ended.
 
-`@ day` ends the conversation and moves the clock. `> message => fact` is a turn, with what a model draws from
-it. `? question + wanted - unwanted` asks for a new session's context; each pattern is looked for in each line.
+`@ day` ends the conversation and moves the clock. `> message => fact` is a turn, with what a model draws
+from it. `? question + wanted - unwanted` looks for patterns in a new session's context.
 """
 
 import re

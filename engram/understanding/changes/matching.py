@@ -126,7 +126,7 @@ class Matcher:
         return self._is_same_person(text)
 
     def _is_listed(self, text: str) -> bool:
-        """Who gives up chess still plays tennis."""
+        """Who gives up chess in "my hobbies are tennis and chess" still has tennis."""
         pairs = [(name_of(one).own, name_of(other).own) for one, other in _LIST.findall(text)]
         return any(a and b and (a <= self.name.own) != (b <= self.name.own) for a, b in pairs)
 

@@ -11,6 +11,11 @@ from engram.understanding.corrections.wording import as_stated
 from engram.understanding.corrections.words import read_words, subject_of
 
 SELF = phrase(r"^(?:<changes.opening> )*(?:<corrections.first_person>\b|(?:the )?user )")
+_LISTING = phrase(
+    r"(?P<lead>(?:\S+ ){1,2}<changes.listing>) (?P<one>(?:(?! (?:on|with|every) )[^,])+)"
+    r" <words.and> (?P<other>[^,]+)"
+)
+_FOR = phrase(r" <validity.for> ")
 _JOINT = phrase(r",? <words.and> (?=<changes.opens_statement>\b)|; |(?<!\b\w\w)\. ")
 
 
@@ -24,11 +29,19 @@ def stated(fact: Record) -> str:
 def parts_of(text: str) -> list[str]:
     """ "I live in Berlin and work at Acme" states two things, which can end apart."""
     first, *rest = _JOINT.split(text)
+    if not rest and (listed := _LISTING.fullmatch(text)) and _are_things(listed):
+        return [f"{listed['lead']} {listed[name]}" for name in ("one", "other")]
     opens_with_verb = [bool(words := read_words(part)) and words[0].is_verb for part in rest]
     if not (self := SELF.match(first)):
         return [text] if any(opens_with_verb) else [first, *rest]
     subject = re.sub(r"(?<=\b[iI])(?:m|ve)$", "", self[0].strip())
     return [first, *(f"{subject} {p}" if verb else p for p, verb in zip(rest, opens_with_verb, strict=True))]
+
+
+def _are_things(listed: re.Match[str]) -> bool:
+    """Not "for tests and builds", which is one use."""
+    purposes = {bool(_FOR.search(listed[name])) for name in ("one", "other")}
+    return len(purposes) == 1 and bool(name_of(listed["other"]).own)
 
 
 def subject_in(text: str) -> Name:

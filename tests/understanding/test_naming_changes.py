@@ -62,6 +62,7 @@ we're migrating billing to Postgres | the billing migration is done
 code freeze until jan 4 | code freeze is lifted
 We use Redis for sessions | we no longer use Redis
 We use Jest for tests | we switched from Jest to Vitest
+The project uses Jest for tests and Redis for sessions | we switched from Jest to Vitest
 We use Jest for tests | we dropped jest for vitest
 The staging database is on port 5432 | staging db moved to port 6543
 sabtu mau naik gunung sama Dimas | naik gunungnya batal
@@ -120,7 +121,7 @@ I live in Berlin | I'm in Lisbon now
 I live in Berlin | my sister moved to Lisbon
 I live in Berlin | I moved to the kitchen
 I grew up in Berlin | we moved out of Berlin
-I play tennis and chess | I gave up chess
+my hobbies are tennis and chess | I gave up chess
 I don't drink coffee | I gave up coffee
 My phone is a Pixel | I dropped my phone
 I wrote the parser in Rust | I wrote the installer in Go
@@ -171,4 +172,10 @@ def test_of_two_that_fit_neither_changes_until_one_is_named():
 
 def test_two_statements_in_one_fact_are_told_apart():
     assert parts_of("I live in Berlin and work at Acme") == ["I live in Berlin", "I work at Acme"]
-    assert parts_of("I play tennis and chess") == ["I play tennis and chess"]
+    assert parts_of("I play tennis and chess") == ["I play tennis", "I play chess"]
+    for whole in (
+        "we use Bun for tests and builds",
+        "I play tennis Monday and Friday",
+        "I like fish and chips",
+    ):
+        assert parts_of(whole) == [whole]
