@@ -59,7 +59,9 @@ class Classifier:
         for window in windows(self._tokenizer, message, clauses, context):
             per_token = self._logits(window)
             for index, tokens in window.clauses.items():
-                scores[index] = Score(*(per_token[tokens].mean(axis=0) - self._thresholds).tolist())
+                # The first token judges the whole window, which keeps a stray phrase from passing alone.
+                logits = np.minimum(per_token[tokens].mean(axis=0), per_token[0])
+                scores[index] = Score(*(logits - self._thresholds).tolist())
         return scores
 
     def _logits(self, window: Window) -> NDArray[np.float32]:

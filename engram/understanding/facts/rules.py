@@ -22,9 +22,6 @@ from engram.understanding.types import Draft, Findings, Line
 
 _PLAUSIBLE_ENTRY = -5.0
 """Words that match a profile phrase need only this score: enough to show that they are no role or paste."""
-_AMONG_PEOPLE = 2.0
-"""People tell each other something lasting in 13 messages of 100, and an assistant in 2: this is the log of
-the odds' ratio."""
 _TYPED_CHARS = 500
 _ASKED_TO_REMEMBER = pattern(
     r"\b(?:remember|don't forget|do not forget|keep in mind|for future reference|ingat|inget|catat)\b"
@@ -36,7 +33,6 @@ def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
     facts: list[Draft] = []
     introductions: dict[str | None, Introduction] = defaultdict(Introduction)
     said: dict[str | None, list[str]] = defaultdict(list)
-    prior = _AMONG_PEOPLE if len({line.speaker for line in lines if line.role == "user"}) > 1 else 0.0
     for index, line in enumerate(lines):
         if line.role != "user":
             continue
@@ -47,7 +43,7 @@ def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
             previous is not None and previous.role == "user",
             earlier[0] if earlier else "",
         )
-        message = _Message(line.text, context, prior)
+        message = _Message(line.text, context)
         entries = message.entries()
         slots = introductions[line.speaker].slots(entries, line.said_at)
         if line.is_new:
@@ -84,8 +80,8 @@ def classify(text: str) -> tuple[FactType, str | None]:
 class _Message:
     """The classifier runs only when its scores are needed."""
 
-    def __init__(self, text: str, context: Context, prior: float = 0.0) -> None:
-        self._text, self._context, self._prior = text, context, prior
+    def __init__(self, text: str, context: Context) -> None:
+        self._text, self._context = text, context
         self.plain = hide_quotations(text)
         self.clauses = [] if is_taken_back(self.plain) else clauses(self.plain)
 
@@ -94,7 +90,7 @@ class _Message:
         scores = classifier().scores(self._text, [clause.span for clause in self.clauses], self._context)
         asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
         found = {
-            clause: score.lasting + self._prior for clause, score in zip(self.clauses, scores, strict=True)
+            clause: score.lasting for clause, score in zip(self.clauses, scores, strict=True)
         }
         forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
         return found | {clause: max(found[clause], 0) for clause in forced}

@@ -12,6 +12,8 @@ _LONGEST_GAP = 8
 _NEW_SUBJECT = pattern(r"(?:i|i'm|i've|we|we've|my|our|aku|saya|gue|gw|kami)\b")
 _LEANS_BACK = pattern(r"\b(?:s?he|s?he's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b")
 _REASON = pattern(r"\b(?:so|because|but|bc|cos|since|as|karena|soalnya)\b")
+_COMPANION = pattern(r"(?:my|our) \w+(?: (?-i:[A-Z])\w+)?|(?-i:[A-Z])\w+")
+"""The first half of a subject such as "my wife and I"."""
 _POINTS_BACK = pattern(
     r"(?:s?he|s?he's|his|her|they|they're|their|it|it's|dia|namanya|which|who"
     r"|that's (?:where|what|when|my|our))\b"
@@ -22,7 +24,8 @@ def statements(text: str, clauses: Sequence[Clause], scores: Mapping[Clause, flo
     """`text` comes from `hide_quotations`. A clause is picked when its score is 0 or more."""
     found: list[Span] = []
     for run in _runs(text, [clause for clause, score in scores.items() if score >= _SUPPORTING], clauses):
-        if any(scores[clause] >= 0 for clause in run):
+        is_stated = any(clause.mood != "question" for clause in run)
+        if is_stated and any(scores[clause] >= 0 for clause in run):
             found.append(Span(_start(text, run[0], clauses, found), run[-1].span.end))
     return found
 
@@ -46,6 +49,8 @@ def _continues(text: str, run: Sequence[Clause], clause: Clause) -> bool:
         return False
     if clause.sentence != run[-1].sentence:
         return _refers_to(text, clause, run[-1])
+    if _refers_to(text, clause, run[-1]):
+        return True
     is_complete = any(_NEW_SUBJECT.match(earlier.span.of(text)) for earlier in run)
     is_new = is_complete and _NEW_SUBJECT.match(words) and not _LEANS_BACK.search(words)
     return not is_new or bool(_REASON.search(clause.lead))
@@ -61,4 +66,6 @@ def _start(text: str, first: Clause, clauses: Sequence[Clause], taken: Sequence[
 
 def _refers_to(text: str, clause: Clause, before: Clause) -> bool:
     gap = text[before.span.end : clause.span.start]
+    if gap == " and " and _COMPANION.fullmatch(before.span.of(text)):
+        return True
     return bool(_POINTS_BACK.match(clause.span.of(text))) and len(gap) < _LONGEST_GAP and "\n" not in gap
