@@ -14,4 +14,4 @@ def compare_facts(run: Run) -> Batch[detect_conflicts.Review]:
 
 @stage
 def ask_model(reviews: Batch[detect_conflicts.Review]) -> Batch[Outcome]:
-    return reviews.compute(detect_conflicts.ask_model)
+    return reviews.ask(detect_conflicts.ask_model)

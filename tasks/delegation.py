@@ -15,7 +15,7 @@ def read_parents(run: Run) -> Batch[handoff.Briefing]:
 
 @stage
 def write_handoffs(briefings: Batch[handoff.Briefing]) -> Batch[Outcome]:
-    return briefings.compute(handoff.write_handoff)
+    return briefings.ask(handoff.write_handoff)
 
 
 @stage
@@ -25,4 +25,4 @@ def read_children(run: Run) -> Batch[merge_back.Ending]:
 
 @stage
 def promote_findings(endings: Batch[merge_back.Ending]) -> Batch[Outcome]:
-    return endings.compute(merge_back.merge_back)
+    return endings.ask(merge_back.merge_back)

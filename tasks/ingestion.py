@@ -30,7 +30,7 @@ def fetch_pages(found: Batch[bookmarks.Progress]) -> Batch[bookmarks.Progress]:
 
 @stage
 def find_insights(fetched: Batch[bookmarks.Progress]) -> Batch[Outcome]:
-    return fetched.compute(bookmarks.find_insights)
+    return fetched.ask(bookmarks.find_insights)
 
 
 @stage
@@ -46,7 +46,7 @@ def find_new_claims(reports: Batch[research.Split]) -> Batch[research.Progress]:
 
 @stage
 def reword_claims(found: Batch[research.Progress]) -> Batch[Outcome]:
-    return found.compute(research.reword_claims)
+    return found.ask(research.reword_claims)
 
 
 @stage
@@ -58,7 +58,7 @@ def find_new_messages(run: Run) -> Batch[transcripts.Progress]:
 
 @stage
 def find_facts(found: Batch[transcripts.Progress]) -> Batch[Outcome]:
-    return found.compute(transcripts.find_facts)
+    return found.ask(transcripts.find_facts)
 
 
 @stage

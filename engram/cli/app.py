@@ -18,6 +18,7 @@ from engram.cli import (
     install,
     memory,
     operation,
+    refused,
     relearn,
     tokens,
 )
@@ -36,6 +37,7 @@ app.add_typer(memory.commands)
 app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)
 app.add_typer(relearn.commands)
+app.add_typer(refused.commands)
 app.add_typer(ingest.commands)
 app.add_typer(backup.commands)
 app.add_typer(analytics.commands)

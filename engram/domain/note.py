@@ -17,6 +17,7 @@ NoteKind = Literal[
     "handoff_task",  # by child session, like the next two
     "handoff_summary",
     "handoff_result",
+    "refused",  # by reason and wording: what a model wrote and our checks refused
 ]
 RENDERINGS: tuple[NoteKind, ...] = ("stable", "told")
 """Copies of memories. Forgetting deletes a stable block, and empties lines of what was told."""

@@ -90,6 +90,8 @@ class Outcome(BaseModel):
     resolved: dict[Label, Label] = Field(default_factory=dict)
     """What the user kept, by the conflict's id."""
     notes: list[Note] = Field(default_factory=list)
+    refused: list[Note] = Field(default_factory=list, exclude=True)
+    """What a model wrote and our checks refused. It is not saved with the rest, so a crash loses it."""
     marks: dict[Label, Label] = Field(default_factory=dict)
     """Values for `ledger.marks`, set when the work is done. Hashes and ids only, never text."""
     handoffs: dict[Label, HandoffStatus] = Field(default_factory=dict)

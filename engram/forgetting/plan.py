@@ -139,7 +139,8 @@ def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
         return is_stale or plan.eraser.note(note) != note.text
 
     for note in notes.select(where.one_of("scope", plan.boundary.scopes)):
-        if whole_scope:
+        # What a model got wrong may hold the forgotten thing in any words.
+        if whole_scope or note.kind == "refused":
             plan.removed_notes.append(note)
         elif note.kind in RENDERINGS:
             if not gives_away(note):

@@ -37,6 +37,16 @@ def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
     return {(episode.thread, episode.seq): episode for episode in [*engine.memories.select(near), *new]}
 
 
+def plan_live_turn(
+    models: Models, turn: Capture, around: Surroundings, copies: Mapping[str, str], embed: bool
+) -> Outcome:
+    """Leaves out the messages that `imported_copies` found."""
+    new = Capture(episodes=[episode for episode in turn.episodes if episode.id not in copies])
+    outcome = plan_turn(models, new, around, embed)
+    outcome.marks = {copies[episode.id]: episode.id for episode in turn.episodes if episode.id in copies}
+    return outcome
+
+
 def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) -> Outcome:
     new = turn.episodes
     if not new:

@@ -6,7 +6,6 @@ Facts take far longer, so they are follow-on work (`transcript_facts`), and all 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 from itertools import groupby
 from typing import Annotated
 
@@ -19,6 +18,7 @@ from engram.domain.record import Episode, Record, fingerprint
 from engram.domain.scope import Scope, scope_of
 from engram.domain.text_fields import Holds, Label
 from engram.hooks.external import Destination
+from engram.hooks.imported_copies import SAME_MOMENT
 from engram.hooks.transcript_facts import Stretch, draw_facts, notice_corrections, read_stretches
 from engram.inference.models import Models
 from engram.model.session import OWNER
@@ -31,8 +31,6 @@ from engram.storage.lance.memories import Memories
 from engram.storage.lance.table import id_filters
 from engram.storage.ledger.ledger import Ledger
 
-_SAME_MOMENT = timedelta(minutes=10)
-"""A host may report a turn when it ends, while its transcript has the time when it began."""
 _EPISODES_PER_JOB = 100
 _ENDING = 2
 """The last episode's keywords take in the one before it."""
@@ -186,7 +184,7 @@ def _captured(
 
     def at_the_same_time(episode: Record, other: Record) -> bool:
         another_form = other.thread != episode.thread and other.session in names[episode.thread]
-        return abs(other.said_at - episode.said_at) <= _SAME_MOMENT and (another_form or not other.imported)
+        return abs(other.said_at - episode.said_at) <= SAME_MOMENT and (another_form or not other.imported)
 
     def in_the_same_session(episode: Record, other: Record) -> bool:
         return not other.imported and other.session in names[episode.thread]

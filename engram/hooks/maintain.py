@@ -11,7 +11,7 @@ from engram.runtime.vectors import enrich_work
 from engram.storage.lance import where
 
 INJECTIONS_KEPT = timedelta(days=30)
-"""How long one can look up what a session was told."""
+"""How long one can look up what a session was told, and what was refused."""
 
 
 def ask_for_maintenance(engine: Engine) -> None:
@@ -21,7 +21,8 @@ def ask_for_maintenance(engine: Engine) -> None:
 def tidy_stores(engine: Engine, _: Maintain) -> Outcome:
     with engine.writing:
         old = where.all_of(
-            where.one_of("kind", RENDERINGS), where.between("at", None, clock.now() - INJECTIONS_KEPT)
+            where.one_of("kind", [*RENDERINGS, "refused"]),
+            where.between("at", None, clock.now() - INJECTIONS_KEPT),
         )
         still_open = {period.id for period in engine.ledger.sessions.idle_periods(clock.timestamp())}
         engine.notes.delete(note.id for note in engine.notes.select(old) if note.key not in still_open)

@@ -64,7 +64,9 @@ def merge_back(models: Models, ending: Ending) -> Outcome:
     work, child, heir = ending.work, ending.child, ending.heir
     answers = [episode for episode in ending.episodes if episode.role == "assistant"]
     result = work.result or (answers[-1].text if answers else "")
-    outcome = Outcome(add=facts_from(_findings(models, ending), ending.episodes))
+    found = _findings(models, ending)
+    outcome = Outcome(add=facts_from(found, ending.episodes))
+    outcome.refused = [each.as_note(heir.scope if heir else task_scope(child.id)) for each in found.refused]
     if len(set(_URL.findall(result))) >= 2 and models.settings.runs("ingest-research"):
         # What it cites is somebody else's claim, and is kept as that.
         outcome.add = [fact for fact in outcome.add if not _CITATION.search(f"{fact.text} {fact.quote}")]
@@ -94,7 +96,7 @@ def _findings(models: Models, ending: Ending) -> Findings:
     lines = [as_line(episode) for episode in ending.episodes]
     model = models.language_model("merge-back", (ending.heir or ending.child).agent)
     if model and any(line.role == "assistant" for line in lines):
-        return findings(model, ending.task, lines)
+        return findings(model, ending.task, lines, models.embedder.english())
     drafts = [
         Draft(text, "insight", index, quote=text if text in line.text else "")
         for index, line in enumerate(lines)

@@ -1,29 +1,38 @@
 """Drawing facts, the current task and the next step from a window of messages."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from engram.base.hook_names import Hook
 from engram.context.tasks import task_notes
+from engram.domain import fact_life
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import LearnCorrection, Observe
-from engram.domain.record import Record
+from engram.domain.project import are_apart
+from engram.domain.record import Fact, Record
 from engram.hooks.facts import as_line, facts_from
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of
-from engram.runtime.search import find
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
+from engram.text.grounding import find_quote
+from engram.understanding.conflicts.similar import SimilarFacts
 from engram.understanding.corrections import CORRECTION
 from engram.understanding.corrections.wording import as_stated
 from engram.understanding.facts import rules
+from engram.understanding.prompts.known import Known
 from engram.understanding.prompts.observe import observe
 from engram.understanding.types import Findings
 
 _NEW_CHARS = 16_000
 """More than this is observed in several calls."""
 _KNOWN_FACTS = 40
-_ANSWERS_LOOKED_UP = 6
+_RELATED_FACTS = 24
+_RELATED_PER_MESSAGE = 4
+
+Scopes = dict[str, SimilarFacts]
 
 
 @dataclass
@@ -41,7 +50,8 @@ class Window:
         return any(episode.seq > self.work.after for episode in self.episodes)
 
 
-def read_window(engine: Engine, work: Observe) -> Window:
+def read_window(engine: Engine, work: Observe, scopes: Scopes | None = None) -> Window:
+    """The jobs of one run share `scopes`."""
     period = engine.ledger.sessions.period(work.period)
     after = min(work.after, work.through - engine.settings.observer.messages)
     episodes = [
@@ -54,26 +64,50 @@ def read_window(engine: Engine, work: Observe) -> Window:
             through = episode.seq - 1
             break
     episodes = [episode for episode in episodes if episode.seq <= through]
-    return Window(period, work, episodes, through, _known(engine, period, episodes))
+    related: list[str] = []
+    if engine.models.language_model("observe", period.agent):
+        new = [episode for episode in episodes if episode.seq > work.after]
+        related = _related(engine, period.scope, new, {} if scopes is None else scopes)
+    return Window(period, work, episodes, through, _known(engine, period, episodes, related))
 
 
-def _known(engine: Engine, period: Period, episodes: list[Record]) -> list[Record]:
-    """The facts injected into this period or extracted from it, so that a repeat is not taken as new."""
+def _related(engine: Engine, scope: str, new: list[Record], scopes: Scopes) -> list[str]:
+    """Ids of the facts that the user may be changing, and that the assistant may be repeating."""
+    if not new:
+        return []
+    if scope not in scopes:
+        scopes[scope] = SimilarFacts(engine.memories, scope)
+    vectors = engine.memories.vectors(episode.id for episode in new)
+    each = [scopes[scope].about(e.text, vectors.get(e.id), _RELATED_PER_MESSAGE) for e in new]
+    in_turn = (key for keys in zip_longest(*each) for key in keys if key)
+    return list(dict.fromkeys(in_turn))[:_RELATED_FACTS]
+
+
+def _known(engine: Engine, period: Period, episodes: list[Record], related: list[str]) -> list[Record]:
+    """The `related` facts, and those injected into this period or extracted from it."""
     blocks = engine.ledger.sessions.injections(period.id)
-    injected = [key for block in [*blocks[:1], *blocks[-10:]] for key in block.ids]
-    sources = where.any_of(where.has_any("evidence", (e.id for e in episodes)), where.one_of("id", injected))
+    ids = [*related, *(key for block in [*blocks[:1], *blocks[-10:]] for key in block.ids)]
+    sources = where.any_of(where.has_any("evidence", (e.id for e in episodes)), where.one_of("id", ids))
     visible = engine.viewer(period.scope, period.agent).visible()
     facts = engine.memories.select(where.all_of(visible, where.FACTS, where.CURRENT, sources))
-    if engine.models.language_model("observe", period.agent):
-        # The assistant also repeats what a tool recalled, or what it was told long ago.
-        answers = [episode.text for episode in episodes if episode.role == "assistant"][-_ANSWERS_LOOKED_UP:]
-        own = where.all_of(visible, where.OWN_FACTS)
-        hits = [hit for text in set(answers) for hit in find(engine, text, own, 3) if hit.relevant]
-        facts = list({fact.id: fact for fact in [*facts, *(hit.record for hit in hits)]}.values())
     facts = [fact for fact in facts if fact.origin != "external" and not fact.is_summary]
-    return sorted(facts, key=lambda fact: (fact.type == "correction", fact.said_at), reverse=True)[
-        :_KNOWN_FACTS
-    ]
+    facts.sort(key=lambda fact: (fact.type == "correction", fact.id in related, fact.said_at), reverse=True)
+    return facts[:_KNOWN_FACTS]
+
+
+class Observer:
+    """Serves one run, in which a session's later windows are shown what its earlier ones found."""
+
+    def __init__(self) -> None:
+        self._found: dict[str, list[Record]] = defaultdict(list)
+
+    def observe(self, models: Models, window: Window) -> Outcome:
+        found = self._found[window.period.id]
+        replaced = {key for fact in found for key in fact.supersedes}
+        known = {f.id: f for f in [*found[::-1][:_RELATED_FACTS], *window.known] if f.id not in replaced}
+        outcome = observe_window(models, replace(window, known=list(known.values())))
+        found += outcome.add
+        return outcome
 
 
 def observe_window(models: Models, window: Window, hook: Hook = "observe") -> Outcome:
@@ -81,8 +115,11 @@ def observe_window(models: Models, window: Window, hook: Hook = "observe") -> Ou
     outcome = Outcome(skipped=None if window.has_new else "nothing_new")
     if window.has_new:
         findings = _findings(models, window, hook)
-        for fact in facts_from(findings, window.episodes, in_log=True):
-            _take(fact, window, outcome)
+        for draft, fact in zip(
+            findings.facts, facts_from(findings, window.episodes, in_log=True), strict=True
+        ):
+            _take(_beside_known(fact, draft.repeats, window.known), window, outcome)
+        outcome.refused = [each.as_note(window.period.scope) for each in findings.refused]
         new = [episode for episode in window.episodes if episode.seq > window.work.after]
         outcome.notes = task_notes(findings, new)
     if window.through < window.work.through:
@@ -98,19 +135,43 @@ def rest_of(window: Window, hook: Hook) -> NewWork:
 def _findings(models: Models, window: Window, hook: Hook) -> Findings:
     lines = [as_line(episode, is_new=episode.seq > window.work.after) for episode in window.episodes]
     if model := models.language_model(hook, window.period.agent):
-        return observe(model, lines, [fact.text for fact in window.known], models.zone)
+        known = [Known(f.id, f.text, f.happened_on, f.expires_on, as_line(f).speaker) for f in window.known]
+        return observe(model, lines, known, models.zone, models.embedder.english())
     return rules.extract(lines, models.zone)
 
 
+def _beside_known(fact: Record, repeats: str | None, known: list[Record]) -> Record:
+    """A repeat takes the known fact's wording, and so counts towards it. Another project's fact stays."""
+    by_id = {each.id: each for each in known}
+    fact.supersedes = [key for key in fact.supersedes if not are_apart(by_id[key].project, fact.project)]
+    if isinstance(fact, Fact) and isinstance(same := by_id.get(repeats or ""), Fact):
+        again = fact.model_copy(
+            update={"text": same.text, "happened_on": fact.happened_on or same.happened_on}
+        )
+        if fact_life.repeats(again, same):
+            return again
+    return fact
+
+
 def _take(fact: Record, window: Window, outcome: Outcome) -> None:
-    learned = [c for c in window.known if CORRECTION in c.tags and fact.evidence[0] in c.evidence]
+    earlier = (each for each in window.known if fact.evidence[0] in each.evidence)
     if fact.type == "correction":
         work = LearnCorrection(
             episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
         )
         outcome.follow_on.append(NewWork.of("learn-correction", work, scope=fact.scope, thread=fact.thread))
-    elif not any(_restates(fact, correction) for correction in learned):
+    elif not (stored := next((each for each in earlier if _is_stored_as(fact, each)), None)):
         outcome.add.append(fact)
+    elif fact.supersedes:
+        tags = list(dict.fromkeys(stored.tags + fact.tags))
+        outcome.add.append(stored.model_copy(update={"supersedes": fact.supersedes, "tags": tags}))
+
+
+def _is_stored_as(fact: Record, earlier: Record) -> bool:
+    """Whether `learn-correction`, which waits for no model, has stored these words of the message."""
+    if CORRECTION in earlier.tags:
+        return _restates(fact, earlier)
+    return fact_life.is_change(earlier) and bool(find_quote(fact.quote or "", earlier.quote or earlier.text))
 
 
 def _restates(fact: Record, correction: Record) -> bool:

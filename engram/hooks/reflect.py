@@ -6,7 +6,6 @@ from itertools import combinations
 
 from engram.base.ids import derive_id
 from engram.context.observation_log import log_entries, log_size_of, reflected_mark, within
-from engram.domain.language_model import LanguageModel
 from engram.domain.outcome import Edit, Outcome
 from engram.domain.payloads import Reflect
 from engram.domain.record import REFLECTION, Record, fingerprint
@@ -14,7 +13,7 @@ from engram.domain.vectors import Encode, Vector
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.understanding.conflicts import compare
-from engram.understanding.prompts.reflect import reflect
+from engram.understanding.prompts.reflect import Merged, reflect
 
 _NEWEST_LEFT_ALONE = 0.2
 _REPEAT_COSINE = 0.85
@@ -45,7 +44,9 @@ def consolidate(models: Models, log: Log) -> Outcome:
     older = [entry for entry in older if not entry.expires_on]  # These leave the log by themselves.
     outcome = Outcome()
     if model := models.language_model("reflect", log.work.agent):
-        outcome.add = list(_reflections(model, older))
+        merges, refused = reflect(model, [entry.text for entry in older], models.embedder.english())
+        outcome.add = list(_reflections(merges, older, model.name))
+        outcome.refused = [each.as_note(log.work.scope) for each in refused]
         outcome.edit = [Edit(id=key, in_log=False) for fact in outcome.add for key in fact.evidence]
     else:
         outcome.merge = list(_repeats(older, log.vectors, models.embedder.english()))
@@ -59,8 +60,8 @@ def consolidate(models: Models, log: Log) -> Outcome:
     return outcome
 
 
-def _reflections(model: LanguageModel, entries: Sequence[Record]) -> Iterator[Record]:
-    for merged in reflect(model, [entry.text for entry in entries]):
+def _reflections(merges: Sequence[Merged], entries: Sequence[Record], model: str) -> Iterator[Record]:
+    for merged in merges:
         sources = [entries[index] for index in merged.replaces]
         if all(_belong_together(source, sources[0]) for source in sources):
             most_important = max(sources, key=lambda source: source.importance)
@@ -70,7 +71,7 @@ def _reflections(model: LanguageModel, entries: Sequence[Record]) -> Iterator[Re
                     "id": derive_id("reflection", evidence),
                     "text": merged.text,
                     "said_at": max(source.said_at for source in sources),
-                    "made_by": f"reflect/1 {model.name}",
+                    "made_by": f"reflect/1 {model}",
                     "tags": list(dict.fromkeys([REFLECTION, *(tag for s in sources for tag in s.tags)])),
                     "entities": list(dict.fromkeys(name for source in sources for name in source.entities)),
                     "evidence": evidence,

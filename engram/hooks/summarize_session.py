@@ -11,7 +11,7 @@ from engram.domain.payloads import Summarize
 from engram.domain.record import SUMMARY, Fact, Record, fingerprint
 from engram.domain.summary import ONLY_PROFILE
 from engram.hooks.facts import as_line
-from engram.hooks.observe import Window, observe_window, read_window, rest_of
+from engram.hooks.observe import Scopes, Window, observe_window, read_window, rest_of
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of, facts_drawn_from
@@ -39,9 +39,9 @@ class Conversation:
     """The profile facts that say what to call somebody."""
 
 
-def read_conversation(engine: Engine, work: Summarize) -> Conversation:
+def read_conversation(engine: Engine, work: Summarize, scopes: Scopes | None = None) -> Conversation:
     episodes = episodes_of(engine.memories, work.period, work.through - _MESSAGES, work.through)
-    left = read_window(engine, work)
+    left = read_window(engine, work, scopes)
     names = engine.memories.select(where.equals(scope=left.period.scope, slot="name"))
     return Conversation(left, episodes, facts_drawn_from(engine.memories, episodes), names)
 

@@ -57,7 +57,11 @@ def draw_facts(
     models: Models, model: LanguageModel | None, stretch: Stretch, to: Destination, outcome: Outcome
 ) -> None:
     lines = [*(as_line(episode, is_new=False) for episode in stretch.earlier), *map(as_line, stretch.new)]
-    findings = observe(model, lines, [], models.zone) if model else rules.extract(lines, models.zone)
+    if model:
+        findings = observe(model, lines, [], models.zone, models.embedder.english())
+    else:
+        findings = rules.extract(lines, models.zone)
+    outcome.refused += [each.as_note(stretch.new[0].scope) for each in findings.refused]
     # "No, it is Helix" is worded by `learn-correction`; the message's other statements are facts as usual.
     correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
     for fact in facts_from(findings, [*stretch.earlier, *stretch.new]):

@@ -6,7 +6,7 @@ from engram.base.home import Home
 from engram.base.hook_names import Hook
 from engram.domain.language_model import LanguageModel, Meter
 from engram.inference.embed.embedder import Embedder
-from engram.inference.llm.borrowing import Borrowing
+from engram.inference.llm.borrowing import LENDERS, Borrowing
 from engram.inference.llm.gateway import Endpoint, Gateway
 from engram.inference.llm.host_models import HostModels
 from engram.inference.llm.options import provider_of
@@ -34,6 +34,15 @@ class Models:
         if self.borrowed and (endpoint := self.borrowed.endpoint(agent)):
             return self._gateway.model(endpoint, hook=hook, bulk=bulk)
         return self.host_models.model(self._gateway, agent, hook=hook, bulk=bulk)
+
+    @property
+    def has_language_model(self) -> bool:
+        """Whether any hook may have one, for any agent."""
+        llm = self.settings.llm
+        if llm.model or self.settings.observer.model:
+            return True
+        is_lent = self.host_models.current() or (self.borrowed and any(map(self.borrowed.lender, LENDERS)))
+        return llm.use_host_model and bool(is_lent)
 
     def _endpoint(self, hook: Hook) -> Endpoint | None:
         """A key and an address belong together and to one provider, so no other is given either."""

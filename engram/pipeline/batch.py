@@ -4,7 +4,9 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar
+from functools import partial
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel
@@ -113,22 +115,70 @@ class Batch(Generic[Value]):
         """For a step that needs no store."""
         return self.each(lambda value: step(self.run.engine.models, value))
 
+    def ask(self, step: Callable[[Models, Value], Next], *, in_order: bool = False) -> "Batch[Next]":
+        """Like `compute`, for a step that may wait for a language model: several jobs run at once.
+
+        With `in_order`, a job begins only when the one before it in its thread has ended.
+        """
+        models = self.run.engine.models
+        width = models.settings.llm.concurrent_calls
+        if width == 1 or len(self.items) < 2 or not models.has_language_model:
+            return self.compute(step)
+        stage: _Stage[Next] = _Stage(self.run)
+        waiting = list(self.items)
+        running: dict[Future[Next], Job] = {}
+        with ThreadPoolExecutor(width, thread_name_prefix="ask") as pool:
+            while waiting or running:
+                busy = {job.thread for job in running.values() if in_order and job.thread}
+                ready = next((item for item in waiting if item[0].thread not in busy), None)
+                if ready and len(running) < (1 if stage.doubts(ready[0]) else width):
+                    if stage.goes_on(ready[0]):
+                        waiting.remove(ready)
+                        running[pool.submit(step, models, ready[1])] = ready[0]
+                    else:
+                        waiting.clear()
+                else:
+                    for ended in wait(running, return_when=FIRST_COMPLETED).done:
+                        stage.take(running.pop(ended), ended.result)
+        return Batch(self.run, sorted(stage.results, key=lambda item: item[0].id))
+
     def each(self, step: Callable[[Value], Next]) -> "Batch[Next]":
-        deadline = time.monotonic() + _STAGE_SECONDS
-        results: list[tuple[Job, Next]] = []
-        probes: list[Unavailable] = []
+        stage: _Stage[Next] = _Stage(self.run)
         for job, value in self.items:
-            if self.run.cancelled.is_set() or time.monotonic() > deadline:
+            if not stage.goes_on(job):
                 break
-            if len(probes) == _PROBES:
-                with unless_disk_fails(self.run.engine.problems):
-                    self.run.engine.ledger.work.put_off_others(job, probes[-1])
-                break
-            try:
-                results.append((job, step(value)))
-                probes.clear()
-            except Exception as caught:
-                self.run.fail(job, error := as_work_error(caught))
-                if isinstance(error, Unavailable):
-                    probes.append(error)
-        return Batch(self.run, results)
+            stage.take(job, partial(step, value))
+        return Batch(self.run, stage.results)
+
+
+class _Stage(Generic[Value]):
+    """The results of one step for a batch's jobs, and when to leave the rest to a later run."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._deadline = time.monotonic() + _STAGE_SECONDS
+        self._probes: list[Unavailable] = []
+        self.results: list[tuple[Job, Value]] = []
+
+    def doubts(self, job: Job) -> bool:
+        """Whether what `job` needs may be down: it has just failed, or it did and has not worked since."""
+        return bool(self._probes or (job.delays and not self.results))
+
+    def goes_on(self, job: Job) -> bool:
+        """Whether to begin `job`. If what it needs is down, all work like it is put off."""
+        if self._run.cancelled.is_set() or time.monotonic() > self._deadline:
+            return False
+        if len(self._probes) >= _PROBES:
+            with unless_disk_fails(self._run.engine.problems):
+                self._run.engine.ledger.work.put_off_others(job, self._probes[-1])
+            return False
+        return True
+
+    def take(self, job: Job, result: Callable[[], Value]) -> None:
+        try:
+            self.results.append((job, result()))
+            self._probes.clear()
+        except Exception as caught:
+            self._run.fail(job, error := as_work_error(caught))
+            if isinstance(error, Unavailable):
+                self._probes.append(error)

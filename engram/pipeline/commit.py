@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from engram.base.errors import Unavailable
 from engram.context.observation_log import after_change, log_size, reflection_due
 from engram.context.tasks import without_overtaken
+from engram.domain import refusals
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Reflect
 from engram.domain.record import Record
@@ -80,7 +81,7 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     engine.memories.put(staging.rows(), vectors)
     engine.memories.delete(staging.removed)
     notes = without_overtaken(engine, [note for _, outcome in items for note in outcome.notes])
-    engine.notes.put(notes)
+    engine.notes.put([*notes, *(note for _, outcome in items for note in outcome.refused)])
 
     to_enrich = [
         written
@@ -114,6 +115,8 @@ def _finish(engine: Engine, job: Job | None, outcome: Outcome) -> None:
     ledger = engine.ledger
     for key, value in outcome.marks.items():
         ledger.marks.set(key, value)
+    for note in outcome.refused:
+        ledger.marks.add_to(refusals.COUNTER + refusals.reason_of(note))
     for key, kept in outcome.resolved.items():
         if ledger.conflicts.close(key, kept):
             ledger.activity.add("conflict_changes", conflict=key, op=f"kept_{kept}")

@@ -189,7 +189,11 @@ class Staging:
 
     def _replace(self, claimed: Sequence[str], change: Record, stored: Record) -> None:
         """Act on an extractor's word that `change`, now held as `stored`, ends or updates these facts."""
-        old = [fact for key in claimed if isinstance(fact := self.records.get(key), Fact)]
+        old = [
+            fact
+            for key in claimed
+            if isinstance(fact := self.records.get(self.stored_as.get(key, key)), Fact)
+        ]
         allowed = [
             fact
             for fact in old

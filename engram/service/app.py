@@ -28,6 +28,7 @@ from engram.service.routes import (
     memory,
     operation,
     page,
+    refusals,
     relearning,
     tools,
 )
@@ -39,6 +40,7 @@ _ROUTERS = [
     entities.router,
     forgetting.router,
     relearning.router,
+    refusals.router,
     backup.router,
     operation.router,
     page.router,

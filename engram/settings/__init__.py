@@ -114,6 +114,8 @@ class LlmSettings(Section):
     """Use the model of the agent that had the conversation when `model` is unset."""
     timeout_seconds: float = Field(default=120, gt=0)
     """How long one call may take."""
+    concurrent_calls: int = Field(default=4, ge=1, le=64)
+    """How many calls may be under way at once. Set 1 for a server that answers one at a time."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high"] | None = None
     """How much a reasoning model thinks. Unset: as little as the model is known to allow."""
 

@@ -111,3 +111,9 @@ def sentence_around(text: str, start: int, end: int) -> tuple[int, int]:
     """The start and end of the sentences that the range touches."""
     touched = [span for span in split_sentences(text) if span.start < end and start < span.end]
     return (min(start, touched[0].start), max(end, touched[-1].end)) if touched else (start, end)
+
+
+def closest_sentence(claim: str, text: str) -> str:
+    """The sentence of `text` that has most of the claim's words."""
+    sentences = (span.of(text) for span in split_sentences(text))
+    return max(sentences, key=lambda sentence: share_found(claim, sentence), default="")

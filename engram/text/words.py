@@ -18,13 +18,13 @@ _ENDINGS = {
 
 
 @cache
-def _words() -> frozenset[str]:
+def common_words() -> frozenset[str]:
     lines = files("engram.text").joinpath("common_words.txt").read_text(encoding="utf-8").splitlines()
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
 def is_common_word(word: str) -> bool:
-    word, words = word.lower(), _words()
+    word, words = word.lower(), common_words()
     if word in words:
         return True
     for ending, replacement in _ENDINGS.items():

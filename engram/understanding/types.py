@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
+from engram.domain.refusals import Refusal
 from engram.model.fields import FactType, Priority, Role
 
 
@@ -40,6 +41,8 @@ class Draft:
     """Ids of known facts that it says have changed or are over. `fact_life.may_replace` has the last word."""
     is_ending: bool = False
     """It only says that those are off, done or no longer so, and so lasts no longer than they would have."""
+    repeats: str | None = None
+    """The id of a known fact that it only says again."""
     entities: tuple[str, ...] = ()
     wrong: str | None = None
     """For a correction, the value that was wrong, as it was written."""
@@ -54,3 +57,4 @@ class Findings:
     current_task: str | None = None
     """Empty when the task has ended, and None when the lines say nothing of it."""
     next_step: str | None = None
+    refused: list[Refusal] = field(default_factory=list)

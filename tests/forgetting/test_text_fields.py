@@ -65,7 +65,7 @@ def test_a_string_is_noticed_wherever_it_is_nested():
 
 def test_the_commit_screens_every_part_of_an_outcome_that_has_text():
     lesson = "teach `Tombstones.screen` and `forgetting.plan` the new field"
-    assert text_fields(Outcome) == ["add", "edit", "notes", "follow_on"], lesson
+    assert text_fields(Outcome) == ["add", "edit", "notes", "refused", "follow_on"], lesson
     assert text_fields(Note) == ["text"], lesson
 
 

@@ -63,6 +63,27 @@ def test_a_turn_that_was_captured_live_is_not_stored_again(world, tmp_path):
     assert sorted(each.text for each in episodes(world)) == sorted(said)
 
 
+def test_a_turn_that_arrives_live_after_its_import_is_not_stored_again(world, tmp_path):
+    said = [WALNUTS, "Noted.", "The ferry leaves at eight.", "Good.", "yes", "Done.", "I row on the Tay."]
+    turns = [("assistant" if index % 2 else "user", text) for index, text in enumerate(said)]
+    ingest(world, tmp_path / "s1.jsonl", json_lines(openclaw_events(*turns)))
+    world.turn("s1", WALNUTS, "Noted.")
+    world.turn("another id", "The ferry leaves at eight.", "Good.", at=WHEN.isoformat())
+    world.turn("s1", "I row on the Tay.", "The import came before this answer.")
+    world.end("s1")
+    world.settle()
+    said.append("The import came before this answer.")
+    assert sorted(each.text for each in episodes(world)) == sorted(said)
+    assert [fact["count"] for fact in world.facts() if "walnuts" in fact["text"]] == [1]
+
+    again = [("s1", WALNUTS, "Noted."), ("s1", "yes", "Done."), ("s2", "I row on the Tay.", "Noted.")]
+    for session, prompt, answer in again:
+        world.turn(session, prompt, answer)
+        said += [prompt, answer]
+    world.settle()
+    assert sorted(each.text for each in episodes(world)) == sorted(said)
+
+
 def test_each_sender_and_group_gets_its_own_scope(make_world, tmp_path):
     world = make_world(owner={"ids": ["telegram:7"]})
     private = openclaw_events(("user", "I keep bees.", "7"), ("user", "I keep goats.", "8"))

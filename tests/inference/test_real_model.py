@@ -75,7 +75,7 @@ def test_reflect_merges_what_belongs_together(model):
         "The user takes the 7:40 ferry",
         "Ines is allergic to shrimp",
     ]
-    merged = [merge.replaces for merge in reflect(model, entries)]
+    merged = [merge.replaces for merge in reflect(model, entries)[0]]
     assert [0, 2] in merged or [1, 4] in merged
 
 

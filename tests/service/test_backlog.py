@@ -1,5 +1,7 @@
 """Work that piles up, ends out of order or is cut off between the two stores."""
 
+import re
+import threading
 from unittest.mock import patch
 
 import pytest
@@ -31,16 +33,52 @@ def test_a_backlog_probes_a_dead_model_with_three_calls_and_one_run(world, model
     world.settle(held=["observe", "enrich"])
     for rounds in (1, 2, 3):
         world.skip_delays()
+        before = len(model.requests)
         run = world.run("observe")
         assert (
             world.engine.ledger.db.value("SELECT min(due_at) FROM work WHERE hook = 'observe'") > run.started
         )
-        assert len({request.material for request in model.requests}) == len(model.requests) == 3 * rounds
+        assert len({request.material for request in model.requests}) == len(model.requests)
+        # The first calls are under way together, before any has failed.
+        assert len(model.requests) - before == (4 if rounds == 1 else 3)
     assert any("20 waiting" in problem and "HTTP 500" in problem for problem in world.status()["problems"])
     faults.vary_wording(model)
     world.turn("later", "Locker k99x holds crate c99x.")  # Its success wakes all the others.
     settle(world)
     assert [found["count"] for found in world.facts()] == [1] * 21
+
+
+def test_calls_run_together_up_to_the_setting_and_in_order_within_a_session(make_world, model):
+    world = make_world(llm=model.settings(concurrent_calls=3), observer={"every_n_turns": 1})
+    together, under_way, seen = threading.Barrier(3, timeout=60), set(), []
+
+    def answer(request):
+        session, turn = re.findall(r"Locker (\w+) holds crate (\d)", request.section("new"))[0]
+        seen.append((session, turn, set(under_way)))
+        under_way.add(session)
+        if turn == "0" and session != "d":
+            together.wait()
+        under_way.remove(session)
+        return {"facts": []}
+
+    model.always(answer, "observe")
+    for session in "abcd":
+        for turn in range(3):
+            world.turn(session, f"Locker {session} holds crate {turn}.")
+    settle(world)
+    assert not together.broken
+    assert all(session not in others and len(others) < 3 for session, _, others in seen)
+    assert [turn for _, turn, _ in sorted(seen, key=lambda call: call[0])] == list("012" * 4)
+
+
+def test_the_daily_cap_holds_while_calls_run_together(make_world, model):
+    settings = model.settings(concurrent_calls=8, daily_token_cap=6_000)
+    world = make_world(llm=settings, observer={"every_n_turns": 1})
+    queue_turns(world, 12)
+    settle(world)
+    spent = sum(len(request.instructions + request.material) // 4 for request in model.requests)
+    assert 3_000 < spent <= 6_000
+    assert any("daily cap" in problem for problem in world.status()["problems"])
 
 
 def test_jobs_that_the_model_always_rejects_keep_no_other_waiting(world, model):

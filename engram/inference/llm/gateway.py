@@ -1,6 +1,7 @@
 """Calls a language model with a token cap, a time-out, metering and validation. The ledger retries."""
 
 import json
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -52,6 +53,7 @@ class Gateway:
         self.timeout = settings.timeout_seconds
         self.meter = meter
         self.budget = Budget(settings.daily_token_cap, meter, zone)
+        self.free_calls = threading.Semaphore(settings.concurrent_calls)
         self.reasoning_effort = settings.reasoning_effort
         self.rejected: dict[Endpoint, frozenset[str]] = {}
         """The options that an endpoint has rejected. It is asked without them."""
@@ -95,7 +97,7 @@ class _Model:
         self, messages: list[dict[str, str]], reply: type[Reply], options: dict[str, object]
     ) -> Reply | Failure:
         sent = sum(estimate_tokens(message["content"]) for message in messages)
-        with self.gateway.budget.reserve(sent + _USUAL_REPLY_TOKENS, bulk=self.bulk):
+        with self.gateway.free_calls, self.gateway.budget.reserve(sent + _USUAL_REPLY_TOKENS, bulk=self.bulk):
             if command := self.endpoint.command:
                 started = time.monotonic()
                 answer = command(messages[0]["content"], messages[1]["content"], self.gateway.timeout)

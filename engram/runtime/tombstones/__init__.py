@@ -143,6 +143,7 @@ class Tombstones:
         self._admitted |= {record.id: record for record in outcome.add}
         self._screen_edits(outcome.edit)
         outcome.notes = [self._screen_note(note, outcome.add) for note in outcome.notes]
+        outcome.refused = [note for note in outcome.refused if not any(self._find(note.scope, note.text))]
         for work in outcome.follow_on:
             if scope := work.scope:
                 known = self._said_again(scope, outcome.add)

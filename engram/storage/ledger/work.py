@@ -42,6 +42,7 @@ _DUE = """
 class Job:
     id: int
     hook: Hook
+    thread: str | None
     rank: int
     """The id of the work that started it all; follow-on work keeps its place in the thread."""
     bulk: bool

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engram.domain.record import REFLECTION, Record
+from engram.domain.vectors import Vector
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.text.terms import terms
@@ -51,16 +52,25 @@ class SimilarFacts:
         if same_sender and fact.sender:
             allowed = (self._senders == fact.sender) | (self._senders == "")
         allowed[own] = False
-        cosines, shared = self._cosines(own), self._shared_words(fact.text)
+        cosines, shared = self._cosines(self._vector_of(own)), self._shared_words(fact.text)
         rows = _best(cosines, allowed & (cosines >= _LEAST_COSINE), _BY_MEANING)
         rows += _best(shared + cosines, allowed & (shared > 0), _BY_WORDS)
         return {self._ids[row]: float(cosines[row]) for row in rows}
 
-    def _cosines(self, row: int) -> NDArray[np.float64]:
-        cosines = np.zeros(len(self._ids))
+    def about(self, text: str, vector: Vector | None, count: int) -> list[str]:
+        """The ids of the `count` facts closest to a message in meaning, and of as many by shared words."""
+        cosines, shared = self._cosines(vector), self._shared_words(text)
+        rows = _best(cosines, cosines >= _LEAST_COSINE, count) + _best(shared + cosines, shared > 0, count)
+        return [self._ids[row] for row in dict.fromkeys(rows)]
+
+    def _vector_of(self, row: int) -> Vector | None:
         place = int(np.searchsorted(self._embedded, row))
-        if place < len(self._embedded) and self._embedded[place] == row:
-            cosines[self._embedded] = np.einsum("ij,j->i", self._vectors, self._vectors[place])
+        return self._vectors[place] if place < len(self._embedded) and self._embedded[place] == row else None
+
+    def _cosines(self, vector: Vector | None) -> NDArray[np.float64]:
+        cosines = np.zeros(len(self._ids))
+        if vector is not None and len(vector) == self._vectors.shape[1]:
+            cosines[self._embedded] = np.einsum("ij,j->i", self._vectors, vector)
         return cosines
 
     def _shared_words(self, text: str) -> NDArray[np.float64]:

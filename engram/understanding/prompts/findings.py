@@ -7,9 +7,11 @@ from dataclasses import replace
 from pydantic import AliasChoices, BaseModel, Field
 
 from engram.domain.language_model import LanguageModel
+from engram.domain.vectors import Encode
 from engram.text.chunks import clip_middle
 from engram.text.languages import regex
 from engram.understanding.prompts.claims import Claim, Gate, refuse_echo
+from engram.understanding.prompts.known import Known
 from engram.understanding.prompts.material import fence, fitted_transcript
 from engram.understanding.types import Findings, Line
 
@@ -35,6 +37,7 @@ slowly because it compiles zlib", "type": "insight", "priority": "high", "entiti
 _REQUEST = "What did the assistant find? Reply with the JSON object only."
 _TASK_CHARS = 2_000
 _WORK_CHARS = 24_000
+_NO_LINKS: dict[str, list[int]] = {"repeats": [], "updates": [], "ends": []}
 _PROGRESS = regex(r"\W*(?:(?:ok|okay|now|next|first|still),? )*<reports.next_step>\b", re.I)
 
 
@@ -42,7 +45,9 @@ class Found(BaseModel):
     facts: list[Claim] = Field(validation_alias=AliasChoices("facts", "findings"))
 
 
-def findings(model: LanguageModel, task: str, lines: Sequence[Line]) -> Findings:
+def findings(
+    model: LanguageModel, task: str, lines: Sequence[Line], encode: Encode | None = None
+) -> Findings:
     made_by = f"findings/1 {model.name}"
     # A subagent's "user" is the agent that instructs it, whose words are no findings.
     own = [replace(line, is_new=line.is_new and line.role == "assistant") for line in lines]
@@ -53,11 +58,12 @@ def findings(model: LanguageModel, task: str, lines: Sequence[Line]) -> Findings
     reply = model.ask(INSTRUCTIONS, material + _REQUEST, Found)
     refuse_echo(reply.facts, INSTRUCTIONS, material)
     claims = [
-        claim.model_copy(update={"slot": None, "type": _agents_type(claim.type)})
+        claim.model_copy(update={"slot": None, "type": _agents_type(claim.type), **_NO_LINKS})
         for claim in reply.facts
         if not _PROGRESS.match(claim.quote)
     ]
-    return Findings(made_by, Gate(own, [task], zone=None).admit(claims))
+    gate = Gate(own, [Known("", task)], None, encode)
+    return Findings(made_by, gate.admit(claims), refused=gate.refused)
 
 
 def _agents_type(claimed: str | None) -> str:

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from pydantic import AliasChoices, BaseModel, Field
 
 from engram.domain.language_model import LanguageModel
+from engram.domain.refusals import Reason, Refusal
+from engram.domain.vectors import Encode
 from engram.inference.llm.parse import bad_reply
-from engram.text import grounding as support
 from engram.text.escape import one_line
+from engram.text.polarity import reverses, same_state
 from engram.understanding.prompts.material import fence
+from engram.understanding.prompts.wording import ENOUGH_OWN_WORDS, closeness, invention, share_said, unsaid
 
 INSTRUCTIONS = """\
 <entries> is the numbered log of an assistant's memory, oldest first, and it has grown too long. Shorten it \
@@ -26,6 +29,8 @@ Reply with JSON only, where "replaces" lists the numbers of the entries that "te
 
 _LOG_CHARS = 30_000
 _MOST_REPLACED = 12
+_KEPT_WORDS = 0.5
+_KEPT_COSINE = 0.55
 
 
 class Merge(BaseModel):
@@ -44,10 +49,12 @@ class Merged:
     """Zero-based indexes. No entry is replaced twice."""
 
 
-def reflect(model: LanguageModel, entries: Sequence[str]) -> list[Merged]:
-    """Entries that no result names stay as they are. An empty or degenerate reply raises `BadReply`."""
+def reflect(
+    model: LanguageModel, entries: Sequence[str], encode: Encode | None = None
+) -> tuple[list[Merged], list[Refusal]]:
+    """Entries that no merge names stay as they are. An empty or degenerate reply raises `BadReply`."""
     if len(entries) < 2:
-        return []
+        return [], []
     rows = _numbered(entries)
     reply = model.ask(INSTRUCTIONS, fence("entries", "\n".join(rows)), Reflection)
     if not reply.merged:
@@ -56,14 +63,19 @@ def reflect(model: LanguageModel, entries: Sequence[str]) -> list[Merged]:
     if _is_degenerate(merges, entries[: len(rows)]):
         raise bad_reply("degenerate")
     kept: list[Merged] = []
+    refused = []
     taken: set[int] = set()
     for merge in merges:
-        if taken.isdisjoint(merge.replaces) and _is_faithful(merge, entries):
+        if not taken.isdisjoint(merge.replaces):
+            continue
+        if reason := _flaw(merge.text, [entries[index] for index in merge.replaces], encode):
+            refused.append(Refusal(merge.text, reason))
+        else:
             kept.append(merge)
             taken.update(merge.replaces)
     if not kept:
         raise bad_reply("degenerate")
-    return kept
+    return kept, refused
 
 
 def _numbered(entries: Sequence[str]) -> list[str]:
@@ -87,21 +99,33 @@ def _is_degenerate(merges: list[Merged], entries: Sequence[str]) -> bool:
             return True
         if len(merge.replaces) > _MOST_REPLACED or len(merge.replaces) == len(entries) > 4:
             return True
-        if support.invents(merge.text, "\n".join(entries)):
-            return True
     return False
 
 
-def _is_faithful(merge: Merged, entries: Sequence[str]) -> bool:
-    """Whether a merged entry adds nothing to its sources, and keeps their names and numbers."""
-    replaced = [entries[index] for index in merge.replaces]
+def _flaw(text: str, replaced: Sequence[str], encode: Encode | None) -> Reason | None:
+    """A merged entry adds nothing to its sources, and keeps their points, names and numbers."""
     source = "\n".join(replaced)
-    return (
-        len(merge.text) <= len(source) + 5 * len(replaced)
-        and merge.text != one_line(source if len(replaced) == 1 else "")
-        and support.share_found(merge.text, source) >= 0.7
-        and support.negates(merge.text) == support.negates(source)
-        and not support.invents(merge.text, source)
-        and not support.invents(source, merge.text)
-        and all(support.share_found(entry, merge.text) >= 0.5 for entry in replaced)
-    )
+    if reason := invention(text, source, source):
+        return reason
+    is_longer = len(text) > len(source) + 5 * len(replaced)
+    if is_longer or [text] == list(map(one_line, replaced)):
+        return "unsupported"
+    for index, entry in enumerate(replaced):
+        if invention(entry, text, text, any_case=False):
+            return "loss"
+        # What a later entry has changed need not be said as it was.
+        if any(_overtakes(later, entry) for later in replaced[index + 1 :]):
+            continue
+        if reverses(text, entry):
+            return "opposite"
+        its_own = unsaid(entry, "\n".join([*replaced[:index], *replaced[index + 1 :]]))
+        if its_own and its_own <= unsaid(entry, text) and not unsaid(text, source):
+            return "loss"  # Nothing of its own is left, and no new word stands in for it.
+        if share_said(entry, text) < _KEPT_WORDS and closeness(entry, [text], encode) < _KEPT_COSINE:
+            return "loss"
+    says_no_more = share_said(text, source) >= ENOUGH_OWN_WORDS
+    return None if says_no_more or closeness(text, [source], encode) >= _KEPT_COSINE else "unsupported"
+
+
+def _overtakes(later: str, entry: str) -> bool:
+    return not same_state(later, entry) and share_said(entry, later) >= _KEPT_WORDS

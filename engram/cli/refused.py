@@ -1,0 +1,33 @@
+"""`engram refused`: what a language model wrote that was not stored as written, and why."""
+
+from typing import Annotated
+
+import typer
+
+from engram.cli.common import AsJson, Group, User, say, say_json
+from engram.client.connection import Connection
+
+commands = typer.Typer()
+
+
+@commands.command()
+def refused(
+    user: User = None,
+    group: Group = None,
+    limit: Annotated[int, typer.Option(help="At most this many, newest first.")] = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a language model wrote and the checks refused, with the reason."""
+    query = {
+        name: value
+        for name, value in {"user": user, "group": group, "limit": limit}.items()
+        if value is not None
+    }
+    found = Connection().call("GET", "/refusals", params=query)
+    if as_json:
+        say_json(found)
+        return
+    for each in found["results"]:
+        say(f"{each['at'][:10]}  {each['text']}\n    {each['reason']}: {each['explanation']}")
+    counts = ", ".join(f"{reason} {count:,}" for reason, count in found["counts"].items())
+    say(f"Refused so far, for all users and groups: {counts}." if counts else "Nothing has been refused.")

@@ -1,0 +1,53 @@
+"""Whether two wordings of one thing disagree on its being so."""
+
+import re
+
+from engram.text.grounding import negates, stems, words
+from engram.text.languages import regex, word_set
+
+_NEGATION = regex("<words.negations>", re.I)
+_DENIAL = regex(r"\b<checks.denials>\b", re.I)
+_CONTRAST = regex(r"\b<checks.contrasts>\b", re.I)
+_AFTER_THE_DENIED = word_set("checks.after_the_denied")
+_CLAUSE_END = regex(r"[,;:!?()\n]|\.(?!\w)|\b<words.but>\b", re.I)
+_SELF_CONTAINED = regex(r"\b<checks.self_contained>\b", re.I)
+_STRESSING = word_set("checks.stressing")
+_STATES = word_set("checks.states")
+_DENIED_WORDS = 2
+"""A negation is taken to reach this far, since people leave out the commas."""
+
+
+def reverses(claim: str, source: str) -> bool:
+    """Whether one denies what the other states with no hint of a denial."""
+    return _denies(source, claim) or _denies(claim, source)
+
+
+def same_state(one: str, other: str) -> bool:
+    """False for "it has not been run" or "it will run" beside "it ran"."""
+    return negates(one) == negates(other) and _STATES.isdisjoint(set(words(one)) ^ set(words(other)))
+
+
+def _denies(one: str, other: str) -> bool:
+    if negates(other) or _CONTRAST.search(other) or stems(" ".join(_DENIAL.findall(other))) - stems(one):
+        return False
+    denied: set[str] = set()
+    stated: set[str] = set()
+    for clause in _CLAUSE_END.split(_SELF_CONTAINED.sub("", one)):
+        before, *negated = _NEGATION.split(clause)
+        stated |= stems(before)
+        for part in negated:
+            reached, rest = _reach(words(part))
+            denied |= stems(" ".join(reached))
+            stated |= stems(" ".join(rest))
+    return not (denied - stated).isdisjoint(stems(other))
+
+
+def _reach(following: list[str]) -> tuple[list[str], list[str]]:
+    """Of the words after a negation, those that it denies, and those beyond them."""
+    reached: list[str] = []
+    for at, word in enumerate(following):
+        if len(reached) == _DENIED_WORDS or (reached and word in _AFTER_THE_DENIED):
+            return reached, following[at:]
+        if stems(word) and word not in _STRESSING and not word.endswith("ly"):
+            reached.append(word)
+    return reached, []
