@@ -15,6 +15,7 @@ from engram.deployments.api import Json, PrefectApi, PrefectDown
 from engram.deployments.catalogue import CATALOGUE, trigger_of
 from engram.deployments.controls import Controls
 from engram.deployments.execution import Execution
+from engram.deployments.links import Links
 from engram.deployments.register import register
 from engram.operations.pauses import paused_hooks
 from engram.operations.switches import Switch
@@ -51,6 +52,7 @@ class Runner:
         self._ids: dict[Hook, str] = {}
         self._registered_for = engine.settings.hooks
         self._controls = Controls(self._api, engine)
+        self._links = Links(self._api, engine)
         self._running: dict[Hook, Execution] = {}
         self._signals: dict[Hook, _Signal] = {}
         self._resting_until: dict[Hook, float] = {}
@@ -122,6 +124,8 @@ class Runner:
         self._signal_due_work()
         if is_slow_tick or expecting:
             self._take_runs()
+        if not expecting:
+            self._links.mend_some()
 
     def _every(self, name: str, seconds: float) -> bool:
         if self._last[name] and time.monotonic() - self._last[name] < seconds:

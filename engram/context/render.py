@@ -36,7 +36,7 @@ class Section:
     items: list[Item] = field(default_factory=list)
     share: float = 1.0
     """The most that it may take of the block."""
-    why: Why = field(default="important", kw_only=True)
+    why: Why = field(kw_only=True)
     scores: Mapping[str, float] = field(default_factory=dict, kw_only=True)
     """Of the memories that a search found. Their reason is that, rather than `why`."""
 

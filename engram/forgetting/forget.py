@@ -24,6 +24,7 @@ from engram.runtime.tombstones import (
     tombstones_of,
 )
 from engram.runtime.tombstones.digests import Hasher
+from engram.runtime.tombstones.wording import sentences
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.marks import FILE_MARK
 from engram.text.chunks import clip
@@ -64,10 +65,15 @@ def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
             kind=record.kind,
             text=clip(record.text, _SHOWN_CHARS),
             kept=clip(kept.get(record.id, ""), _SHOWN_CHARS),
+            cut=clip(_cut_from(record.text, kept[record.id]), _SHOWN_CHARS) if record.id in kept else "",
         )
         for record in sorted(plan.losses(), key=lambda record: record.kind != "fact")[:_LOSSES_SHOWN]
     ]
     return Preview(**_answer(plan).model_dump(), scope=plan.boundary.home, losses=losses)
+
+
+def _cut_from(before: str, after: str) -> str:
+    return " ".join(sentence for sentence in sentences(before) if sentence not in after)
 
 
 def _answer(plan: Plan) -> Forgotten:

@@ -10,6 +10,8 @@ class Loss(Output):
     text: str
     kept: str
     """The rest of a message or summary, which stays."""
+    cut: str = ""
+    """The sentences that such a one loses."""
 
 
 class Preview(Forgotten):

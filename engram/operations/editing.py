@@ -1,5 +1,7 @@
 """Changing a fact on the user's word: its text, its pin, its last day or its project."""
 
+from collections.abc import Sequence
+
 from engram.base.errors import AlreadyDone, BadInput, NotFound
 from engram.domain import slots
 from engram.domain.outcome import Edit, Outcome
@@ -28,7 +30,7 @@ _OF_THE_OLD_WORDING = (REFLECTION, UPDATE, ENDING)
 def edit_fact(engine: Engine, caller: Caller, fact_id: str, request: EditRequest) -> Memory:
     """Returns the fact as it now stands. A new text makes a new fact, with this one as its history."""
     with engine.writing:
-        fact = _editable(engine, caller, fact_id)
+        (fact,) = _editable(engine, caller, [fact_id])
         if request.text is not None:
             fact = _corrected(engine, caller, fact, request.text.replace("\r\n", "\n"))
         if (edit := _other_changes(fact, request)) != Edit(id=fact.id):
@@ -36,9 +38,20 @@ def edit_fact(engine: Engine, caller: Caller, fact_id: str, request: EditRequest
         return fact.to_memory()
 
 
-def _editable(engine: Engine, caller: Caller, fact_id: str) -> Record:
+def edit_facts(engine: Engine, caller: Caller, ids: Sequence[str], request: EditRequest) -> None:
+    """Pins, expires or moves all of them in one commit, or none."""
+    with engine.writing:
+        edits = (_other_changes(fact, request) for fact in _editable(engine, caller, ids))
+        commit(engine, Outcome(edit=[edit for edit in edits if edit != Edit(id=edit.id)]))
+
+
+def _editable(engine: Engine, caller: Caller, ids: Sequence[str]) -> list[Record]:
     own = where.all_of(caller.viewer.visible(), where.equals(scope=caller.scope), where.FACTS)
-    fact = engine.memories.get([fact_id], own).get(fact_id)
+    found = engine.memories.get(ids, own)
+    return [_checked(caller, found.get(key)) for key in ids]
+
+
+def _checked(caller: Caller, fact: Record | None) -> Record:
     if (
         fact is None
         or not has_a_say(caller, fact)
@@ -58,7 +71,9 @@ def _corrected(engine: Engine, caller: Caller, old: Record, text: str) -> Record
         return old
     outcome = retire_old_value(engine, old, new)
     outcome.edit.append(Edit(id=old.id, status="superseded"))
-    return store_fact(engine, new, outcome)
+    stored = store_fact(engine, new, outcome)
+    engine.ledger.activity.add_later("edits", type=old.type)
+    return stored
 
 
 def _successor(engine: Engine, caller: Caller, old: Record, text: str) -> Fact:

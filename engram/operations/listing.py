@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from engram.base.errors import BadInput, NotFound
 from engram.context.tasks import task_of
-from engram.domain.record import SUMMARY
+from engram.domain.record import SUMMARY, Record
 from engram.domain.scope import scope_of
 from engram.hooks.enrich import entity_names
 from engram.model import FactPage, Handoff, SessionInfo
@@ -13,6 +13,7 @@ from engram.model.session import MAIN_AGENT
 from engram.runtime.callers import caller_of, sessions_of
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.storage.ledger.sessions import SessionRow
 from engram.understanding.entities import entity_key
 
@@ -20,25 +21,32 @@ _STAMP = "%Y%m%d%H%M%S%f"
 
 
 def list_facts(engine: Engine, query: FactQuery) -> FactPage:
-    """Newest first. The cursor is a position in that order, so writes between pages repeat nothing."""
     in_scope = where.equals(scope=scope_of(engine.user(query.user), query.group))
     fields = {"type": query.type, "status": query.status, "source_kind": query.source, "record": query.record}
     parts = [in_scope, where.FACTS, where.equals(**{name: value for name, value in fields.items() if value})]
     if query.tag:
         parts.append(where.has_any("tags", [query.tag]))
     if query.entity:
-        key = entity_key(query.entity)
-        parts.append(
-            where.has_any(
-                "entities", (n for n in entity_names(engine.memories, in_scope) if entity_key(n) == key)
-            )
-        )
-    if query.cursor:
-        parts.append(_before(query.cursor))
-    facts = engine.memories.top(where.all_of(*parts), ["said_at", "id"], query.limit + 1)
-    page = facts[: query.limit]
-    cursor = f"{page[-1].said_at.astimezone(UTC):{_STAMP}}-{page[-1].id}" if len(facts) > len(page) else None
-    return FactPage(results=[fact.to_memory() for fact in page], next=cursor)
+        parts.append(naming(engine.memories, in_scope, query.entity))
+    facts, cursor = newest_first(engine.memories, where.all_of(*parts), query.cursor, query.limit)
+    return FactPage(results=[fact.to_memory() for fact in facts], next=cursor)
+
+
+def naming(memories: Memories, in_scope: where.Where, entity: str) -> where.Where:
+    """The facts that have it among their entities, in any spelling."""
+    key = entity_key(entity)
+    return where.has_any("entities", (n for n in entity_names(memories, in_scope) if entity_key(n) == key))
+
+
+def newest_first(
+    memories: Memories, condition: where.Where, cursor: str | None, limit: int
+) -> tuple[list[Record], str | None]:
+    """A page and the next one's cursor. That is a position in the order, so later writes repeat nothing."""
+    found = memories.top(
+        where.all_of(condition, _before(cursor) if cursor else None), ["said_at", "id"], limit + 1
+    )
+    page = found[:limit]
+    return page, f"{page[-1].said_at.astimezone(UTC):{_STAMP}}-{page[-1].id}" if len(found) > limit else None
 
 
 def _before(cursor: str) -> where.Where:

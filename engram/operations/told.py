@@ -46,8 +46,8 @@ class Told:
     """The user's message that it came with, once the host has reported that turn."""
 
 
-def told_to(engine: Engine, period: Period, start: int, limit: int) -> tuple[list[Told], bool]:
-    """Some of a period's blocks, oldest first, and whether more follow."""
+def told_to(engine: Engine, period: Period, start: int, limit: int) -> tuple[list[Told], int]:
+    """Some of a period's blocks, oldest first, and how many it has."""
     copies = copies_of(engine, period.id)
     # A host may ask for context and never send the turn, so a message belongs to the last block before it.
     last = {
@@ -62,7 +62,7 @@ def told_to(engine: Engine, period: Period, start: int, limit: int) -> tuple[lis
         replace(told, message=messages.get(copy.key))
         for copy, told in zip(some, _explained(engine, some), strict=True)
     ]
-    return blocks, len(copies) > start + limit
+    return blocks, len(copies)
 
 
 def would_be_told(engine: Engine, scope: Scope, agent: str, project: str | None, message: str) -> list[Told]:

@@ -14,8 +14,9 @@ from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.text.words import is_common_word
 from engram.understanding.entities import best_spelling, entity_key, find_entities
-from engram.understanding.relations import MAY_MENTION, named_relations, relations_in
+from engram.understanding.relations import MAY_MENTION, may_mention, named_relations, relations_in
 
+_NAMINGS_READ = 50
 _STATEMENTS = where.all_of(where.negate(where.SUMMARIES), where.NOT_WITHDRAWN)
 _OWN = where.all_of(where.negate(where.equals(origin="external")), where.negate(where.equals(type="error")))
 
@@ -163,3 +164,20 @@ def whole_directory(engine: Engine, scope: str) -> AbstractContextManager[Direct
 def own_directory(engine: Engine, scope: str) -> AbstractContextManager[Directory]:
     """For the context: only what users and their agents said."""
     return Directory.of(engine, where.all_of(where.equals(scope=scope), _STATEMENTS, _OWN))
+
+
+def facts_by_relation(engine: Engine, scope: str, name: str, naming: where.Where) -> list[str]:
+    """The ids of the facts that call somebody "my sister", without reading a whole directory first."""
+    said = where.all_of(where.equals(scope=scope, origin="user"), where.FACTS, _STATEMENTS)
+    namings = where.all_of(said, naming, where.matches("text", MAY_MENTION))
+    relations = {
+        relation
+        for fact in engine.memories.top(namings, ["said_at"], _NAMINGS_READ)
+        for relation, its in named_relations(fact.text, fact.entities).items()
+        if entity_key(its) == entity_key(name)
+    }
+    if not relations:
+        return []
+    with Directory.of(engine, where.all_of(said, where.matches("text", may_mention(relations)))) as directory:
+        entry = directory.entry(name)
+    return entry.ids if entry else []

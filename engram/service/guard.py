@@ -84,7 +84,9 @@ class Guard:
             if not path.startswith("/v1/") and path != "/mcp":
                 raise Refused(403, ADMINISTRATOR_ONLY)
             return token
-        if (path == "/ui" or path.startswith("/ui/")) and name in _LOCAL_NAMES:  # The page has its cookie.
+        if (
+            path in ("/", "/ui") or path.startswith("/ui/")
+        ) and name in _LOCAL_NAMES:  # The page has its cookie.
             return None
         raise Refused(
             401,

@@ -1,7 +1,7 @@
 """Who "my sister" is: the texts that speak of a relation, and those that give its name."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from engram.text.languages import by_language, expand, meanings, regex, word_set
 from engram.text.sentences import hide_quotations
@@ -14,6 +14,12 @@ _NAME_BEFORE = regex("<people.after_their_name>$", re.I)
 _SAME = meanings("people.same_relation")
 _ONE_OF_MANY = word_set("people.one_of_many")
 _NO_NAMES = word_set("names.groups") | word_set("names.languages")
+
+
+def may_mention(relations: Collection[str]) -> str:
+    """Like `MAY_MENTION`, for these alone."""
+    words = {*relations, *(word for word, same in _SAME.items() if same in relations)}
+    return f"(?i){'|'.join(map(re.escape, sorted(words)))}"
 
 
 def relations_in(text: str) -> set[str]:

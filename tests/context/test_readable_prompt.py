@@ -150,6 +150,6 @@ def test_a_rule_stays_in_its_project_and_a_taste_goes_everywhere(world):
     world.talk(
         {"id": "a", "project": "shop"}, "Never squash commits when you merge.", "I prefer tabs to spaces."
     )
-    in_shop, in_blog = (world.context({"id": name, "project": name}).stable for name in ("shop", "blog"))
+    in_shop, in_blog = (world.context({"id": name, "project": name})["stable"] for name in ("shop", "blog"))
     assert "squash" in in_shop and "squash" not in in_blog
     assert "tabs" in in_shop and "tabs" in in_blog

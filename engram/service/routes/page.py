@@ -1,10 +1,16 @@
 """The way from the API's token to the memory page."""
 
 from fastapi import APIRouter, Request
+from fastapi.responses import RedirectResponse
 
 from engram.service.status import TheEngine
 
 router = APIRouter(include_in_schema=False)
+
+
+@router.get("/")
+def root() -> RedirectResponse:
+    return RedirectResponse("/ui/")
 
 
 @router.post("/sign-in-links")

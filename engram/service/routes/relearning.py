@@ -26,11 +26,11 @@ class _Shown:
 def make_plan(service: TheService) -> StreamingResponse:
     """A large home takes minutes to read, so the answer is lines of progress, and then the plan."""
     check_possible(service.engine.ledger, service.engine.settings)
-    lines = (update.model_dump_json(exclude_defaults=True) + "\n" for update in _planning(service))
+    lines = (update.model_dump_json(exclude_defaults=True) + "\n" for update in planning(service))
     return StreamingResponse(lines, media_type="application/jsonl")
 
 
-def _planning(service: Service) -> Iterator[Update]:
+def planning(service: Service) -> Iterator[Update]:
     shown, plan = service.engine.cache.of(_Shown), Plan()
     try:
         yield from fill_plan(service.engine, plan)

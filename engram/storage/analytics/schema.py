@@ -51,5 +51,17 @@ MIGRATIONS = [
     ) GROUP BY ALL ORDER BY day DESC;
     CREATE VIEW failing_tools AS SELECT tool, count(*) AS failures, max("at")::DATE AS last_day
     FROM tool_failures GROUP BY ALL ORDER BY failures DESC, tool;
+    """,
     """
+    CREATE TABLE edits ("at" TIMESTAMPTZ, type VARCHAR);
+    CREATE OR REPLACE VIEW learning AS SELECT
+        "at"::DATE AS day, coalesce(sum(corrections), 0)::BIGINT AS corrections,
+        count(*) FILTER (op = 'opened') AS conflicts_opened,
+        count(*) FILTER (op != 'opened') AS conflicts_ended, count(edit) AS edits
+    FROM (
+        SELECT "at", facts AS corrections FROM fact_changes WHERE op = 'added' AND type = 'correction'
+        UNION ALL BY NAME SELECT "at", op FROM conflict_changes
+        UNION ALL BY NAME SELECT "at", true AS edit FROM edits
+    ) GROUP BY ALL ORDER BY day DESC;
+    """,
 ]

@@ -1,9 +1,12 @@
 """The table of facts and episodes."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from lancedb.query import MatchQuery
 
 from engram.domain.record import Record, fingerprint, unpack
@@ -55,6 +58,18 @@ class Memories(Table):
         ids = keys["id"][:limit].to_pylist()
         found = self.get(ids)
         return [found[key] for key in ids if key in found]
+
+    def stored(self, ids: Iterable[str], where: Where) -> set[str]:
+        """Those of `ids` whose rows pass `where`."""
+        return {key for some in id_filters(ids) for key in self.ids(all_of(some, where))}
+
+    def tally(self, column: str, where: Where) -> Counter[str]:
+        """How many rows have each value. Of a list, each item counts."""
+        values = self.columns([column], where)[column]
+        counts = pc.value_counts(
+            (pc.list_flatten(values) if pa.types.is_list(values.type) else values).drop_null()
+        )
+        return Counter(dict(zip(counts.field(0).to_pylist(), counts.field(1).to_pylist(), strict=True)))
 
     def vectors(self, ids: Iterable[str]) -> dict[str, Vector]:
         return {

@@ -37,6 +37,9 @@ class Conflicts:
     def all_open(self) -> list[ConflictRow]:
         return self._select("kept IS NULL")
 
+    def count_open(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM conflicts WHERE kept IS NULL"))
+
     def resolved_facts(self, scope: str) -> set[str]:
         """The facts of the conflicts that the user has decided."""
         rows = self._select("scope = ? AND kept IN ('old', 'new', 'both')", scope)

@@ -90,6 +90,21 @@ class Sessions:
     def latest_periods(self, limit: int) -> list[Period]:
         return self._periods("true ORDER BY active_at DESC LIMIT ?", limit)
 
+    def periods_of(
+        self, root_scope: str, agent: str | None, start: int, limit: int
+    ) -> tuple[list[Period], int]:
+        """Some of a user's or group's periods, subagents' included, latest first, and how many there are."""
+        its = "session IN (SELECT key FROM sessions WHERE realm = ?) AND agent = coalesce(?, agent)"
+        some = self._periods(
+            f"{its} ORDER BY active_at DESC LIMIT ? OFFSET ?", root_scope, agent, limit, start
+        )
+        return some, int(self._db.value(f"SELECT count(*) FROM periods WHERE {its}", root_scope, agent))
+
+    def last_heard(self) -> dict[str, float]:
+        """When each agent last sent a turn or asked for context, latest first."""
+        rows = self._db.rows("SELECT agent, max(active_at) FROM periods GROUP BY agent ORDER BY 2 DESC")
+        return {row[0]: row[1] for row in rows}
+
     def find_period(self, period_id: str) -> Period | None:
         return next(iter(self._periods("id = ?", period_id)), None)
 

@@ -89,9 +89,7 @@ class _Message:
     def _scores(self) -> dict[Clause, float]:
         scores = classifier().scores(self._text, [clause.span for clause in self.clauses], self._context)
         asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
-        found = {
-            clause: score.lasting for clause, score in zip(self.clauses, scores, strict=True)
-        }
+        found = {clause: score.lasting for clause, score in zip(self.clauses, scores, strict=True)}
         forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
         return found | {clause: max(found[clause], 0) for clause in forced}
 

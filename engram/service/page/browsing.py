@@ -1,0 +1,145 @@
+"""The screens that list memories, and the one for a single memory."""
+
+from datetime import date, datetime, time
+from itertools import groupby
+from typing import Annotated, Literal
+
+from fastapi import Query
+from fastapi.responses import Response
+from pydantic import BaseModel, BeforeValidator, Field
+
+from engram.base import limits
+from engram.domain.record import Record
+from engram.model.fields import FactType, SourceKind
+from engram.operations.listing import newest_first
+from engram.runtime.search import find
+from engram.service.page import lookups
+from engram.service.page.home import upcoming
+from engram.service.page.view import TheView, View, screens
+from engram.storage.lance import where
+
+router = screens()
+
+PAGE = 50
+_NAMES = 60
+_BESIDE = 10
+_Blank = BeforeValidator(lambda value: value or None)
+Start = Annotated[int, Query(ge=0, lt=2**31)]
+_SHOWS = {
+    "current": where.all_of(where.FACTS, where.CURRENT),
+    "pinned": where.all_of(where.FACTS, where.CURRENT, where.equals(pinned=True)),
+    "history": where.all_of(where.FACTS, where.negate(where.CURRENT)),
+    "messages": where.EPISODES,
+}
+
+
+class Filters(BaseModel):
+    q: str = Field(default="", max_length=limits.FACT_CHARS)
+    show: Literal["current", "pinned", "history", "messages"] = "current"
+    type: Annotated[FactType | None, _Blank] = None
+    source: Annotated[SourceKind | None, _Blank] = None
+    project: str = ""
+    entity: str = ""
+    until: Annotated[Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 12, 31))] | None, _Blank] = None
+    cursor: str = ""
+
+
+@router.get("/timeline")
+def timeline(view: TheView, filters: Annotated[Filters, Query()]) -> Response:
+    engine, after = view.engine, None
+    if filters.q.strip():
+        shown = where.CURRENT if filters.show == "current" else _SHOWS[filters.show]
+        hits = find(engine, filters.q, where.all_of(_condition(view, filters), shown), PAGE)
+        groups = [("Best matches", [hit.record for hit in hits])] if hits else []
+    else:
+        wanted = where.all_of(_condition(view, filters), _SHOWS[filters.show])
+        records, after = newest_first(engine.memories, wanted, filters.cursor, PAGE)
+        groups = _by_day(view, records)
+    projects = [project.name for project in lookups.projects(engine.memories, view.scope)]
+    return view.render("timeline.html", filters=filters, groups=groups, after=after, projects=projects)
+
+
+def _condition(view: View, filters: Filters) -> where.Where:
+    until = filters.until and datetime.combine(filters.until, time.max, view.engine.zone)
+    return where.all_of(
+        where.equals(scope=view.scope),
+        where.equals(type=filters.type) if filters.type and filters.show != "messages" else None,
+        where.equals(source_kind=filters.source) if filters.source else None,
+        lookups.in_project(view.engine.memories, view.scope, filters.project) if filters.project else None,
+        lookups.about(view.engine, view.scope, filters.entity) if filters.entity else None,
+        where.between("said_at", None, until) if until else None,
+    )
+
+
+def _by_day(view: View, records: list[Record]) -> list[tuple[str, list[Record]]]:
+    days = groupby(records, lambda record: view.times.local(record.said_at).date())
+    return [(view.times.day(day), list(some)) for day, some in days]
+
+
+@router.get("/people")
+def people(view: TheView, q: str = "", start: Start = 0) -> Response:
+    # Not from bookmarks: their thousands of tags are common words more than names.
+    own = where.all_of(where.equals(scope=view.scope), where.OWN_FACTS)
+    counts = lookups.names(view.engine.memories, own)
+    names = [(name, count) for name, count in counts if q.strip().casefold() in name.casefold()]
+    return view.render(
+        "people.html", q=q, names=names[start : start + _NAMES], start=start, size=_NAMES, total=len(names)
+    )
+
+
+@router.get("/projects")
+def projects(view: TheView, start: Start = 0) -> Response:
+    found = lookups.projects(view.engine.memories, view.scope)
+    return view.render(
+        "projects.html", projects=found[start : start + _NAMES], start=start, size=_NAMES, total=len(found)
+    )
+
+
+@router.get("/person")
+def person(view: TheView, name: Annotated[str, Query(min_length=1)], cursor: str = "") -> Response:
+    return _subject(view, name, "entity", Filters(entity=name, cursor=cursor))
+
+
+@router.get("/project")
+def project(view: TheView, name: Annotated[str, Query(min_length=1)], cursor: str = "") -> Response:
+    return _subject(view, name, "project", Filters(project=name, cursor=cursor))
+
+
+def _subject(view: View, name: str, kind: str, filters: Filters) -> Response:
+    memories, its = view.engine.memories, _condition(view, filters)
+    current, history = (where.all_of(its, _SHOWS[show]) for show in ("current", "history"))
+    facts, after = newest_first(memories, current, filters.cursor, PAGE)
+    older, more = newest_first(memories, history, None, PAGE)
+    others = [other for other, _ in lookups.names(memories, current) if other != name]
+    return view.render(
+        "subject.html",
+        name=name,
+        kind=kind,
+        facts=facts,
+        after=after,
+        total=memories.count(current),
+        upcoming=upcoming(memories, current, view.times.today),
+        history=older,
+        has_more_history=bool(more),
+        beside=others[:_BESIDE],
+    )
+
+
+@router.get("/facts")
+def facts_of_run(view: TheView, run: str, start: Start = 0) -> Response:
+    """Prefect's artifacts link here."""
+    memories, ids = view.engine.memories, view.engine.ledger.changes.ids_of_run(run)
+    stored = memories.stored(ids, where.FACTS)
+    ids = [key for key in ids if key in stored]
+    found = memories.get(ids[start : start + PAGE])
+    facts = [found[key] for key in ids[start : start + PAGE] if key in found]
+    return view.render("run.html", run=run, facts=facts, start=start, size=PAGE, total=len(ids))
+
+
+@router.get("/memories/{memory_id}")
+def memory(view: TheView, memory_id: str) -> Response:
+    story = lookups.story_of(view.engine.memories, memory_id)
+    view.follow(story.record.scope)
+    threads = (record.thread for record in (story.record, *story.sources) if record.thread)
+    period = next(filter(None, map(view.engine.ledger.sessions.find_period, threads)), None)
+    return view.render("memory.html", story=story, period=period)
