@@ -3,16 +3,22 @@
 import inspect
 import logging
 import os
+import sqlite3
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from engram.base.home import Home
 from engram.base.processes import imports_without_gc, lower_thread_priority
+from engram.storage.damage import set_aside_damaged_prefect, sqlite_is_sound
 
 _FIRST_START = "first-start"
+_CHECK_SECONDS = 15.0
 
 
 def take_write_locks_first() -> bool:
@@ -39,6 +45,24 @@ def discard_half_made_database(folder: Path) -> None:
             file.unlink()
 
 
+def prepare_database(home: Home) -> None:
+    if not (home.prefect / _FIRST_START).exists():
+        set_aside_damaged_prefect(home)
+    discard_half_made_database(home.prefect)
+
+
+def _end_on_damage(home: Home) -> None:
+    """The server would answer 500 for ever. It is started again, and then sets the database aside."""
+    pause = _CHECK_SECONDS
+    while True:
+        time.sleep(pause)
+        began = time.monotonic()
+        with suppress(sqlite3.Error):
+            if not sqlite_is_sound(home.prefect_database):
+                os._exit(1)
+        pause = max(_CHECK_SECONDS, 200 * (time.monotonic() - began))
+
+
 def _is_news(record: logging.LogRecord) -> bool:
     """A caller that gave up waiting is not worth two hundred lines."""
     return not (record.exc_info and type(record.exc_info[1]).__name__ == "ClientDisconnect")
@@ -52,6 +76,7 @@ def _die_with_parent() -> None:
 
 def main() -> None:
     lower_thread_priority()
+    home = Home(Path(os.environ["PREFECT_HOME"]).parent)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with FileLock("server.lock"):  # A killed service's server may need a moment more to go.
         with imports_without_gc():
@@ -61,11 +86,12 @@ def main() -> None:
         class Server(uvicorn.Server):
             async def main_loop(self) -> None:
                 Path(_FIRST_START).unlink(missing_ok=True)
+                threading.Thread(target=_end_on_damage, args=(home,), daemon=True).start()
                 await super().main_loop()
                 # Stopping cancels Prefect's services, and each that is busy would print a long traceback.
                 logging.disable(logging.CRITICAL)
 
-        discard_half_made_database(Path())
+        prepare_database(home)
         take_write_locks_first()
         app = create_app(final=True)
         for name in ("prefect.server", "uvicorn.error"):

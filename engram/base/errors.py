@@ -48,5 +48,15 @@ class Unavailable(WorkError):
         self.retry_after = retry_after
 
 
+class Damaged(Unavailable):
+    """A store's files cannot be read. Work waits for the repair."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("damaged", message, persistent=True)
+
+    def __reduce__(self) -> tuple[type["Damaged"], tuple[str]]:
+        return type(self), (self.message,)
+
+
 class BadReply(WorkError):
     """A model answered, but unusably: cut off, unparsable or refusing. Tried a bounded number of times."""

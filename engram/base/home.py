@@ -80,6 +80,18 @@ class Home(NamedTuple):
         return self.path / "prefect"
 
     @property
+    def prefect_database(self) -> Path:
+        return self.prefect / "prefect.db"
+
+    @property
+    def spare_tombstones(self) -> Path:
+        return self.path / "tombstones.json"
+
+    @property
+    def damaged(self) -> Path:
+        return self.path / "damaged"
+
+    @property
     def drop(self) -> Path:
         return self.path / "drop"
 

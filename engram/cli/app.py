@@ -20,6 +20,7 @@ from engram.cli import (
     operation,
     refused,
     relearn,
+    repair,
     tokens,
 )
 
@@ -33,6 +34,7 @@ app = typer.Typer(
 app.add_typer(demo.commands)
 app.add_typer(operation.commands)
 app.add_typer(doctor.commands)
+app.add_typer(repair.commands)
 app.add_typer(memory.commands)
 app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from engram.base import clock
+from engram.base.home import Home
 from engram.context.copies import save_copies
 from engram.forgetting.eraser import is_statement
 from engram.forgetting.journal import finish_forgetting, write_journal
@@ -25,11 +26,13 @@ from engram.runtime.tombstones import (
 )
 from engram.runtime.tombstones.digests import Hasher
 from engram.runtime.tombstones.wording import sentences
+from engram.storage.damage import copies_with_text
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.marks import FILE_MARK
 from engram.text.chunks import clip
 
 _NOTE = "The host keeps transcripts of its own, which Engram cannot reach. Nor can it reach earlier exports."
+_COPIES_NOTE = "The damaged files that were set aside go too, because they cannot be searched."
 _LOSSES_SHOWN = 200
 _SHOWN_CHARS = 300
 
@@ -40,6 +43,7 @@ def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: 
         finish_forgetting(engine)
         save_copies(engine)  # They would go with the cache.
         plan = make_plan(engine, caller, request, own_only=own_only)
+        note = _note(engine.home)
         if not request.record:
             scrub_spool(engine, plan.boundary, plan.eraser, whole_scope=request.all)
         with engine.ledger.transaction():
@@ -52,12 +56,13 @@ def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: 
             write_journal(engine, plan)
             engine.drop_cache()
         finish_forgetting(engine)
-    return _answer(plan)
+    return _answer(plan, note)
 
 
 def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
     """What `forget` would do now."""
     plan = make_plan(engine, caller, request)
+    note = _note(engine.home)
     kept = {before.id: after.text for before, after in plan.shortened()}
     losses = [
         Loss(
@@ -69,17 +74,21 @@ def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
         )
         for record in sorted(plan.losses(), key=lambda record: record.kind != "fact")[:_LOSSES_SHOWN]
     ]
-    return Preview(**_answer(plan).model_dump(), scope=plan.boundary.home, losses=losses)
+    return Preview(**_answer(plan, note).model_dump(), scope=plan.boundary.home, losses=losses)
 
 
 def _cut_from(before: str, after: str) -> str:
     return " ".join(sentence for sentence in sentences(before) if sentence not in after)
 
 
-def _answer(plan: Plan) -> Forgotten:
+def _note(home: Home) -> str:
+    return f"{_NOTE} {_COPIES_NOTE}" if copies_with_text(home) else _NOTE
+
+
+def _answer(plan: Plan, note: str) -> Forgotten:
     kinds = Counter(record.kind for record in plan.losses())
     return Forgotten(
-        facts=kinds["fact"], episodes=kinds["episode"], files=sorted(plan.files.paths), note=_NOTE
+        facts=kinds["fact"], episodes=kinds["episode"], files=sorted(plan.files.paths), note=note
     )
 
 

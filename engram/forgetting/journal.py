@@ -15,8 +15,10 @@ from engram.pipeline.staging import Staging
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
 from engram.runtime.vectors import enrich_work
+from engram.storage.damage import erase_copies
 from engram.storage.ledger.changes import NewChange
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.salvage import save_spare_tombstones
 
 JOURNAL_MARK = "unfinished-forgetting"
 _TOPIC = "forgetting"
@@ -100,6 +102,8 @@ def _apply(engine: Engine, journal: Journal) -> None:
     for agent in engine.settings.agents:
         rewrite(engine, agent)
     clear_backups(engine)
+    erase_copies(engine.home)
+    save_spare_tombstones(engine.home, ledger.db)
     if not ledger.db.empty_wal():
         raise Unavailable("ledger_open", f"Another program is reading {engine.home.ledger}. Close it.")
     ledger.marks.delete(JOURNAL_MARK)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from engram.base.errors import EngramError
-from engram.base.home import Home
+from engram.base.home import Home, ServiceDown
+from engram.base.offline import silence_dependencies
 from engram.client.connection import Connection
 from engram.hosts import link
 from engram.hosts.checks import LANGUAGE_ADVICE, Check, failed, from_message, passed
@@ -12,8 +13,11 @@ from engram.hosts.registry import HOSTS
 from engram.model import Status
 from engram.settings import Settings, load_settings
 from engram.storage import spool
+from engram.storage.damage import NOTICE, notices
+from engram.storage.home_lock import is_locked
 
 _STATUS_SECONDS = 20
+_CHECK_SECONDS = 600
 
 
 def check_everything(home: Home) -> Iterator[Check]:
@@ -23,9 +27,34 @@ def check_everything(home: Home) -> Iterator[Check]:
         yield from_message("Settings", str(error))
         return
     yield passed("Settings", f"Read from {home.config}." if home.config.exists() else "The defaults.")
+    yield from _stores(home)
     yield from _service(home, settings)
     for host in HOSTS.values():
         yield from host.adapter().check(home, settings)
+
+
+def _stores(home: Home) -> Iterator[Check]:
+    try:
+        if is_locked(home):  # Only the service can read them while nothing is written.
+            with closing(Connection(home, timeout=_CHECK_SECONDS)) as connection:
+                connection.call("POST", "/stores/check")
+            damage = {}
+        elif home.ledger.exists() or home.store.exists():
+            silence_dependencies()
+            from engram.operations.repair import find_damage
+
+            damage = find_damage(home)
+        else:
+            return
+    except ServiceDown:
+        return  # The next check says so.
+    except EngramError as error:
+        yield from_message("Stores", str(error))
+        return
+    yield from (failed(store, detail, "engram repair") for store, detail in damage.items())
+    if not damage:
+        yield passed("Stores", "All can be read.")
+    yield from (from_message("Stores", notice, "warning") for notice in notices(home))
 
 
 def _service(home: Home, settings: Settings) -> Iterator[Check]:
@@ -44,7 +73,9 @@ def _service(home: Home, settings: Settings) -> Iterator[Check]:
         return
     yield passed("Service", f"At {home.service()['url']}, with {status.facts:,} facts.")
     advice = [problem for problem in status.problems if problem.startswith(LANGUAGE_ADVICE)]
-    yield from _work(status, [problem for problem in status.problems if problem not in advice])
+    yield from _work(
+        status, [text for text in status.problems if not text.startswith((LANGUAGE_ADVICE, NOTICE))]
+    )
     yield from (from_message("Language", text, "warning") for text in advice)
     yield from _models(home, settings)
 

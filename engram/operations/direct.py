@@ -14,13 +14,13 @@ from engram.storage.versions import refuse_newer
 
 
 @contextmanager
-def opened(home: Home) -> Iterator[Engine]:
+def opened(home: Home, *, repair: bool = False) -> Iterator[Engine]:
     refuse_newer(home)
     settings = load_settings(home)
     os.umask(0o077)
     home.create()
     try:
-        with only_instance(home), closing(Engine(home, settings)) as engine:
+        with only_instance(home), closing(Engine(home, settings, repair=repair)) as engine:
             yield engine
     except EngramError:
         raise

@@ -16,19 +16,24 @@ from engram.settings import Settings
 from engram.storage.access import Viewer
 from engram.storage.analytics.database import Analytics
 from engram.storage.lance.database import open_store
+from engram.storage.lance.mending import mend_before_opening
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.salvage import check_ledger
 from engram.storage.versions import claim_current, refuse_newer
 
 
 class Engine:
-    def __init__(self, home: Home, settings: Settings) -> None:
+    def __init__(self, home: Home, settings: Settings, *, repair: bool = False) -> None:
+        """`repair` allows the repairs that may lose much, which are otherwise raised as `Damaged`."""
         refuse_newer(home)
         home.create()
         claim_current(home)
         self.home = home
         self.settings = settings
         self.zone = settings.owner.zone
+        check_ledger(home, repair=repair)
         self.ledger = Ledger(home.ledger, self.zone)
+        mend_before_opening(home, self.ledger, or_start_empty=repair)
         self.memories, self.notes = open_store(home.store)
         self.analytics = Analytics(home.analytics, self.ledger.activity)
         self.models = Models(settings, self.ledger.spending, home)

@@ -3,17 +3,24 @@
 import errno
 import logging
 import sqlite3
+import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from engram.base.errors import EngramError, Unavailable, WorkError
+from engram.base.errors import Damaged, EngramError, Unavailable, WorkError
+from engram.storage.damage import is_sqlite_damage
+from engram.storage.ledger.salvage import LEDGER_DAMAGE
 
 logger = logging.getLogger(__name__)
 
 Problems = dict[str, str]
 """What status shows besides failing work, by topic. Whoever sets one removes it again."""
 
+unexplained = threading.Event()
+"""Set by a failure that damaged files could cause, until the stores have been checked."""
+
+_DAMAGE_WORDS = ("corrupt file", "failed to fill whole buffer", "lance error: Not found", "LanceError(Arrow)")
 _FULL_ERRNOS = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 # LanceDB and DuckDB report the system's error as text only.
 _FULL_WORDS = ("No space left", "File too large", "quota exceeded", "disk is full", "disk I/O error")
@@ -28,6 +35,14 @@ def as_work_error(error: Exception) -> WorkError:
     full = isinstance(error, OSError) and error.errno in _FULL_ERRNOS
     if full or (from_storage and any(words in str(error) for words in _FULL_WORDS)):
         return Unavailable("disk_full", "The disk is full or cannot be written. Free some space.")
+    unexplained.set()
+    if is_sqlite_damage(error):
+        return Damaged(LEDGER_DAMAGE)
+    if from_storage and any(words in str(error) for words in _DAMAGE_WORDS):
+        return Unavailable(
+            "damaged",
+            "A file in lancedb/ is damaged, and what can be read is being saved. Try again in a moment.",
+        )
     name = type(error).__name__
     # The message is left out: libraries quote their input in it.
     logger.error("%s at\n%s", name, "".join(traceback.format_tb(error.__traceback__)))

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import duckdb
 
@@ -14,23 +15,30 @@ from engram.hooks.sync_workspace import notice_changes
 from engram.operations.backlog import take_up_spool
 from engram.operations.backup.restore import undo_unfinished_import
 from engram.operations.owner import move_to_owner
+from engram.operations.repair import redo_lost_work, tend_stores
 from engram.pipeline.expiry import expire_due
 from engram.runtime.engine import Engine
-from engram.runtime.failures import as_work_error
+from engram.runtime.failures import as_work_error, unexplained, unless_disk_fails
 from engram.runtime.periods import close_idle_periods
 from engram.service.allocator import return_free_memory
 from engram.service.logs import trim_log
+from engram.storage.ledger.salvage import save_spare_tombstones
 
 _COMMITS = 24
 """Each small commit makes every search a little slower, until they are merged."""
 _COMMITS_AT_REST = 4
 _REST_SECONDS = 2
+_ROUTINE_CHECK_SECONDS = 10
 
 
 def recover(engine: Engine) -> None:
     """Once, before the first request. The settings may have changed, so what waited is tried at once."""
     undo_unfinished_import(engine)
     resume_forgetting(engine)
+    redo_lost_work(engine)
+    if not engine.home.spare_tombstones.exists():
+        with unless_disk_fails(engine.problems):
+            save_spare_tombstones(engine.home, engine.ledger.db)
     move_to_owner(engine)
     engine.ledger.work.retry(failed_too=False)
     if engine.stored_embedder and not engine.vectors_are_current:
@@ -41,7 +49,7 @@ def append_analytics(engine: Engine) -> None:
     try:
         engine.analytics.append()
     except duckdb.IOException as error:
-        if "lock" not in str(error):
+        if "set lock" not in str(error):
             raise
         raise Unavailable(
             "analytics_locked",
@@ -63,6 +71,31 @@ def check_disk(engine: Engine) -> None:
         engine.problems.pop("disk", None)
 
 
+@dataclass
+class _Checks:
+    """When the next of each kind may begin."""
+
+    routine: float = 0
+    thorough: float = 0
+
+
+def watch_stores(engine: Engine) -> None:
+    """Thoroughly after a failure that nothing else explains. Checks take a small share of the time."""
+    due, began = engine.cache.of(_Checks, _Checks), time.monotonic()
+    thorough = unexplained.is_set() and began >= due.thorough
+    if not (thorough or began >= due.routine):
+        return
+    if thorough:
+        unexplained.clear()
+    try:
+        tend_stores(engine, thorough=thorough)
+    finally:
+        took = time.monotonic() - began
+        due.routine = began + max(_ROUTINE_CHECK_SECONDS, 200 * took)
+        if thorough:
+            due.thorough = began + 20 * took
+
+
 def free_memory(_: Engine) -> None:
     return_free_memory()
 
@@ -74,6 +107,7 @@ CHORES: list[tuple[float, Callable[[Engine], None]]] = [
     (5, save_copies),
     (2, notice_changes),
     (5, check_disk),
+    (0.5, watch_stores),
     (5, expire_due),
     (30, resume_forgetting),
     (600, lambda engine: trim_log(engine.home)),
@@ -84,14 +118,15 @@ CHORES: list[tuple[float, Callable[[Engine], None]]] = [
 
 
 class Chores:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *more: tuple[float, Callable[[Engine], None]]) -> None:
         self._engine = engine
+        self._chores = [*CHORES, *more]
 
     def run_until(self, stopping: threading.Event) -> None:
         """Each in a thread of its own, so that a long compaction holds up no timer."""
         threads = [
             threading.Thread(target=self._repeat, args=(*chore, stopping), name="chore", daemon=True)
-            for chore in CHORES
+            for chore in self._chores
         ]
         for thread in threads:
             thread.start()

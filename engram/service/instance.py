@@ -5,13 +5,14 @@ import secrets
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 
 from engram.base.errors import EngramError
 from engram.base.files import write_atomically
 from engram.base.home import Home
 from engram.settings import ServiceSettings
+from engram.storage.damage import set_aside
 
 DEFAULT_PORT = 7437
 _LOOPBACK = "127.0.0.1"
@@ -95,7 +96,20 @@ class Keys:
     def of(cls, home: Home) -> "Keys":
         path = home.path / "keys.json"
         if path.exists():
-            return cls(**json.loads(path.read_text()))
+            with suppress(ValueError, TypeError):
+                return cls(**json.loads(path.read_bytes()))
+            notice = (
+                "keys.json could not be read, so there is a new token. Give it to agents on other machines."
+            )
+            set_aside(home, "keys", [path], notice)
         keys = cls(secrets.token_hex(24), f"engram:{secrets.token_hex(12)}", secrets.token_hex(4))
         write_atomically(path, json.dumps(asdict(keys)))
         return keys
+
+
+def publish(home: Home, details: str) -> None:
+    """Writes `service.json` unless it is right. Without it, no client finds the service or can stop it."""
+    with suppress(FileNotFoundError):
+        if home.service_file.read_bytes() == details.encode():
+            return
+    write_atomically(home.service_file, details)

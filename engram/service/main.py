@@ -7,7 +7,6 @@ import sys
 import threading
 from contextlib import ExitStack
 
-from engram.base.files import write_atomically
 from engram.base.home import Home
 from engram.base.offline import silence_dependencies
 from engram.base.processes import imports_without_gc
@@ -15,7 +14,7 @@ from engram.base.remote import refuse_if_joined
 from engram.deployments.address import Address, configure_prefect
 from engram.deployments.embedded import EmbeddedServer
 from engram.service.allocator import share_heaps
-from engram.service.instance import Keys, Listeners, free_port, listen
+from engram.service.instance import Keys, Listeners, free_port, listen, publish
 from engram.service.logs import keep_log
 from engram.settings import Settings, load_settings
 from engram.storage.home_lock import only_instance
@@ -80,15 +79,21 @@ def _run(home: Home, settings: Settings, listeners: Listeners, keys: Keys, addre
         service.runner = runner = Runner(engine, address)
         runner.run_until(stopping)
 
-    threads = [
-        threading.Thread(target=run_flows, name="runner", daemon=True),
-        threading.Thread(target=Chores(engine).run_until, args=(stopping,), name="chores", daemon=True),
-    ]
-    app = create_app(service, keys.token)
     details = {"url": engine.url, "token": keys.token, "pid": os.getpid()}
     details |= {"prefect_url": address.api_url, "prefect_auth": address.auth}
+
+    def stay_findable(_: Engine) -> None:
+        if not stopping.is_set():
+            publish(home, json.dumps(details))
+
+    chores = Chores(engine, (1, stay_findable))
+    threads = [
+        threading.Thread(target=run_flows, name="runner", daemon=True),
+        threading.Thread(target=chores.run_until, args=(stopping,), name="chores", daemon=True),
+    ]
+    app = create_app(service, keys.token)
     try:
-        write_atomically(home.service_file, json.dumps(details))
+        stay_findable(engine)
         for thread in threads:
             thread.start()
         print(
@@ -98,8 +103,8 @@ def _run(home: Home, settings: Settings, listeners: Listeners, keys: Keys, addre
             print(f"Other machines reach it at {settings.service.public_url}.", flush=True)
         run_servers(app, listeners)
     finally:
-        home.service_file.unlink(missing_ok=True)
         stopping.set()
+        home.service_file.unlink(missing_ok=True)
         engine.ledger.work.changed.set()
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join(6)

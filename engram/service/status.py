@@ -13,6 +13,7 @@ from engram.operations.switches import HookState, Switch
 from engram.runtime.engine import Engine
 from engram.service.guard import ADMINISTRATOR_ONLY
 from engram.service.language import LanguageAdvice
+from engram.storage.damage import notices
 from engram.storage.lance import where
 from engram.storage.ledger.work import Trouble
 
@@ -64,6 +65,7 @@ class Service:
             engine.models.embedder.problem or self._embedder_change(),
             engine.models.reranker.problem if engine.models.reranker else None,
             *list(engine.problems.values()),
+            *notices(engine.home),
             self._language.text(engine, episodes),
         ]
         return Status(

@@ -17,6 +17,7 @@ from engram.operations.backup.form import FORMAT, LEDGER_TABLES, VERSION, Conten
 from engram.operations.backup.reader import EVENT
 from engram.operations.backup.restore import undo_unfinished_import
 from engram.operations.pauses import PAUSES_MARK
+from engram.operations.repair import tend_stores
 from engram.runtime.engine import Engine
 from engram.storage.lance.memories import Memories
 from engram.storage.lance.notes import Notes
@@ -35,6 +36,7 @@ def snapshot(engine: Engine) -> tuple[IO[bytes], Contents]:
     counts: Counter[str] = Counter()
     try:
         with engine.writing:
+            tend_stores(engine, thorough=True)
             undo_unfinished_import(engine)
             finish_forgetting(engine)
             now, release = clock.now().isoformat(), version("engram-flows")

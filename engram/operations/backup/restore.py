@@ -17,6 +17,7 @@ from engram.runtime.vectors import enrich_work
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.salvage import save_spare_tombstones
 from engram.storage.spool import spool_event
 
 IMPORT_MARK = "unfinished-import"
@@ -43,6 +44,7 @@ def restore(engine: Engine, path: Path) -> Contents:
         finally:
             engine.drop_cache()  # What was read from the empty home no longer holds.
             undo_unfinished_import(engine)
+        save_spare_tombstones(engine.home, engine.ledger.db)
         for event in events:
             spool_event(engine.home, event)
         for agent in engine.settings.agents:

@@ -18,10 +18,10 @@ from engram.runtime.tombstones.digests import Hasher, PhraseFinder
 from engram.runtime.tombstones.scrubber import Scrubber
 from engram.runtime.tombstones.wording import cut, words
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.salvage import SALT_MARK
 from engram.text.sentences import Span
 
 ANYBODY = ""
-_SALT_MARK = "tombstone-salt"
 _EDITED_TEXT = text_fields(Edit)
 
 
@@ -54,13 +54,13 @@ class _Loaded:
 
 
 def _stored_hasher(ledger: Ledger) -> Hasher | None:
-    return Hasher(salt) if (salt := ledger.marks.get(_SALT_MARK)) else None
+    return Hasher(salt) if (salt := ledger.marks.get(SALT_MARK)) else None
 
 
 def hasher_of(ledger: Ledger) -> Hasher:
     with ledger.transaction():
-        salt = ledger.marks.get(_SALT_MARK) or secrets.token_hex(16)
-        ledger.marks.set(_SALT_MARK, salt)
+        salt = ledger.marks.get(SALT_MARK) or secrets.token_hex(16)
+        ledger.marks.set(SALT_MARK, salt)
     return Hasher(salt)
 
 

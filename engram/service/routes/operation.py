@@ -6,7 +6,9 @@ from engram.base.hook_names import Hook
 from engram.model import Status
 from engram.model.answers import Results
 from engram.operations.pauses import pause_hook, resume_hook
+from engram.operations.repair import tend_stores
 from engram.operations.switches import HookState
+from engram.runtime.failures import as_work_error
 from engram.service.chores import append_analytics
 from engram.service.status import TheEngine, TheService
 from engram.settings import HooksSettings
@@ -23,7 +25,19 @@ async def health() -> dict[str, bool]:
 @router.get("/v1/status")
 def status(service: TheService) -> Status:
     """Whether work is getting done, and what stands in its way."""
+    try:
+        return service.status()
+    except Exception as caught:
+        if as_work_error(caught).code != "damaged":
+            raise
+    tend_stores(service.engine, thorough=True)
     return service.status()
+
+
+@router.post("/stores/check", include_in_schema=False)
+def check_stores(engine: TheEngine) -> None:
+    """Read every store through, and mend what can be mended without asking."""
+    tend_stores(engine, thorough=True)
 
 
 @router.post("/work/retry", include_in_schema=False)

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import duckdb
 
+from engram.base.home import Home
 from engram.storage.analytics.schema import MIGRATIONS
+from engram.storage.damage import set_aside
 from engram.storage.ledger.activity import Activity
 
 _ROWS_PER_APPEND = 20_000
+_NOT_DAMAGE = ("set lock", "Cannot open file")
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "threads": 1,
@@ -45,6 +48,28 @@ class Analytics:
                 _insert(database, rows)
             if rows:
                 self._activity.drop_through(rows[-1][0])
+
+    def mend(self, home: Home) -> None:
+        with self._lock:
+            if not analytics_are_sound(self._path):
+                notice = (
+                    "analytics.duckdb could not be read, so the analytics start afresh. No memory is lost."
+                )
+                set_aside(home, "analytics", [Path(f"{self._path}.wal"), self._path], notice)
+
+
+def analytics_are_sound(path: Path) -> bool:
+    """Reads every block, each of which has a checksum. A file that cannot be tried counts as sound."""
+    if not path.exists():
+        return True
+    try:
+        with duckdb.connect(path, read_only=True, config=_CONFIG) as database:
+            for (table,) in database.execute("SELECT table_name FROM duckdb_tables()").fetchall():
+                database.execute(f'SELECT max(hash(each)) FROM "{table}" AS each').fetchall()
+    except (duckdb.Error, UnicodeDecodeError) as error:
+        untried = (duckdb.ConnectionException, duckdb.OutOfMemoryException, duckdb.PermissionException)
+        return isinstance(error, untried) or any(words in str(error) for words in _NOT_DAMAGE)
+    return True
 
 
 def _create(path: Path) -> None:

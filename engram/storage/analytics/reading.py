@@ -53,8 +53,8 @@ def read_only(path: Path, zone: str) -> Iterator[duckdb.DuckDBPyConnection]:
             database = duckdb.connect(path, read_only=True, config={"autoinstall_known_extensions": False})
             break
         except duckdb.IOException as error:
-            if "lock" not in str(error):
-                raise EngramError(f"{path} cannot be read. Move it away, and a new one is begun.") from None
+            if "set lock" not in str(error):
+                raise EngramError(f"{path} is damaged. Run `engram doctor`.") from None
             if time.monotonic() > deadline:
                 raise EngramError(
                     f"Another program has {path} open for writing. Close it and try again."

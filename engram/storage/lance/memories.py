@@ -32,6 +32,9 @@ class Memories(Table):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, "memories")
+        self._reopened()
+
+    def _reopened(self) -> None:
         schema = self._table.schema  # A crash in `reset_vectors` can leave it without vectors.
         self._dimension = schema.field("vector").type.list_size if "vector" in schema.names else 0
         self._samples: dict[Where, tuple[Sample, int]] = {}
@@ -142,6 +145,7 @@ class Memories(Table):
                 self._table.drop_columns(["vector"])
             self._table.add_columns(vector_field(dimension))
             self._dimension = dimension
+            self._make_durable()
 
     def _merge_files(self, *, thorough: bool, leave: Sequence[int] = ()) -> None:
         # Moving an indexed row rewrites every index, so that waits until enough small files have gathered.

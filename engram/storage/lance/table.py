@@ -4,6 +4,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ import pyarrow as pa
 
 from engram.storage.lance.durable import FolderSync
 from engram.storage.lance.locks import ReadersGate
+from engram.storage.lance.spares import Spares
 from engram.storage.lance.where import Where, one_of
 
 _IDS_PER_FILTER = 2_000
@@ -43,6 +45,8 @@ class Table:
         self._folder, self._name = folder, name
         self._open()
         self._files = FolderSync(self._table.uri)
+        self._spares = Spares(folder / f"{name}.lance")
+        self._spares.update()
         self._gate = ReadersGate()
         self._writing = threading.RLock()  # Racing merge_inserts duplicate keys.
         self.commits_since_compaction = 0
@@ -85,6 +89,29 @@ class Table:
             self._drop_old_versions()
             self.commits_since_compaction = 0
 
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """Reads go on, and writes wait."""
+        with self._writing:
+            yield
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        """Reads and writes wait, while its files are replaced."""
+        with self._writing, self._gate.exclusive():
+            yield
+            self._open()
+            self._files = FolderSync(self._table.uri)
+            self._make_durable()
+            self._reopened()
+
+    def _reopened(self) -> None:
+        """Drop what was remembered of the former files."""
+
+    def _make_durable(self) -> None:
+        self._files.sync()
+        self._spares.update()
+
     def _merge_files(self, *, thorough: bool, leave: Sequence[int] = ()) -> None:
         self._table.optimize(
             compaction_options={
@@ -98,7 +125,7 @@ class Table:
         )
 
     def _drop_old_versions(self) -> None:
-        self._files.sync()
+        self._make_durable()
         with self._gate.exclusive():
             pass  # Whoever reads from here on has the latest version, and the writer's lock keeps it so.
         self._table.optimize(
@@ -106,6 +133,7 @@ class Table:
             delete_unverified=True,
             compaction_options={"target_rows_per_fragment": 1, "materialize_deletions": False},
         )
+        self._make_durable()
         self._drop_stale_caches()
 
     def _open(self) -> None:
@@ -121,7 +149,7 @@ class Table:
                 self._open()
 
     def _count_commit(self) -> None:
-        self._files.sync()  # Before the ledger lets go of the work.
+        self._make_durable()  # Before the ledger lets go of the work.
         self.commits_since_compaction += 1
         self.written_at = time.monotonic()
 

@@ -7,5 +7,8 @@ STORE_FORMAT = 3
 
 
 def store_version(folder: Path) -> int:
-    marker = folder / "VERSION"
-    return int(marker.read_text()) if marker.exists() else 0
+    try:
+        return int((folder / "VERSION").read_text())
+    except (FileNotFoundError, ValueError):
+        # The first migration, which ends with this table, would empty them. The others can be repeated.
+        return int(any(folder.glob("notes.lance/_versions/*.manifest")))

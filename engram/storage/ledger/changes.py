@@ -34,5 +34,13 @@ class ChangeFeed:
     def ids_since(self, seq: int, effect: Effect) -> set[str]:
         return set(self._db.column("SELECT id FROM changes WHERE tells = ? AND seq > ?", effect, seq))
 
+    def known(self) -> set[str]:
+        return set(self._db.column("SELECT DISTINCT id FROM changes"))
+
+    def gone(self) -> set[str]:
+        """The ids whose last change took them away."""
+        last = self._db.rows("SELECT id, op, max(seq) FROM changes GROUP BY id")
+        return {row["id"] for row in last if row["op"] in ("removed", "forgotten")}
+
     def ids_of_run(self, run: str) -> list[str]:
         return self._db.column("SELECT DISTINCT id FROM changes WHERE run = ?", run)

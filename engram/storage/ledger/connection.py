@@ -15,7 +15,8 @@ def ledger_version(path: Path) -> int:
     if not path.exists():
         return 0
     with path.open("rb") as file:
-        return int.from_bytes(file.read(64)[60:])
+        header = file.read(64)
+    return int.from_bytes(header[60:]) if header.startswith(b"SQLite format 3\0") else 0
 
 
 class Connection:
