@@ -1,6 +1,7 @@
 """The runner's requests to Prefect, whose own client would wait out minutes of retries."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -8,15 +9,21 @@ import httpx
 
 from engram.base import clock
 from engram.base.errors import EngramError
+from engram.base.hook_names import HOOKS
 from engram.deployments.address import Address
+from engram.inference.provider_errors import retry_after
 
 Json = dict[str, Any]
 
+_RATE_LIMIT_SECONDS, _REFUSAL_SECONDS = 5.0, 30.0
+
 
 class PrefectDown(EngramError):
-    def __init__(self, message: str, status: int | None = None) -> None:
+    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
         super().__init__(message)
         self.status = status
+        self.wait = wait
+        """The seconds for which asking again is pointless or unwelcome."""
 
 
 class PrefectApi:
@@ -31,12 +38,8 @@ class PrefectApi:
             response = self._http.request(method, path, json=body, timeout=timeout)
         except httpx.HTTPError as error:
             raise PrefectDown(self._explain(f"does not answer ({type(error).__name__})")) from None
-        if response.status_code in (401, 403):
-            raise PrefectDown(
-                "Prefect refuses Engram's credentials, so work waits. Correct `prefect.auth`.", 401
-            )
         if not response.is_success:
-            raise PrefectDown(self._explain(f"answered HTTP {response.status_code}"), response.status_code)
+            raise self._refusal(response)
         try:
             return response.json() if response.content else None
         except ValueError:
@@ -82,6 +85,25 @@ class PrefectApi:
     def close(self) -> None:
         self._http.close()
 
+    def _refusal(self, response: httpx.Response) -> PrefectDown:
+        status = response.status_code
+        wait = retry_after(httpx.HTTPStatusError("", request=response.request, response=response))
+        if status == 401:
+            message = "Prefect refuses Engram's credentials, so work waits. Correct `prefect.auth`."
+        elif status == 403:
+            message = (
+                f"Prefect forbids a request{_reason(response)}, so work waits. Engram needs {len(HOOKS)}"
+                " deployments and as many automations: check your plan's limits and what `prefect.auth` may"
+                " do, or unset `prefect.api_url`."
+            )
+        elif status == 429:
+            message = "Prefect limits how often Engram may ask, so work waits. It goes on by itself."
+        else:
+            return PrefectDown(self._explain(f"answered HTTP {status}"), status, wait)
+        return PrefectDown(
+            message, status, wait or (_RATE_LIMIT_SECONDS if status == 429 else _REFUSAL_SECONDS)
+        )
+
     def _explain(self, what: str) -> str:
         step = (
             "It is restarted by itself; if this lasts, see service.log in the home."
@@ -89,6 +111,12 @@ class PrefectApi:
             else "Check that server and `prefect.api_url`."
         )
         return f"The Prefect server {what}, so work waits. {step}"
+
+
+def _reason(response: httpx.Response) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return f" ({' '.join(str(response.json()['detail']).split())[:200].rstrip('.')})"
+    return ""
 
 
 def _now() -> str:

@@ -43,6 +43,8 @@ class EmbeddedServer:
             "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
             "PREFECT_SERVER_EVENTS_RETENTION_PERIOD": "P2D",
             "PREFECT_SERVER_SERVICES_SCHEDULER_MIN_SCHEDULED_TIME": "PT2M",
+            # For the artifacts of runs that a user or an earlier release deleted.
+            "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,orphans",
             # These look after workers and pauses, of which there are none.
             "PREFECT_SERVER_SERVICES_PAUSE_EXPIRATIONS_ENABLED": "false",
             "PREFECT_SERVER_SERVICES_REPOSSESSOR_ENABLED": "false",

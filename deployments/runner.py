@@ -24,6 +24,8 @@ from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
 
 _QUICK_POLL, _SLOW_POLL, _CHECK_IN = 0.04, 2.0, 25.0
+_CLOUD_POLL = 0.5
+"""Prefect Cloud limits the requests of a minute."""
 _FIRST_PATIENCE, _USUAL_PATIENCE, _LONGEST_PATIENCE = 4.0, 32.0, 60.0
 _REST_AFTER_TROUBLE = 3.0
 _ANSWER_FIRST = 0.005
@@ -65,9 +67,11 @@ class Runner:
                 self._tick()
                 self.ready, self.problem = True, self._unanswered()
             except Exception as error:
-                self.ready, self._ids = False, {}
-                self.problem = str(error if isinstance(error, PrefectDown) else as_work_error(error))
-                stopping.wait(0.3)
+                down = error if isinstance(error, PrefectDown) else None
+                self.ready, self.problem = False, str(down or as_work_error(error))
+                if not (down and down.status == 429):  # Registering again would only add requests.
+                    self._ids = {}
+                stopping.wait((down and down.wait) or 0.3)
                 continue
             if self._wake.wait(self._pause()):
                 stopping.wait(_ANSWER_FIRST)
@@ -102,7 +106,7 @@ class Runner:
         if not self._signals:
             return 0.5
         waited = time.monotonic() - max(signal.at for signal in self._signals.values())
-        return min(0.5, max(_QUICK_POLL, waited / 5))
+        return min(0.5, max(_CLOUD_POLL if self._api.address.is_key else _QUICK_POLL, waited / 5))
 
     def _tick(self) -> None:
         if not self._ids or self._registered_for != self._engine.settings.hooks:

@@ -1,11 +1,13 @@
 """The stages of `maintain`."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
 import httpx
 from prefect.client.orchestration import get_client
 from prefect.context import FlowRunContext
+from prefect.exceptions import ObjectNotFound
 
 from engram.base import clock
 from engram.base.errors import Unavailable
@@ -30,7 +32,7 @@ def tidy_stores(run: Run) -> Batch[Outcome]:
 
 @stage
 def prune_runs(outcomes: Batch[Outcome]) -> Batch[Outcome]:
-    """Delete our own old runs from Prefect, which takes their tasks, logs and artifacts along."""
+    """Delete our own old runs from Prefect, with their tasks, logs and artifacts."""
     context = FlowRunContext.get()
     if outcomes.items and context and context.flow_run:
         prune([tag for tag in context.flow_run.tags if tag.startswith("engram-")], RUNS_KEPT)
@@ -49,8 +51,15 @@ def prune(tags: list[str], kept: int) -> None:
             before = max([clock.now() - RUNS_KEPT_FOR, *times]).isoformat()
             old = {"flow_runs": {**ours, "expected_start_time": {"before_": before}}, "limit": _PER_REQUEST}
             for _ in range(_REQUESTS):
-                if not client.request("POST", _BULK_DELETE, json=old).json()["deleted"]:
+                ids = [run["id"] for run in client.request("POST", "/flow_runs/filter", json=old).json()]
+                if not ids:
                     break
+                # Prefect leaves a deleted run's artifacts, and then nothing says that they were ours.
+                theirs = {"artifacts": {"flow_run_id": {"any_": ids}}}
+                for artifact in client.request("POST", "/artifacts/filter", json=theirs).json():
+                    with suppress(ObjectNotFound):
+                        client.delete_artifact(artifact["id"])
+                client.request("POST", _BULK_DELETE, json={"flow_runs": {"id": {"any_": ids}}})
     except httpx.HTTPError as error:
         raise Unavailable(
             "prefect",

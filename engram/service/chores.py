@@ -36,8 +36,9 @@ def recover(engine: Engine) -> None:
     undo_unfinished_import(engine)
     resume_forgetting(engine)
     redo_lost_work(engine)
-    if not engine.home.spare_tombstones.exists():
-        with unless_disk_fails(engine.problems):
+    with unless_disk_fails(engine.problems):
+        engine.analytics.mend(engine.home)
+        if not engine.home.spare_tombstones.exists():
             save_spare_tombstones(engine.home, engine.ledger.db)
     move_to_owner(engine)
     engine.ledger.work.retry(failed_too=False)

@@ -86,7 +86,10 @@ def _run(home: Home, settings: Settings, listeners: Listeners, keys: Keys, addre
         if not stopping.is_set():
             publish(home, json.dumps(details))
 
-    chores = Chores(engine, (1, stay_findable))
+    def measure_lag(_: Engine) -> None:
+        service.measure_lag()
+
+    chores = Chores(engine, (1, stay_findable), (0.5, measure_lag))
     threads = [
         threading.Thread(target=run_flows, name="runner", daemon=True),
         threading.Thread(target=chores.run_until, args=(stopping,), name="chores", daemon=True),

@@ -12,6 +12,7 @@ from engram.operations.pauses import open_requests, paused_hooks
 from engram.operations.switches import HookState, Switch
 from engram.runtime.engine import Engine
 from engram.service.guard import ADMINISTRATOR_ONLY
+from engram.service.lag import Lag
 from engram.service.language import LanguageAdvice
 from engram.storage.damage import notices
 from engram.storage.lance import where
@@ -33,7 +34,12 @@ class Service:
     prefect_url: str
     runner: Runner | None = None
     """None until Prefect is imported."""
+    lag: Lag = field(default_factory=Lag, init=False)
     _language: LanguageAdvice = field(default_factory=LanguageAdvice, init=False)
+
+    def measure_lag(self) -> None:
+        ledger = self.engine.ledger
+        self.lag.measure(ledger.work, paused_hooks(ledger) if self.runner and self.runner.ready else HOOKS)
 
     def hooks(self) -> list[HookState]:
         ledger = self.engine.ledger
@@ -54,6 +60,7 @@ class Service:
     def status(self) -> Status:
         engine, runner, work = self.engine, self.runner, self.engine.ledger.work
         hooks = self.hooks()
+        self.measure_lag()
         paused = {hook.name for hook in hooks if hook.paused}
         busy = runner.is_busy(paused) if runner else bool(set(work.due_hooks()) - paused)
         waiting = work.waiting_by_hook()
@@ -61,6 +68,7 @@ class Service:
         problems = [
             runner.problem if runner else "Engram is starting. Ask again in a moment.",
             *map(explain_pause, hooks),
+            self.lag.problem(),
             *map(explain, work.troubles()),
             engine.models.embedder.problem or self._embedder_change(),
             engine.models.reranker.problem if engine.models.reranker else None,
@@ -120,5 +128,11 @@ async def _engine(request: Request) -> Engine:
     return (await _service(request)).engine
 
 
+async def _lag(request: Request) -> Lag:
+    lag: Lag = request.app.state.service.lag
+    return lag
+
+
+TheLag = Annotated[Lag, Depends(_lag)]
 TheService = Annotated[Service, Depends(_service)]
 TheEngine = Annotated[Engine, Depends(_engine)]

@@ -87,17 +87,18 @@ def test_a_failure_of_maintenance_shows_in_status(world):
     assert any(problem.startswith("maintain") and "disk" in problem for problem in world.status()["problems"])
 
 
-def test_only_our_own_surplus_runs_are_deleted(service):
+def test_only_our_own_surplus_runs_are_deleted_with_their_artifacts(service):
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
     from engram.tasks.upkeep import prune
 
     flow = service.ask_prefect("/flows/", {"name": "pruned"})["id"]
+    made = []
     for tags in (["engram-pruned"], ["somebody-else"]):
         for _ in range(4):
-            service.ask_prefect(
-                "/flow_runs/", {"flow_id": flow, "tags": tags, "state": {"type": "COMPLETED"}}
-            )
+            run = {"flow_id": flow, "tags": tags, "state": {"type": "COMPLETED"}}
+            made.append(service.ask_prefect("/flow_runs/", run)["id"])
+            service.ask_prefect("/artifacts/", {"type": "markdown", "data": "0", "flow_run_id": made[-1]})
     server = {
         PREFECT_API_URL: service.details["prefect_url"],
         PREFECT_API_AUTH_STRING: service.details["prefect_auth"],
@@ -106,6 +107,8 @@ def test_only_our_own_surplus_runs_are_deleted(service):
         prune(["engram-pruned"], kept=1)
     left = wait_until(lambda: service.ask_prefect("/flow_runs/filter", {"flows": {"id": {"any_": [flow]}}}))
     assert sorted(run["tags"][0] for run in left) == ["engram-pruned", *["somebody-else"] * 4]
+    artifacts = service.ask_prefect("/artifacts/filter", {"artifacts": {"flow_run_id": {"any_": made}}})
+    assert {artifact["flow_run_id"] for artifact in artifacts} == {run["id"] for run in left}
 
 
 def test_stored_files_are_synced_before_the_work_is_done(world):

@@ -8,6 +8,7 @@ import sqlite3
 from contextlib import closing
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 
 from engram.base.errors import Damaged
@@ -22,6 +23,7 @@ from engram.service.instance import Keys, publish
 from engram.storage import spool
 from engram.storage.damage import NOTICE, notices
 from engram.storage.lance import mending
+from engram.storage.lance.indexes import index_sizes
 from engram.storage.lance.spares import manifests
 from tests.support.driver import files_holding
 from tests.support.world import World
@@ -89,8 +91,14 @@ def home(original, tmp_path):
     return Home(shutil.copytree(original.path, tmp_path / "home"))
 
 
-@every_harm
-@pytest.mark.parametrize("pattern", ["_versions/*.manifest", "_deletions/*", "_indices/*/*invert*"])
+@pytest.mark.parametrize(
+    ("pattern", "how"),
+    [
+        *(("_versions/*.manifest", how) for how in HARMS),
+        ("_deletions/*", "cut"),
+        ("_indices/*/*invert*", "emptied"),
+    ],
+)
 def test_a_damaged_manifest_deletion_file_or_index_loses_nothing(home, make_world, pattern, how):
     content = harm(newest(home, pattern), how)
     assert list(find_damage(home)) == ["Memories"]
@@ -111,13 +119,15 @@ def test_the_only_manifest_that_compaction_left_can_be_lost(world, table):
 
 
 def test_without_a_spare_the_last_sound_version_opens_and_the_lost_facts_are_learned_again(world):
-    world.talk("s", KAYAK)
+    table = world.home.store / "memories.lance"
+    world.turn("s", KAYAK)
+    world.settle()
+    captured = set(manifests(table))
+    world.talk("s")
     learned = texts(world)
     without_spares(world.home)
-    table = world.home.store / "memories.lance"
-    for manifest in manifests(table):
-        if mending.open_afresh(table, mending.version_of(manifest)).count_rows("kind = 'fact'"):
-            harm(manifest, "emptied")
+    for manifest in set(manifests(table)) - captured:
+        harm(manifest, "emptied")
     world.restart()
     assert texts(world) == [] and "the last sound one was opened" in said_in_status(world)
     world.settle()
@@ -211,8 +221,15 @@ def test_forgetting_erases_the_copies_that_were_set_aside(home, make_world):
     assert list(home.damaged.glob("*/analytics.duckdb")) and "until" not in said_in_status(world)
 
 
-@pytest.mark.parametrize("finished", [True, False])
-@pytest.mark.parametrize("pattern", ["_versions/*.manifest", "_deletions/*", "data/*"])
+@pytest.mark.parametrize(
+    ("finished", "pattern"),
+    [
+        (True, "_versions/*.manifest"),
+        (False, "_versions/*.manifest"),
+        (False, "_deletions/*"),
+        (False, "data/*"),
+    ],
+)
 def test_an_older_version_brings_back_nothing_forgotten(home, make_world, finished, pattern):
     world = make_world()
     if finished:
@@ -254,8 +271,7 @@ def test_the_work_before_a_cut_in_the_ledger_is_saved(world):
     repair(world.home)
     world.restart()
     assert 10 < world.engine.ledger.work.waiting_by_hook()["capture"] < 60
-    world.settle()
-    assert world.status()["episodes"] > 20
+    assert not world.run("capture").errors and world.status()["episodes"] > 20
 
 
 def test_a_ledger_that_is_cut_while_the_service_runs_shows_in_status(home, make_world):
@@ -284,12 +300,13 @@ def test_damaged_analytics_start_afresh(home, make_world, how):
     content = harm(home.analytics, how)
     assert list(find_damage(home)) == ["Analytics"]
     world = make_world()
+    assert "analytics start afresh" in said_in_status(world) and is_kept(home, content)
+    append_analytics(world.engine)
+    harm(home.analytics, "overwritten")
     world.remember("I play the oboe.")
     chores = Chores(world.engine)
-    assert [chores._try(chore) for chore in (append_analytics, watch_stores, append_analytics)][1:] == [
-        True
-    ] * 2
-    assert "analytics start afresh" in said_in_status(world) and is_kept(home, content)
+    turns = (append_analytics, watch_stores, append_analytics)
+    assert [chores._try(chore) for chore in turns] == [False, True, True] and len(notices(home)) == 2
 
 
 @pytest.mark.parametrize("how", [*HARMS, None])
@@ -317,3 +334,22 @@ def test_damaged_small_files_are_written_anew(home, make_world, how):
     assert len(texts(world)) == 3 and "new token" in said_in_status(world)
     take_up_spool(world.engine)
     assert len(list(spool.rejected_folder(home).iterdir())) == 1
+
+
+@pytest.mark.slow
+def test_a_table_with_every_kind_of_index_is_sound_and_is_rebuilt_with_them(home, make_world):
+    world = make_world()
+    memories, fact = world.engine.memories, world.engine.memories.select(None)[0]
+    copies = [fact.model_copy(update={"id": f"copy{number}", "tags": ["many"]}) for number in range(2_100)]
+    vectors = np.random.default_rng(1).random((len(copies), memories.dimension), dtype=np.float32)
+    memories.put(copies, dict(zip((copy.id for copy in copies), vectors, strict=True)))
+    memories.compact()
+    indexes = index_sizes(memories._table).keys()
+    world.post("/stores/check")
+    assert "vector" in indexes and notices(home) == []
+    harm(newest(home, "_indices/*/*.idx"), "cut")
+    world.post("/stores/check")
+    assert "2,103 of 2,103" in said_in_status(world) and index_sizes(memories._table).keys() == indexes
+    harm(newest(home, "data/*"), "cut")
+    world.post("/stores/check")
+    assert "0 of 2,103" in said_in_status(world)

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Query
-from fastapi.concurrency import run_in_threadpool
 from pydantic import Discriminator, Field, Tag
 
 from engram.base import limits
@@ -25,7 +24,7 @@ from engram.operations.remember import remember
 from engram.runtime.callers import locate, locate_to_read
 from engram.runtime.search import recall
 from engram.service.access import ToRead, ToWrite
-from engram.service.status import TheEngine
+from engram.service.status import TheEngine, TheLag
 
 router = APIRouter(prefix="/v1")
 
@@ -37,20 +36,20 @@ _OneOrMany = Annotated[
 
 # These three are async because FastAPI sends a plain function's answer through a second thread to check it.
 @router.post("/events", status_code=202)
-async def send_events(access: ToWrite, events: Annotated[_OneOrMany, Body()]) -> Accepted:
+async def send_events(access: ToWrite, lag: TheLag, events: Annotated[_OneOrMany, Body()]) -> Accepted:
     """One event or a list. All are on disk when this answers, or none."""
     engine, checked = access.check_events(events if isinstance(events, list) else [events])
-    return await run_in_threadpool(accept, engine, checked)
+    return await lag.answer(accept, engine, checked)
 
 
 @router.post("/context")
-async def get_context(access: ToRead, request: ContextRequest) -> Context:
+async def get_context(access: ToRead, lag: TheLag, request: ContextRequest) -> Context:
     """The blocks to put into the system prompt and into this turn."""
-    return await run_in_threadpool(build_context, *access.check(request))
+    return await lag.answer(build_context, *access.check(request))
 
 
 @router.post("/recall")
-async def recall_memories(access: ToRead, request: RecallRequest) -> Results[Memory]:
+async def recall_memories(access: ToRead, lag: TheLag, request: RecallRequest) -> Results[Memory]:
     """Facts and messages, best first."""
     engine, request = access.check(request)
 
@@ -58,7 +57,7 @@ async def recall_memories(access: ToRead, request: RecallRequest) -> Results[Mem
         caller = locate_to_read(engine, request.session)
         return recall(engine, caller, **request.model_dump(exclude={"session"}))
 
-    return Results[Memory](results=await run_in_threadpool(find))
+    return Results[Memory](results=await lag.answer(find))
 
 
 @router.post("/facts")

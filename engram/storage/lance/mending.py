@@ -14,7 +14,7 @@ import lancedb
 import pyarrow as pa
 
 from engram.base.errors import Damaged
-from engram.base.files import atomic_file, sync_to_drive
+from engram.base.files import atomic_file, sync_to_drive, write_atomically
 from engram.base.home import Home
 from engram.storage.damage import Store, set_aside
 from engram.storage.lance.durable import FolderSync
@@ -25,6 +25,7 @@ from engram.storage.lance.soundness import (
     checked,
     is_sound,
     looks_sound,
+    manifest_opens,
     open_afresh,
     rows_are_readable,
     unless_damaged,
@@ -53,24 +54,24 @@ def mend_before_opening(home: Home, ledger: Ledger, *, or_start_empty: bool) -> 
         if not (looks_sound(table := table_folder(home, name)) or is_sound(table)):
             ledger.marks.set(LOSS_MARK, name)
             mend(home, name, ledger.changes.gone(), or_start_empty=or_start_empty)
+            # An older version may lack a migration, and all but the first can be repeated.
+            write_atomically(home.store / "VERSION", "1\n")
 
 
 def mend(home: Home, name: Store, gone: set[str], *, or_start_empty: bool = False) -> None:
     """For an unsound table that nobody is using. No older version brings back the ids `gone`."""
     table = table_folder(home, name)
     _restore_spares(home, name)
-    versions = {
-        path: unless_damaged(partial(open_afresh, table, version_of(path))) for path in manifests(table)
-    }
-    readable = [opened for opened in versions.values() if opened is not None]
+    versions = manifests(table)
+    readable = [path for path in versions if manifest_opens(path)]
     if not (readable or or_start_empty):
         raise Damaged(
             f"No version of {table} can be opened. Put that folder back from a backup, or run `engram repair`"
             " to set it aside and go on without what it held."
         )
-    if readable and (broken := [path for path, opened in versions.items() if opened is None]):
+    if readable and (broken := [path for path in versions if path not in readable]):
         notice = f"an old version of the {name} table could not be read. Nothing was lost."
-        if next(iter(versions)) in broken:
+        if versions[0] in broken:
             notice = (
                 f"the newest version of the {name} table could not be read, so the last sound one was opened."
                 f" Work that was not finished is done again. {_REDONE}"
@@ -79,7 +80,7 @@ def mend(home: Home, name: Store, gone: set[str], *, or_start_empty: bool = Fals
     if Spares(table).is_ahead():  # Its spare was of no use either.
         Spares(table).clear()
     if not is_sound(table):
-        _rebuild(home, name, readable, gone)
+        _rebuild(home, name, [open_afresh(table, version_of(path)) for path in readable], gone)
 
 
 def finish_rebuilding(home: Home) -> None:

@@ -1,7 +1,9 @@
-"""Whether a table's files can be read. Nothing here writes, and nothing may write to the table meanwhile."""
+"""Whether a table's files can be read. Nothing may write to it meanwhile."""
 
 import json
 import re
+import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,6 +34,15 @@ def unless_damaged(read: Callable[[], Value]) -> Value | None:
         if isinstance(error, MemoryError) or _SYSTEM_ERROR.search(str(error)):
             raise
         return None
+
+
+def manifest_opens(manifest: Path) -> bool:
+    """Tried on its own, because LanceDB opens no older version while the newest is damaged."""
+    with tempfile.TemporaryDirectory() as folder:
+        versions = Path(folder, "alone.lance", "_versions")
+        versions.mkdir(parents=True)
+        shutil.copy(manifest, versions)
+        return unless_damaged(lambda: open_afresh(versions.parent).schema) is not None
 
 
 def checked(rows: Any) -> Any:

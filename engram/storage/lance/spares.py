@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-_ENDINGS = {".manifest": b"LANC", ".lance": b"LANC", ".arrow": b"ARROW1"}
+_ENDINGS = {".manifest": b"LANC", ".lance": b"LANC", ".idx": b"LANC", ".arrow": b"ARROW1"}
 _LAST_VERSION = 2**64 - 1
 
 

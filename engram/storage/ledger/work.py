@@ -97,6 +97,14 @@ class WorkQueue:
         now = clock.timestamp()
         return [hook for hook in HOOKS if self._db.value(f"SELECT 1 {_DUE} LIMIT 1", hook, now)]
 
+    def oldest_due(self) -> dict[Hook, float]:
+        """Since when each hook has had live work that nothing stands in the way of."""
+        now, sql = (
+            clock.timestamp(),
+            f"SELECT due_at {_DUE} AND NOT bulk AND error IS NULL ORDER BY due_at LIMIT 1",
+        )
+        return {hook: at for hook in HOOKS if (at := self._db.value(sql, hook, now)) is not None}
+
     def claim(self, hook: Hook) -> list[Job]:
         """One run's worth of due work: live work if there is any, and otherwise bulk.
 
