@@ -8,7 +8,7 @@ from engram.base.hook_names import Hook
 from engram.deployments.api import PrefectApi
 from engram.deployments.catalogue import CATALOGUE, schedule_of
 from engram.deployments.register import trigger_name
-from engram.operations.pauses import Entry, open_requests, record_paused
+from engram.operations.pauses import Entry, open_requests, paused_hooks, record_paused
 from engram.operations.switches import Switch
 from engram.runtime.engine import Engine
 from engram.runtime.failures import unless_disk_fails
@@ -69,6 +69,9 @@ class Controls:
             },
         }
         self.read_at = time.monotonic()
-        if len(hooks) == len(CATALOGUE):  # A deployment that is missing will be made as it last was.
-            with unless_disk_fails(self._engine.problems):
-                record_paused(self._engine.ledger, self.off["deployment"] | self.off["trigger"], carried_out)
+        ledger = self._engine.ledger
+        to_be_made_paused = paused_hooks(ledger).difference(hooks)
+        with unless_disk_fails(self._engine.problems):
+            record_paused(
+                ledger, self.off["deployment"] | self.off["trigger"] | to_be_made_paused, carried_out
+            )

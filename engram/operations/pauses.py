@@ -10,9 +10,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Literal
 
+from engram.base.errors import Damaged
 from engram.base.home import Home
 from engram.base.hook_names import HOOKS, Hook
 from engram.storage.ledger.ledger import Ledger
+from engram.storage.ledger.salvage import LEDGER_DAMAGE, ledger_is_sound
 
 PAUSES_MARK = "pauses"
 
@@ -36,8 +38,10 @@ def paused_hooks(ledger: Ledger) -> set[Hook]:
 
 def paused_while_stopped(home: Home) -> set[Hook]:
     """It takes no lock, so that it is never in the way of a start."""
-    if not home.ledger.exists():
+    if not home.store.exists():
         return set()
+    if not ledger_is_sound(home):
+        raise Damaged(LEDGER_DAMAGE)
     with closing(sqlite3.connect(home.ledger)) as database:
         saved = database.execute("SELECT value FROM marks WHERE key = ?", [PAUSES_MARK]).fetchone()
     return _paused(json.loads(saved[0]) if saved else {})

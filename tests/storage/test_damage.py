@@ -131,7 +131,7 @@ def test_without_a_spare_the_last_sound_version_opens_and_the_lost_facts_are_lea
     world.restart()
     assert texts(world) == [] and "the last sound one was opened" in said_in_status(world)
     world.settle()
-    assert KAYAK in learned and texts(world) == learned
+    assert len(learned) == 2 and texts(world) == learned
 
 
 def test_a_commit_that_a_power_cut_tore_is_done_again_once(world):
