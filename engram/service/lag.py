@@ -19,8 +19,8 @@ _BEHIND_SECONDS = 1.5
 _OLD_CAPTURE_SECONDS, _OLD_SECONDS = 15, 120
 """Other hooks may be waiting for a slow model."""
 _CROWD = 4
-_LONGEST_WAIT_SECONDS = 3.0
-"""A request that is slow for another reason, such as a remote embedder, holds up the others no longer."""
+_USUAL_WAIT_SECONDS = 3.0
+"""For a turn. It is longer only if `capture` is further behind, which waits for nothing but the machine."""
 _LONGEST_REST_SECONDS = 0.1
 
 
@@ -63,7 +63,7 @@ class Lag:
         try:
             if self._requests >= _CROWD and max(self._seconds.values(), default=0) > _BEHIND_SECONDS:
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                    async with asyncio.timeout(max(_USUAL_WAIT_SECONDS, self._seconds.get("capture", 0))):
                         has_turn = await self._turn.acquire()
             began = time.monotonic()
             return await run_in_threadpool(work, *args, **kwargs)
