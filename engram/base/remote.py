@@ -2,9 +2,8 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from engram.base.errors import BadInput
 from engram.base.files import write_atomically
@@ -13,14 +12,11 @@ from engram.base.home import Home
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-_URL = re.compile(
-    r"(?P<scheme>https?)://(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::(?P<port>\d+))?(?:/[\w.~/-]*)?", re.ASCII
-)
-_LOOPBACK = re.compile(r"127(?:\.\d+){3}|localhost|\[::1\]")
+_URL = r"(?a)(?P<scheme>https?)://(?P<host>[\w.-]+|\[[\da-fA-F:]+\])(?::(?P<port>\d+))?(?:/[\w.~/-]*)?"
+_LOOPBACK = r"127(?:\.\d+){3}|localhost|\[::1\]"
 
 
-@dataclass(frozen=True)
-class Remote:
+class Remote(NamedTuple):
     url: str
     token: str
     authority: str | None = None
@@ -40,15 +36,15 @@ class Remote:
 
     def save(self, home: Home) -> None:
         home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(remote_file(home), json.dumps(asdict(self)))
+        write_atomically(remote_file(home), json.dumps(self._asdict()))
 
 
 def checked_url(url: str) -> str:
     """An address that a token may be sent to."""
-    found = _URL.fullmatch(url)
+    found = re.fullmatch(_URL, url)
     if not found or int(found["port"] or 0) > 65535:
         raise ValueError("must be an address such as https://memory.example, with no password or query")
-    if found["scheme"] == "http" and not _LOOPBACK.fullmatch(found["host"]):
+    if found["scheme"] == "http" and not re.fullmatch(_LOOPBACK, found["host"]):
         raise ValueError("must start with https://, or tokens and memories would travel in the clear")
     return url.rstrip("/")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from engram.base.errors import BadInput
+from engram.base.errors import BadInput, Forbidden
 from engram.cli.common import AsJson, Group, User, say, say_json, session_of
 from engram.client.connection import Connection
 from engram.forgetting.preview import Preview
@@ -42,7 +42,12 @@ def forget(
         raise BadInput(_ONE_CHOICE)
     body, connection = {"session": session_of(user, group), **chosen}, Connection(timeout=_SECONDS)
     if dry_run or not yes:
-        preview = Preview(**connection.call("POST", "/forget/preview", json=body))
+        try:
+            preview = Preview(**connection.call("POST", "/forget/preview", json=body))
+        except Forbidden:
+            raise BadInput(
+                "This token gets no preview, so nothing was forgotten. Add --yes to go on."
+            ) from None
         if dry_run and as_json:
             say_json(preview)
         else:

@@ -10,7 +10,7 @@ from engram.base.errors import BadInput
 from engram.base.home import Home
 from engram.base.ids import random_id
 from engram.hosts.coding.agents import AGENTS
-from engram.model.session import MAIN_AGENT, OWNER, Session
+from engram.model.session import MAIN_AGENT, Session
 from engram.sources.project import repository_of
 
 commands = typer.Typer()
@@ -29,7 +29,9 @@ def hook(host: Annotated[str, typer.Argument(help=", ".join(AGENTS))] = "") -> N
 
 @commands.command()
 def mcp(
-    user: Annotated[str, typer.Option(help="Whose memory it is.")] = OWNER,
+    user: Annotated[
+        str | None, typer.Option(help="Whose memory it is. Default: the owner's, or the token's.")
+    ] = None,
     project: Annotated[
         str | None, typer.Option(help="Default: the Git repository that it is started in, if any.")
     ] = None,
@@ -42,4 +44,5 @@ def mcp(
     from engram.hosts.mcp import serve
 
     project = project or repository_of(Path.cwd())
-    serve(Home.find(), Session(id=f"mcp:{random_id()}", user=user, agent=agent, project=project))
+    whose = {"user": user} if user else {}
+    serve(Home.find(), Session(id=f"mcp:{random_id()}", agent=agent, project=project, **whose))

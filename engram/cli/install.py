@@ -1,18 +1,25 @@
 """`engram install` and `engram uninstall`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from engram.base.errors import BadInput
 from engram.base.home import Home
+from engram.base.remote import refuse_if_joined
 from engram.hosts.registry import HOSTS, Host
 
 install = typer.Typer(help="Connect a host, or start Engram at login.", no_args_is_help=True)
 uninstall = typer.Typer(help="Undo an install. The memory stays.", no_args_is_help=True)
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, and take the safe defaults.")]
+Url = Annotated[str | None, typer.Option(help="Use the service at this address, and none on this machine.")]
+Token = Annotated[str | None, typer.Option(help="From `engram tokens create` there. Default: ask for it.")]
+CaFile = Annotated[
+    Path | None, typer.Option(help="The certificate of the authority that signed the service's.")
+]
 _UNANSWERED = "A question was left unanswered. Run the command again in a terminal, or with --yes."
 
 
@@ -44,9 +51,26 @@ class Terminal:
             raise BadInput(_UNANSWERED) from None
 
 
+def _ask_for_token() -> str:
+    try:
+        return str(typer.prompt("Token", hide_input=True))
+    except typer.Abort:
+        raise BadInput("--url needs a token. Add --token.") from None
+
+
 def _add_commands(name: str, host: Host) -> None:
     @install.command(name, help=f"Give {host.title} this memory. Safe to repeat.")
-    def connect(yes: Yes = False) -> None:
+    def connect(yes: Yes = False, url: Url = None, token: Token = None, ca_file: CaFile = None) -> None:
+        if not host.can_join:
+            if url or token or ca_file:
+                raise BadInput(f"{host.title} needs the service on its own machine. Run the service there.")
+            refuse_if_joined(Home.find())
+        if url:
+            from engram.hosts.joining import join
+
+            join(Home.find(), url, token or _ask_for_token(), ca_file, Terminal(yes))
+        elif token or ca_file:
+            raise BadInput("--token and --ca-file are for a service elsewhere. Give its --url too.")
         host.adapter().install(Home.find(), Terminal(yes))
 
     @uninstall.command(name, help=f"Take Engram out of {host.title}.")
@@ -63,6 +87,7 @@ def install_service(yes: Yes = False) -> None:
     """Start Engram now and at every login, with systemd or launchd."""
     from engram.hosts import autostart
 
+    refuse_if_joined(Home.find())
     Terminal(yes).say(autostart.install(Home.find()))
 
 

@@ -6,20 +6,25 @@ from typing import Any
 
 import httpx
 
-from engram.base.errors import BadInput, EngramError, NotFound
+from engram.base.errors import BadInput, EngramError, Forbidden, NotFound
 from engram.base.home import Home, ServiceDown
+from engram.base.remote import Remote, tls_context
 
 
 class Connection:
-    """With no address it follows the home's `service.json`, across restarts too."""
+    """With no address it uses the service that the home has joined, or follows `service.json`."""
 
     def __init__(
         self, home: Home | None = None, url: str | None = None, token: str | None = None, timeout: float = 120
     ) -> None:
         self._home = home or Home.find()
+        authority = None
+        if url is None and (remote := Remote.of(self._home)):
+            url, token, authority = remote.url, token or remote.token, remote.authority
         self._url, self._token = url, token
+        verify = tls_context(authority) if url and url.startswith("https:") else True
         # A proxy from the environment would be sent the token and the user's text.
-        self._http = httpx.Client(timeout=timeout, trust_env=False)
+        self._http = httpx.Client(timeout=timeout, trust_env=False, verify=verify)
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         """The answer's JSON. `options` are httpx's."""
@@ -39,8 +44,13 @@ class Connection:
                 yield response
         except httpx.TimeoutException:
             raise ServiceDown(f"Engram at {url} did not answer in time. Run `engram status`.") from None
-        except httpx.TransportError:
-            raise ServiceDown(f"Engram does not answer at {url}. Run `engram start`.") from None
+        except httpx.TransportError as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise ServiceDown(
+                    f"The certificate of {url} is not trusted. Name its authority's in SSL_CERT_FILE."
+                ) from None
+            step = "Check the address, and that it runs there" if self._url else "Run `engram start`"
+            raise ServiceDown(f"Engram does not answer at {url}. {step}.") from None
         except UnicodeEncodeError:
             raise BadInput("An argument is not valid Unicode. Convert it to UTF-8 and try again.") from None
 
@@ -56,4 +66,6 @@ def _refusal(response: httpx.Response) -> EngramError:
         message = f"The answer, HTTP {response.status_code}, is not Engram's. Check the address."
     if response.status_code == 404:
         return NotFound(message)
+    if response.status_code == 403:
+        return Forbidden(message)
     return BadInput(message) if response.is_client_error else EngramError(message)

@@ -6,9 +6,11 @@ from contextlib import closing
 from engram.base.errors import EngramError
 from engram.base.home import Home, ServiceDown
 from engram.base.offline import silence_dependencies
+from engram.base.remote import Remote
 from engram.client.connection import Connection
 from engram.hosts import link
 from engram.hosts.checks import LANGUAGE_ADVICE, Check, failed, from_message, passed
+from engram.hosts.joining import check_remote
 from engram.hosts.registry import HOSTS
 from engram.model import Status
 from engram.settings import Settings, load_settings
@@ -27,8 +29,11 @@ def check_everything(home: Home) -> Iterator[Check]:
         yield from_message("Settings", str(error))
         return
     yield passed("Settings", f"Read from {home.config}." if home.config.exists() else "The defaults.")
-    yield from _stores(home)
-    yield from _service(home, settings)
+    if remote := Remote.of(home):
+        yield from check_remote(home, remote)
+    else:
+        yield from _stores(home)
+        yield from _service(home, settings)
     for host in HOSTS.values():
         yield from host.adapter().check(home, settings)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from engram.base.errors import EngramError
 from engram.base.home import Home, ServiceDown
+from engram.base.remote import Remote
 from engram.hosts.loopback import post_locally
 from engram.storage.spool import spool_event, waiting
 
@@ -17,6 +18,8 @@ _HURRIED_SHARE = 0.25
 
 
 def post(home: Home, route: str, body: Mapping[str, Any], seconds: float) -> dict[str, Any]:
+    if remote := Remote.of(home):
+        return _post_remotely(remote, route, body, seconds)
     address, token = _address(home)
     headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     try:
@@ -32,13 +35,40 @@ def deliver(
     home: Home, event: Mapping[str, Any], *, worth_spooling: bool = True, hurried: bool = False
 ) -> None:
     """To the service if it takes the event, and otherwise to the spool. `hurried` gives up sooner."""
+    seconds = _DELIVERY_SECONDS * (_HURRIED_SHARE if hurried else 1)
+    if remote := Remote.of(home):
+        _deliver_remotely(home, remote, event, seconds, worth_spooling=worth_spooling)
+        return
     # Behind a backlog, an end must not overtake the turns before it.
     if not waiting(home):
         with suppress(EngramError):
-            post(home, "/v1/events", event, _DELIVERY_SECONDS * (_HURRIED_SHARE if hurried else 1))
+            post(home, "/v1/events", event, seconds)
             return
     if worth_spooling:
         spool_event(home, event)
+
+
+def _post_remotely(remote: Remote, route: str, body: Mapping[str, Any], seconds: float) -> dict[str, Any]:
+    from engram.hosts.forwarding import post_remotely  # TLS takes a while to import.
+
+    try:
+        return dict(json.loads(post_remotely(remote, route, json.dumps(body).encode(), seconds)))
+    except (ValueError, TypeError):
+        raise ServiceDown(f"What answers at {remote.url} is not Engram. Run `engram doctor`.") from None
+
+
+def _deliver_remotely(
+    home: Home, remote: Remote, event: Mapping[str, Any], seconds: float, *, worth_spooling: bool
+) -> None:
+    """By way of the spool, which redacts it, and keeps it if the host ends a hook that is waiting."""
+    from engram.hosts.forwarding import forward_spool
+
+    if remote.read_only:
+        return
+    if worth_spooling or not waiting(home):
+        spool_event(home, event)
+    with suppress(EngramError):
+        forward_spool(home, remote, seconds)
 
 
 def is_running(home: Home) -> bool:
@@ -48,7 +78,7 @@ def is_running(home: Home) -> bool:
 
 
 def _address(home: Home) -> tuple[str, str]:
-    """The one place where hooks and `engram mcp` learn the service's address and token."""
+    """The one place where hooks and `engram mcp` learn a local service's address and token."""
     with suppress(OSError, TypeError):
         service = home.service()
         if _LOOPBACK.fullmatch(service["url"]):

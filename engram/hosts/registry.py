@@ -30,6 +30,8 @@ class Host:
     title: str
     adapter: Callable[[], Adapter]
     """Imports it, which other commands need not wait for."""
+    can_join: bool = False
+    """Whether it works with a service on another machine."""
 
 
 def _openclaw() -> Adapter:
@@ -46,5 +48,5 @@ def _coding(agent: CodingAgent) -> Adapter:
 
 HOSTS = {
     "openclaw": Host("OpenClaw", _openclaw),
-    **{name: Host(agent.title, partial(_coding, agent)) for name, agent in AGENTS.items()},
+    **{name: Host(agent.title, partial(_coding, agent), can_join=True) for name, agent in AGENTS.items()},
 }

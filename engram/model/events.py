@@ -29,7 +29,7 @@ class _Event(Input):
 
 class Turn(_Event):
     type: Literal["turn"] = "turn"
-    messages: list[Message] = Field(max_length=limits.MESSAGES)
+    messages: list[Message] = Field(max_length=limits.MESSAGES, fail_fast=True)
     trigger: Literal["user", "heartbeat", "cron", "internal"] = "user"
 
 
@@ -73,7 +73,7 @@ class BookmarkItem(Input):
 
 class Bookmarks(_Event):
     type: Literal["bookmarks"] = "bookmarks"
-    items: list[BookmarkItem] = Field(max_length=limits.BOOKMARKS)
+    items: list[BookmarkItem] = Field(max_length=limits.BOOKMARKS, fail_fast=True)
 
 
 Event = Annotated[

@@ -2,13 +2,23 @@
 
 import re
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from engram.base import limits
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_FIELDS = 20
 
 
 def _encodable(value: object) -> object:
@@ -25,7 +35,7 @@ def _in_utc(value: datetime) -> datetime:
 Encodable = BeforeValidator(_encodable)
 Name = Annotated[str, StringConstraints(min_length=1, max_length=limits.NAME_CHARS), Encodable]
 Text = Annotated[str, StringConstraints(max_length=limits.TEXT_CHARS), Encodable]
-Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
+Tags = Annotated[list[Name], Field(max_length=limits.TAGS, fail_fast=True)]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 Kind = Literal["fact", "episode"]
@@ -40,9 +50,20 @@ SourceKind = Literal["conversation", "workspace", "research", "bookmark", "tool"
 
 
 class Input(BaseModel):
-    """What callers send. An unknown field is an error: a misspelt `group` would otherwise leak a scope."""
+    """What callers send. An unknown field is an error: a misspelt `group` would otherwise leak a scope.
+
+    Each fault that is found costs time and memory, so give a list `fail_fast`.
+    """
 
     model_config = ConfigDict(extra="forbid", hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _few_unknown_fields(cls, fields: object) -> object:
+        if not isinstance(fields, dict) or len(fields) <= _MOST_FIELDS:
+            return fields
+        unknown = islice((name for name in fields if name not in cls.model_fields), _MOST_FIELDS)
+        return {name: fields[name] for name in (*cls.model_fields, *unknown) if name in fields}
 
 
 class Output(BaseModel):

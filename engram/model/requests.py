@@ -18,8 +18,8 @@ _Day = Annotated[date, Field(ge=date(1900, 1, 1), le=date(2200, 12, 31))]
 class ContextRequest(Input):
     session: Session
     query: Text | None = None
-    recent: list[Message] = Field(default_factory=list, max_length=limits.MESSAGES)
-    tools: list[Name] = Field(default_factory=list, max_length=limits.RESULTS)
+    recent: list[Message] = Field(default_factory=list, max_length=limits.MESSAGES, fail_fast=True)
+    tools: list[Name] = Field(default_factory=list, max_length=limits.RESULTS, fail_fast=True)
     max_chars: int | None = Field(default=None, ge=0)
     """A ceiling on both blocks together."""
     already_loaded: Tags = Field(default_factory=list)
@@ -29,7 +29,7 @@ class RecallRequest(Input):
     query: Annotated[Text, Field(min_length=1)]
     session: Session | None = None
     limit: int = Field(default=10, ge=1, le=limits.RESULTS)
-    kinds: list[Kind] = Field(default=["fact", "episode"], min_length=1, max_length=2)
+    kinds: list[Kind] = Field(default=["fact", "episode"], min_length=1, max_length=2, fail_fast=True)
     history: bool = False
     as_of: date | None = None
     """The facts that were current on that day, and the messages said by then."""
@@ -96,7 +96,7 @@ class ResolveRequest(Input):
 
 class ForgetRequest(Input):
     session: Session | None = None
-    ids: list[Name] | None = Field(default=None, min_length=1, max_length=limits.RESULTS)
+    ids: list[Name] | None = Field(default=None, min_length=1, max_length=limits.RESULTS, fail_fast=True)
     matching: Statement | None = None
     record: Name | None = None
     all: bool = False

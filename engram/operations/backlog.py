@@ -2,12 +2,10 @@
 
 import json
 from contextlib import suppress
-from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from engram.base.errors import Unavailable
-from engram.base.home import Home
 from engram.model import Event
 from engram.operations.intake import accept
 from engram.runtime.engine import Engine
@@ -24,7 +22,7 @@ def take_up_spool(engine: Engine) -> None:
             if _is_taken(engine, path.read_bytes()):
                 path.unlink()
             else:
-                _set_aside(engine.home, path)
+                spool.set_aside(engine.home, path)
     if losses := spool.losses(engine.home):
         engine.problems["spool"] = " ".join(losses)
     else:
@@ -45,10 +43,3 @@ def _is_taken(engine: Engine, content: bytes) -> bool:
             raise failure from None
         return False
     return True
-
-
-def _set_aside(home: Home, path: Path) -> None:
-    """Hosts queue behind a backlog, so one bad event must not stay at its head."""
-    folder = spool.rejected_folder(home)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    path.replace(folder / path.name)

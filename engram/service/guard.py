@@ -1,7 +1,9 @@
 """What every request passes before a route sees it: who may ask, and how much they may send."""
 
+import asyncio
 import hmac
 import re
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -18,9 +20,9 @@ from engram.storage.tokens import Token, Tokens
 _LOCAL_NAMES = ("127.0.0.1", "localhost", "::1")
 _HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_LARGE_BYTES = 128 * 1024
+_LARGE_AT_ONCE = 3
 NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
-STREAMED = "application/octet-stream"
-"""A body of this type, outside /v1, goes to its route unread, and that route sets its own limit."""
 ADMINISTRATOR_ONLY = "That is for the service's administrator. Run it on the machine that the service is on."
 
 
@@ -34,6 +36,7 @@ class Guard:
         self._app, self._engine = app, engine
         self._administrator = token.encode()
         self._tokens = Tokens(engine.home)
+        self._apart = ThreadPoolExecutor(_LARGE_AT_ONCE, "large-request")
         service = engine.settings.service
         self._names = {*_LOCAL_NAMES, service.host, urlsplit(service.public_url or "").hostname}
         self._names -= {"0.0.0.0", "::", None}
@@ -52,7 +55,7 @@ class Guard:
 
         try:
             scope["auth"] = self._admit(scope)
-            await self._app(scope, await _checked_body(scope, receive), watched)
+            await self._pass_on(scope, receive, watched)
         except Refused as refusal:
             headers = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else None
             await JSONResponse({"detail": refusal.message}, refusal.status, headers)(scope, receive, send)
@@ -63,6 +66,26 @@ class Guard:
                 self._engine.problems["disk"] = str(error)
             if not started:
                 await JSONResponse({"detail": str(error)}, status)(scope, receive, send)
+
+    async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "GET" or scope["path"] == "/health":
+            await self._app(scope, receive, send)
+        elif len(body := await _read_body(scope, receive)) < _LARGE_BYTES:
+            await self._app(scope, _replaying(body, receive), send)
+        else:
+            # FastAPI parses and validates on the event loop, where every other request would wait for it.
+            answering = self._apart.submit(lambda: asyncio.run(self._answer(scope, body)))
+            for message in await asyncio.wrap_future(answering):
+                await send(message)
+
+    async def _answer(self, scope: Scope, body: bytes) -> list[Message]:
+        answer: list[Message] = []
+
+        async def keep(message: Message) -> None:
+            answer.append(message)
+
+        await self._app(scope, _replaying(body, asyncio.Future), keep)
+        return answer
 
     def _admit(self, scope: Scope) -> Token | None:
         """The scoped token, if that is what the request has."""
@@ -95,11 +118,9 @@ class Guard:
         )
 
 
-async def _checked_body(scope: Scope, receive: Receive) -> Receive:
-    headers, is_public = MutableHeaders(scope=scope), scope["path"].startswith("/v1/")
-    if scope["method"] == "GET" or (headers.get("content-type") == STREAMED and not is_public):
-        return receive
-    if is_public:
+async def _read_body(scope: Scope, receive: Receive) -> bytes:
+    headers = MutableHeaders(scope=scope)
+    if scope["path"].startswith("/v1/"):
         headers["content-type"] = "application/json"  # curl says otherwise unless told.
     too_large = Refused(
         413, f"The body is larger than {limits.BODY_BYTES >> 20} MiB. Send it in smaller parts."
@@ -115,17 +136,21 @@ async def _checked_body(scope: Scope, receive: Receive) -> Receive:
         more = message.get("more_body", False)
         if len(body) > limits.BODY_BYTES:
             raise too_large
+    return bytes(body)
+
+
+def _replaying(body: bytes, afterwards: Receive) -> Receive:
     if _depth(body) > limits.NESTING:
         raise Refused(422, f"The body is nested more than {limits.NESTING} levels deep. Flatten it.")
-    unread = [{"type": "http.request", "body": bytes(body)}]
+    unread = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
-        return unread.pop() if unread else await receive()
+        return unread.pop() if unread else await afterwards()
 
     return replay
 
 
-def _depth(body: bytearray) -> int:
+def _depth(body: bytes) -> int:
     if body.count(b"[") + body.count(b"{") <= limits.NESTING:
         return 0
     marks = np.frombuffer(_STRING.sub(b"", body), dtype=np.uint8)

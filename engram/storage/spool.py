@@ -33,6 +33,12 @@ def rejected_folder(home: Home) -> Path:
     return home.spool / "rejected"
 
 
+def set_aside(home: Home, path: Path) -> None:
+    """Hosts queue behind a backlog, so one bad event must not stay at its head."""
+    rejected_folder(home).mkdir(mode=0o700, exist_ok=True)
+    path.replace(rejected_folder(home) / path.name)
+
+
 def dropped_file(home: Home) -> Path:
     return home.spool / "dropped"
 

@@ -27,7 +27,8 @@ def run_engram(home_path, *arguments, **options):
 
 
 class RunningService(Driver):
-    def __init__(self, path, **settings):
+    def __init__(self, path, *, port=0, **settings):
+        self.port = port
         self.home = Home(path)
         self.home.create()
         self.settings = {"owner": {"timezone": "UTC"}, **settings}
@@ -38,7 +39,7 @@ class RunningService(Driver):
         self.home.config.write_text(tomlkit.dumps(self.settings))
         with self.home.log.open("ab") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "engram", "serve", "--port", "0"],
+                [sys.executable, "-m", "engram", "serve", "--port", str(self.port)],
                 env=environment_for(self.home.path),
                 stdout=log,
                 stderr=log,

@@ -9,6 +9,7 @@ from engram.base import clock, limits
 from engram.base.errors import EngramError
 from engram.base.home import Home
 from engram.base.launch import OWN_CALL
+from engram.base.remote import Remote
 from engram.hosts.coding.agents import Action, CodingAgent
 from engram.hosts.coding.call import Call
 from engram.storage.spool import waiting
@@ -52,7 +53,8 @@ def _reset(call: Call) -> Answer:
     call.state.forget_told()
     backlog = waiting(call.home)
     if backlog and clock.timestamp() - backlog[0].stat().st_mtime > _WARN_AFTER_SECONDS:
-        notice = f"Engram is not answering, and {len(backlog)} events wait for it. Run `engram start`."
+        step = "doctor" if Remote.of(call.home) else "start"
+        notice = f"Engram is not answering, and {len(backlog)} events wait for it. Run `engram {step}`."
         return {"systemMessage": notice}
     return None
 

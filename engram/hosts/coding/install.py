@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from engram.base.errors import BadInput
 from engram.base.home import Home
 from engram.base.launch import engram_command
+from engram.base.remote import Remote
 from engram.hosts import link
 from engram.hosts.checks import Check, failed, passed
 from engram.hosts.coding.agents import CodingAgent
@@ -40,6 +41,8 @@ class CodingAdapter:
             home=shlex.quote(f"ENGRAM_HOME={home.path}"), python=python, arguments=" ".join(arguments)
         )
         dialog.say(f"To let it search, store and forget on request too:\n  {add}")
+        if Remote.of(home):  # The rest needs a service on this machine.
+            return
         if (sessions := agent.folder / agent.sessions).is_dir():
             named = f"{shlex.quote(str(sessions))}{agent.sessions_pattern}"
             dialog.say(f"To import your earlier sessions:\n  engram ingest {named}")

@@ -29,7 +29,8 @@ from engram.service.status import TheEngine, TheLag
 router = APIRouter(prefix="/v1")
 
 _OneOrMany = Annotated[
-    Annotated[Event, Tag("one")] | Annotated[list[Event], Field(max_length=limits.EVENTS), Tag("many")],
+    Annotated[Event, Tag("one")]
+    | Annotated[list[Event], Field(max_length=limits.EVENTS, fail_fast=True), Tag("many")],
     Discriminator(lambda body: "many" if isinstance(body, list) else "one"),
 ]
 

@@ -10,11 +10,13 @@ from unittest import mock
 
 import pytest
 
+from engram.base.home import Home
 from engram.hosts.registry import HOSTS
 from engram.operations.backlog import take_up_spool
 from engram.settings import Settings
 from engram.sources.detect import read_file
 from engram.sources.project import project_of
+from engram.storage.tokens import Tokens
 from engram.understanding.prompts.observe import Observations
 from tests.support.agent_model import AgentModel, ToolCall
 from tests.support.coding_agents import Machine
@@ -22,6 +24,7 @@ from tests.support.driver import wait_until
 from tests.support.importing import ingest
 from tests.support.listening import listening
 from tests.support.openclaw import Answers
+from tests.support.remote import Server
 from tests.support.world import World
 
 pytestmark = pytest.mark.slow
@@ -105,6 +108,30 @@ def test_what_one_agent_is_told_each_other_knows_and_its_transcript_repeats_noth
             ingest(memory, path)
             ingest(empty, path)
     assert messages(memory, tmp_path) == messages(empty, tmp_path) == live
+
+
+def test_a_fact_reaches_each_agent_of_a_machine_that_has_only_a_url_and_a_token(
+    machine, memory, say, tmp_path
+):
+    say("claude-code", "My sister Ines is allergic to walnuts.")
+    memory.remember("My sister Quillon keeps bees.", {"id": "api", "user": "ben"})
+    laptop = Machine(tmp_path / "laptop", machine.model)
+    home, token = Home(laptop.folder / "engram"), Tokens(memory.home).create("owner")[1]
+    laptop.environment["ENGRAM_HOME"] = str(home.path)
+    with Server(memory, laptop.folder).up() as server:
+        joining = ("--url", server.url, "--token", token, "--ca-file", server.ca_file)
+        for host in SHELLS:
+            laptop.run(sys.executable, "-m", "engram", "install", host, *joining)
+        laptop.connect(home, "codex")
+        for host in SHELLS:
+            request = laptop.say(host, tmp_path, f"What should {host} bake for my sister?")[0].text
+            assert ("walnuts" in request, "Quillon" in request) == (True, False), host
+        laptop.run(sys.executable, "-m", "engram", "doctor")
+    learn(memory)
+    assert {(host, f"What should {host} bake for my sister?") for host in SHELLS} <= set(
+        messages(memory, tmp_path)
+    )
+    assert not home.ledger.exists()
 
 
 @pytest.mark.parametrize("host", SHELLS)

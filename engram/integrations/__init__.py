@@ -1,0 +1,1 @@
+"""Memory for the programs of other libraries."""
