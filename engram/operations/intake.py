@@ -1,6 +1,6 @@
 """Accepting events: each is cleaned, scoped and turned into work, and all are on disk before the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import assert_never
 
 from engram.base import clock
@@ -38,6 +38,8 @@ from engram.text.wrappers import is_machine_text
 from engram.understanding.tool_errors.signatures import call_text, excerpt
 
 _TASK_CHARS = 4_000
+_ITEMS_AT_ONCE = 5_000
+"""Messages and bookmarks in one transaction, which every other request waits for."""
 _HOOK_OF: dict[str, Hook] = {
     "turn": "capture",
     "session_end": "summarize-session",
@@ -50,6 +52,27 @@ _HOOK_OF: dict[str, Hook] = {
 
 
 def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
+    new = sum(_accept_together(engine, some) for some in _transactions(events))
+    if any(isinstance(event, SessionEnd) for event in events):
+        notice_changes(engine)  # The next session may begin at once, and is to know what this one wrote down.
+    return Accepted(accepted=new, duplicates=len(events) - new)
+
+
+def _transactions(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
+    start = items = 0
+    for index, event in enumerate(events):
+        size = len(
+            event.messages if isinstance(event, Turn) else event.items if isinstance(event, Bookmarks) else ()
+        )
+        if items and items + size > _ITEMS_AT_ONCE:
+            yield events[start:index]
+            start, items = index, 0
+        items += size
+    yield events[start:]
+
+
+def _accept_together(engine: Engine, events: Sequence[Event]) -> int:
+    """Returns how many were new."""
     # Long texts take a while to clean, so that is done before the ledger is locked.
     cleaned = [_cleaned(event) for event in events]
     new = 0
@@ -59,9 +82,7 @@ def accept(engine: Engine, events: Sequence[Event]) -> Accepted:
                 new += 1
                 if reason := _reason_to_skip(engine.settings, event) or _queue(engine, event):
                     engine.ledger.count_skip(_HOOK_OF[event.type], reason)
-    if any(isinstance(event, SessionEnd) for event in events):
-        notice_changes(engine)  # The next session may begin at once, and is to know what this one wrote down.
-    return Accepted(accepted=new, duplicates=len(events) - new)
+    return new
 
 
 def _cleaned(event: Event) -> Event:

@@ -31,7 +31,7 @@ class Options(Input):
 
 
 class Part(Input):
-    path: str
+    path: Text
     saved_at: Time
     """When the file last changed, which dates the messages that have no time."""
     bookmarks: list[Bookmark] = Field(default_factory=list)

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from fastapi.exceptions import RequestValidationError
 
 from engram.model import fields
+from engram.operations import intake
 
 EVENT = {"id": "e", "session": {"id": "s"}}
 UNKNOWN = {f"field{number}": 0 for number in range(1_000)}
@@ -53,3 +54,20 @@ def test_others_are_answered_while_a_large_body_is_checked(world, monkeypatch):
         world.turn("other", "Hello.")
         answered.set()
         large.result()
+
+
+def test_a_long_list_lets_go_of_the_ledger_between_its_parts(world, monkeypatch):
+    stored, clean = [], intake.clean
+
+    def counting(text):
+        stored.append(world.engine.ledger.db.value("SELECT count(*) FROM seen"))
+        return clean(text)
+
+    monkeypatch.setattr(intake, "clean", counting)
+    monkeypatch.setattr(intake, "_ITEMS_AT_ONCE", 2)
+    turn = EVENT | {"type": "turn", "messages": [{"role": "user", "content": "Hello."}]}
+    assert world.post("/v1/events", [turn | {"id": key} for key in "abcda"]) == {
+        "accepted": 4,
+        "duplicates": 1,
+    }
+    assert stored == [0, 0, 2, 2, 4]

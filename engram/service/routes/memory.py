@@ -38,7 +38,7 @@ _OneOrMany = Annotated[
 # These three are async because FastAPI sends a plain function's answer through a second thread to check it.
 @router.post("/events", status_code=202)
 async def send_events(access: ToWrite, lag: TheLag, events: Annotated[_OneOrMany, Body()]) -> Accepted:
-    """One event or a list. All are on disk when this answers, or none."""
+    """One event or a list. All are on disk when this answers."""
     engine, checked = access.check_events(events if isinstance(events, list) else [events])
     return await lag.answer(accept, engine, checked)
 
