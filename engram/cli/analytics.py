@@ -7,6 +7,7 @@ import socket
 import sys
 import webbrowser
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
@@ -35,11 +36,20 @@ def stats(as_json: AsJson = False) -> None:
 
     with _analytics() as database:
         views = read_views(database, 1_000 if as_json else _ROWS_SHOWN)
+    with suppress(EngramError):  # DuckDB holds no text, and only the service can look it up.
+        views["recalled_memories"] = _with_texts(views["recalled_memories"])
     if as_json:
         say_json({view: rows.as_dicts() for view, rows in views.items()})
         return
     for view, rows in views.items():
         say(f"{VIEWS[view]} ({view})\n{_table(rows) if rows.values else 'None yet.'}\n")
+
+
+def _with_texts(rows: "Rows") -> "Rows":
+    texts = Connection().call("POST", "/analytics/texts", json=[row[0] for row in rows.values])
+    return replace(
+        rows, columns=[*rows.columns, "text"], values=[(*row, texts.get(row[0])) for row in rows.values]
+    )
 
 
 @commands.command()

@@ -44,7 +44,11 @@ def test_the_views_count_what_happened(make_world, model):
 
 def test_stats_sql_and_ui_work_while_the_service_runs(service, monkeypatch):
     service.talk({"id": "s", "user": unique("user")}, "I keep bees on the roof.")
-    assert list(json.loads(service.cli("stats", "--json").stdout)) == list(VIEWS)
+    kiln = service.remember("The kiln fires on Sundays.", session := {"id": "s", "user": unique("user")})
+    service.recall("kiln", session)
+    views = json.loads(service.cli("stats", "--json").stdout)
+    assert list(views) == list(VIEWS)
+    assert {row["id"]: row["text"] for row in views["recalled_memories"]}[kiln["id"]] == kiln["text"]
     assert "capture" in service.cli("stats").stdout
     newest = "SELECT hook, \"at\" FROM runs WHERE hook = 'capture' LIMIT 1"
     assert json.loads(service.cli("sql", newest, "--json").stdout)[0]["hook"] == "capture"

@@ -32,7 +32,8 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals["words"] = wording
+# With a stamp of this start on its files, a browser never pairs an upgraded page with an old style sheet.
+TEMPLATES.globals.update(words=wording, stamp=secrets.token_hex(4))
 TEMPLATES.filters.update(
     prose=wording.prose,
     counted=wording.counted,

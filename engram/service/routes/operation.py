@@ -1,10 +1,14 @@
 """Operating the service."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
+from fastapi import APIRouter, Body
+
+from engram.base import limits
 from engram.base.hook_names import Hook
 from engram.model import Status
 from engram.model.answers import Results
+from engram.model.fields import Name
 from engram.operations.pauses import pause_hook, resume_hook
 from engram.operations.repair import tend_stores
 from engram.operations.switches import HookState
@@ -12,8 +16,11 @@ from engram.runtime.failures import as_work_error
 from engram.service.chores import append_analytics
 from engram.service.status import TheEngine, TheService
 from engram.settings import HooksSettings
+from engram.text.chunks import clip
 
 router = APIRouter()
+
+_TEXT_CHARS = 80
 
 
 @router.get("/health")
@@ -74,3 +81,11 @@ def switch_hook(engine: TheEngine, hook: Hook, on: bool) -> dict[str, bool]:
 def append_now(engine: TheEngine) -> None:
     """Write the waiting analytics rows, so that a reader of the file sees them."""
     append_analytics(engine)
+
+
+@router.post("/analytics/texts", include_in_schema=False)
+def texts_of(
+    engine: TheEngine, ids: Annotated[list[Name], Body(max_length=limits.RESULTS)]
+) -> dict[str, str]:
+    """How each of these memories begins, if it is still stored."""
+    return {key: clip(record.text, _TEXT_CHARS) for key, record in engine.memories.get(ids).items()}

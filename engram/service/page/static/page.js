@@ -148,18 +148,27 @@ function onClick(event) {
   else if (target.matches("[data-select-all]")) selectAll();
 }
 
+// Filters
+
+/** Arrow keys and digits change a field at every stroke, so such a change waits for Enter. */
+let isStepping = false;
+let waiting;
+
 function onChange({ target }) {
-  // A date that is being typed changes at every digit, so Enter sends that.
-  const isChosen = target.matches("select") || (target.type === "date" && !isTypingDate);
-  if (isChosen && target.form?.matches("[data-instant]")) target.form.requestSubmit();
+  if (!target.matches("[data-instant] :is(select, [type=date])")) return;
+  if (isStepping) waiting = target;
+  else target.form.requestSubmit();
 }
 
-let isTypingDate = false;
+function onFilterKey({ key, altKey, target }) {
+  isStepping = !altKey && key !== "Enter" && key !== " ";
+  if (key === "Enter" && target === waiting) target.form.requestSubmit();
+}
 
 if (one("#main")) {
   addEventListener("keydown", onKey);
-  addEventListener("keydown", () => (isTypingDate = true));
-  addEventListener("pointerdown", () => (isTypingDate = false));
+  addEventListener("keydown", onFilterKey);
+  addEventListener("pointerdown", () => (isStepping = false));
   addEventListener("click", onClick);
   addEventListener("change", onChange);
   // A copy that the browser kept for Back may show what has been forgotten since.
