@@ -341,7 +341,7 @@ def test_the_analytics_name_failures_costs_edits_and_memories(user, page, home):
         )
     user.open("analytics")
     expect(page.locator("tr", has_text="some-model").locator("td")).to_have_text(["2", "1", "1,400", "$0.50"])
-    expect(page.locator(".ranking").first).to_contain_text("Timeout")
+    expect(page.locator("section", has_text="Why model calls failed")).to_contain_text("Timeout")
     corrections = page.locator(".trend", has_text="Corrections").locator(".big")
     before = int(corrections.inner_text())
     page.get_by_role("link", name="The kiln fires").click()

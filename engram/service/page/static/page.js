@@ -165,14 +165,18 @@ function onFilterKey({ key, altKey, target }) {
   if (key === "Enter" && target === waiting) target.form.requestSubmit();
 }
 
+function onShow({ persisted }) {
+  if (persisted) return location.reload(); // A copy that was kept for Back may show what is forgotten by now.
+  count();
+  one("a.text, button", document.getElementById(location.hash.slice(1)))?.focus({ preventScroll: true });
+}
+
 if (one("#main")) {
   addEventListener("keydown", onKey);
   addEventListener("keydown", onFilterKey);
   addEventListener("pointerdown", () => (isStepping = false));
   addEventListener("click", onClick);
   addEventListener("change", onChange);
-  // A copy that the browser kept for Back may show what has been forgotten since.
-  addEventListener("pageshow", (event) => (event.persisted ? location.reload() : count()));
-  one("a.text, button", document.getElementById(location.hash.slice(1)))?.focus({ preventScroll: true });
+  addEventListener("pageshow", onShow);
   if (one("#main [data-live]")) setTimeout(follow, PULSE_MS, one("#main").dataset.pulse);
 }
