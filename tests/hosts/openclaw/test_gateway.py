@@ -145,21 +145,6 @@ def test_a_fact_from_before_a_reset_is_there_after_it(machine, outside):
     assert "assistant" not in [message["role"] for message in prompt.body["messages"]]
 
 
-def test_openclaw_and_a_coding_agent_know_what_the_other_was_told(machine, outside, tmp_path):
-    with AgentModel() as model:
-        laptop = coding_agents.Machine(tmp_path, model)
-        laptop.connect(machine.home, "claude-code")
-        outside.chat(OWNER, "My cousin Odile keeps her kayak in Leith.")
-        laptop.say("claude-code", tmp_path, "My bicycle is a green Brompton.")
-        with machine.client() as client:
-            wait_until(lambda: "Brompton" in repr(client.recall("bicycle")) and not client.status().busy)
-        [request] = laptop.say("claude-code", tmp_path, "Where does Odile keep her kayak?")
-    [prompt] = outside.chat(OWNER, "What is my bicycle?")
-
-    assert "Leith" in request.text
-    assert "Brompton" in prompt.memory
-
-
 def test_the_system_prompt_is_the_same_over_five_turns_in_which_the_agents_own_model_observes(
     machine, outside
 ):
@@ -272,6 +257,21 @@ def test_the_doctor_finds_the_chain_sound_and_warns_of_the_shared_session(machin
     assert {name for name, check in checks.items() if check["result"] != "ok"} == {"Shared sessions"}
     assert checks.keys() >= {"Service", "Prefect", "Embedder", "Language model", "Plugin", "Last turn"}
     assert "dmScope" in checks["Shared sessions"]["fix"]
+
+
+def test_openclaw_and_a_coding_agent_know_what_the_other_was_told(machine, outside, tmp_path):
+    with AgentModel() as model:
+        laptop = coding_agents.Machine(tmp_path, model)
+        laptop.connect(machine.home, "claude-code")
+        outside.chat(OWNER, "My cousin Odile keeps her kayak in Leith.")
+        laptop.say("claude-code", tmp_path, "My bicycle is a green Brompton.")
+        with machine.client() as client:
+            wait_until(lambda: "Brompton" in repr(client.recall("bicycle")) and not client.status().busy)
+        [request] = laptop.say("claude-code", tmp_path, "Where does Odile keep her kayak?")
+    [prompt] = outside.chat(OWNER, "What is my bicycle?")
+
+    assert "Leith" in request.text
+    assert "Brompton" in prompt.memory
 
 
 def test_lost_access_fails_the_doctor_whose_fix_works_and_uninstall_undoes_the_install(machine):
