@@ -58,6 +58,7 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         fill(filled := Path(folder, "filled"), arguments.sessions, arguments.jobs)
+        jobs_per_second(shutil.copytree(filled, Path(folder, "warm-up")), 0, 1)
         for number, (seconds, calls) in enumerate(product(arguments.seconds, arguments.calls)):
             home = shutil.copytree(filled, Path(folder, str(number)))
             rows.append((seconds, calls, f"{jobs_per_second(home, seconds, calls):.1f}"))

@@ -62,7 +62,7 @@ def _names(value: object) -> list[str]:
 
 def _numbers(value: object) -> list[int]:
     items = value if isinstance(value, list) else [value]
-    return [int(item) for item in items if re.fullmatch(r"[0-9]{1,4}", str(item))]
+    return [int(str(item)) for item in items if re.fullmatch(r"[0-9]{1,4}", str(item))]
 
 
 Numbers = Annotated[list[int], BeforeValidator(_numbers)]
