@@ -11,6 +11,8 @@ from engram.cli import (
     conflicts,
     demo,
     doctor,
+    editing,
+    entities,
     forget,
     hooks,
     hosts,
@@ -36,6 +38,8 @@ app.add_typer(operation.commands)
 app.add_typer(doctor.commands)
 app.add_typer(repair.commands)
 app.add_typer(memory.commands)
+app.add_typer(editing.commands)
+app.add_typer(entities.commands)
 app.add_typer(conflicts.conflicts, name="conflicts")
 app.add_typer(forget.commands)
 app.add_typer(relearn.commands)

@@ -16,6 +16,7 @@ User = Annotated[str | None, typer.Option(help="Whose memory. Default: the owner
 Group = Annotated[str | None, typer.Option(help="A group's memory instead.")]
 Agent = Annotated[str | None, typer.Option(help="As this agent. Default: main.")]
 Project = Annotated[str | None, typer.Option(help="Within this project.")]
+ExpiresOn = Annotated[str | None, typer.Option(help="The last day on which it holds, as YYYY-MM-DD.")]
 
 TEXT_CHARS = 600
 
@@ -42,6 +43,13 @@ def say_json(value: object) -> None:
     )
 
 
+def say_memory(memory: Memory, as_json: bool) -> None:
+    if as_json:
+        say_json(memory)
+    else:
+        say_memories([memory], "")
+
+
 def say_memories(memories: Sequence[Memory], if_none: str) -> None:
     for memory in memories:
         details = [
@@ -49,6 +57,7 @@ def say_memories(memories: Sequence[Memory], if_none: str) -> None:
             f"project {memory.project}" if memory.project else None,
             "from a subagent" if memory.type and memory.speaker == "subagent" else None,
             None if memory.status == "active" else memory.status,
+            "pinned" if memory.pinned else None,
             f"until {memory.expires_on}" if memory.expires_on else None,
             f"{memory.count} times" if (memory.count or 1) > 1 else None,
             str(memory.said_at.astimezone().date()),

@@ -1,15 +1,17 @@
 """`forget`: shows what would go, asks, and then forgets."""
 
+import shlex
 import sys
 from typing import Annotated
 
 import typer
 
 from engram.base.errors import BadInput, Forbidden
-from engram.cli.common import AsJson, Group, User, say, say_json, session_of
+from engram.cli.common import TEXT_CHARS, AsJson, Group, User, say, say_json, session_of
 from engram.client.connection import Connection
 from engram.forgetting.preview import Preview
 from engram.model import Forgotten
+from engram.text.chunks import clip
 from engram.text.escape import one_line, printable
 
 commands = typer.Typer()
@@ -60,6 +62,10 @@ def forget(
         say_json(forgotten)
     else:
         say("\n".join([f"Forgot {_counted(forgotten)}.", *_files(forgotten), forgotten.note]))
+        if forgotten.related:
+            whose = "".join(f" --{k} {shlex.quote(v)}" for k, v in (("user", user), ("group", group)) if v)
+            more = " ".join(memory.id for memory in forgotten.related)
+            say("\n".join([*_related(forgotten), f"To forget them too: engram forget {more}{whose}"]))
 
 
 def _confirm() -> None:
@@ -76,12 +82,17 @@ def _described(preview: Preview) -> str:
             lines.append(f"    this stays: {one_line(loss.kept)}")
     if more := preview.facts + preview.episodes - len(preview.losses):
         lines.append(f"  and {more} more")
-    return "\n".join([*lines, *_files(preview)])
+    return "\n".join([*lines, *_related(preview), *_files(preview)])
 
 
 def _counted(forgotten: Forgotten) -> str:
     counts = ((forgotten.facts, "fact"), (forgotten.episodes, "message"))
     return " and ".join(f"{count} {noun}{'s' * (count != 1)}" for count, noun in counts)
+
+
+def _related(forgotten: Forgotten) -> list[str]:
+    lines = [f"  {each.id}: {clip(one_line(each.text), TEXT_CHARS)}" for each in forgotten.related]
+    return ["These stay, and are earlier versions or say much the same:", *lines] if lines else []
 
 
 def _files(forgotten: Forgotten) -> list[str]:

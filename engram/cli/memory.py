@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 from engram.base.ids import random_id
-from engram.cli.common import Agent, AsJson, Group, Project, User, say, say_json, say_memories, session_of
+from engram.cli.common import (
+    Agent,
+    AsJson,
+    ExpiresOn,
+    Group,
+    Project,
+    User,
+    say,
+    say_json,
+    say_memories,
+    say_memory,
+    session_of,
+)
 from engram.client import Client
 
 commands = typer.Typer()
@@ -18,6 +30,8 @@ def remember(
         str | None, typer.Option(help="Such as preference or decision. Default: guessed.")
     ] = None,
     tag: Annotated[list[str] | None, typer.Option(help="May be repeated.")] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Tell it to every session.")] = False,
+    expires_on: ExpiresOn = None,
     user: User = None,
     group: Group = None,
     agent: Agent = None,
@@ -26,12 +40,14 @@ def remember(
 ) -> None:
     """Store a fact."""
     memory = Client().remember(
-        " ".join(text), session=session_of(user, group, agent, project), type=type, tags=tag
+        " ".join(text),
+        session=session_of(user, group, agent, project),
+        type=type,
+        tags=tag,
+        pinned=pin or None,
+        expires_on=expires_on,
     )
-    if as_json:
-        say_json(memory)
-    else:
-        say_memories([memory], "")
+    say_memory(memory, as_json)
 
 
 @commands.command()

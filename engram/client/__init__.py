@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from datetime import date
+from types import EllipsisType
 from typing import Any, Literal, Self
 from urllib.parse import quote
 
@@ -15,6 +16,8 @@ from engram.model import (
     Changes,
     Conflict,
     Context,
+    Entity,
+    EntityPage,
     Event,
     FactPage,
     Forgotten,
@@ -84,8 +87,27 @@ class Client:
         session: Session | _Fields | None = None,
         type: str | None = None,
         tags: Sequence[str] | None = None,
+        pinned: bool | None = None,
+        expires_on: date | str | None = None,
     ) -> Memory:
-        return Memory(**self._post("/v1/facts", text=text, session=session, type=type, tags=tags))
+        more = {"type": type, "tags": tags, "pinned": pinned, "expires_on": expires_on}
+        return Memory(**self._post("/v1/facts", text=text, session=session, **more))
+
+    def edit(
+        self,
+        id: str,
+        *,
+        session: Session | _Fields | None = None,
+        text: str | None = None,
+        pinned: bool | None = None,
+        expires_on: date | str | EllipsisType | None = ...,
+        project: str | EllipsisType | None = ...,
+    ) -> Memory:
+        """None clears `expires_on` or `project`. A new `text` gives a new fact, which supersedes this one."""
+        clearable = {"expires_on": expires_on, "project": project}
+        body = _given({"session": session, "text": text, "pinned": pinned})
+        body |= {name: value for name, value in clearable.items() if value is not ...}
+        return Memory(**self._send(f"/v1/facts/{_segment(id)}", body, "PATCH"))
 
     def facts(
         self,
@@ -112,6 +134,19 @@ class Client:
         return FactPage(
             **self._get("/v1/facts", user=user, group=group, limit=limit, cursor=cursor, **fields)
         )
+
+    def entities(
+        self,
+        *,
+        user: str | None = None,
+        group: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> EntityPage:
+        return EntityPage(**self._get("/v1/entities", user=user, group=group, limit=limit, cursor=cursor))
+
+    def entity(self, name: str, *, user: str | None = None, group: str | None = None) -> Entity:
+        return Entity(**self._get(f"/v1/entities/{_segment(name)}", user=user, group=group))
 
     def conflicts(self, *, user: str | None = None, group: str | None = None) -> list[Conflict]:
         return [Conflict(**found) for found in self._get("/v1/conflicts", user=user, group=group)["results"]]
@@ -159,10 +194,10 @@ class Client:
     def _post(self, path: str, **fields: object) -> Any:
         return self._send(path, _given(fields))
 
-    def _send(self, path: str, body: object) -> Any:
+    def _send(self, path: str, body: object, method: str = "POST") -> Any:
         content = json.dumps(body, default=_plain)
         return self._connection.call(
-            "POST", path, content=content, headers={"Content-Type": "application/json"}
+            method, path, content=content, headers={"Content-Type": "application/json"}
         )
 
 

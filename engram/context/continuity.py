@@ -10,10 +10,12 @@ from engram.domain.note import Note
 from engram.domain.project import are_apart, holds_in
 from engram.domain.record import Record
 from engram.domain.summary import ONLY_PROFILE, listed_text
+from engram.recall.repeats import is_echo
 from engram.runtime.episodes import still_true, thread_tail
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 from engram.text.chunks import clip_middle
+from engram.text.terms import terms
 from engram.understanding.small_talk import is_acknowledgement
 from engram.understanding.takeaways import LEFT_OPEN
 
@@ -165,7 +167,10 @@ def _stand_in(query: ContextQuery, title: str, period: Period, count: int) -> Se
         if not are_apart(e.project, project)
     ]
     replies = [e for e in tail if e.role == "assistant" and not is_acknowledgement(e.text)]
-    answers = {episode.id for episode in replies[-_ANSWERS:]}
+    replies = replies[-_ANSWERS:]
+    learned = where.all_of(where.equals(thread=period.id, origin="user"), where.FACTS, query.injectable)
+    facts = query.engine.memories.select(learned) if replies else []
+    answers = {reply.id for reply in replies if not any(_only_repeats(reply, fact) for fact in facts)}
     room = int(query.engine.settings.context.stable_chars * _SHARE)
     shown: list[Record] = []
     for episode in reversed(still_true(query.engine.memories, tail)):
@@ -177,6 +182,10 @@ def _stand_in(query: ContextQuery, title: str, period: Period, count: int) -> Se
     return Section(
         title, [_message(query, e) for e in dropwhile(lambda e: e.role != "user", shown)], why="recent"
     )
+
+
+def _only_repeats(reply: Record, fact: Record) -> bool:
+    return is_echo(reply, fact) and set(terms(fact.text)) <= set(terms(reply.text))
 
 
 def _message(query: ContextQuery, episode: Record) -> Item:

@@ -12,6 +12,7 @@ from engram.domain.note import Note, NoteKind
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.runtime.engine import Engine
+from engram.runtime.ignored import ignored_in
 from engram.settings import Settings
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
@@ -85,6 +86,9 @@ def write_observations(engine: Engine, agent: str) -> None:
         log_entries(engine.memories, OWNER_SCOPE, agent),
         current_tasks(engine, OWNER_SCOPE, agent),
     )
+    ignored = ignored_in(engine, [OWNER_SCOPE])
+    entries = [entry for entry in entries if not ignored.covers(entry.text)]
+    tasks = {kind: note for kind, note in tasks.items() if not ignored.covers(note.text)}
     is_empty = not entries and not tasks
     size = ceiling = engine.settings.observer.max_chars - 40  # Room for the closing mark.
     text = _markdown(within(entries, size), tasks, engine.zone)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from engram.context.answers import answers_to, questions_of
 from engram.context.continuity import arrived
 from engram.context.entities import about_those_named
+from engram.context.ignoring import Offer, Screen
 from engram.context.query import ContextQuery
 from engram.context.render import (
     QUESTION_CHARS,
@@ -52,12 +53,13 @@ class Recalled(NamedTuple):
     asked: ConflictRow | None
     unfinished: list[str] | None
     """What the period still waits for, if some of that has arrived."""
+    offers: list[Offer]
 
 
 def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) -> Rendered:
     """`stable` is as much of `block` as this request gets."""
     engine, period = query.engine, query.period
-    recalled, asked, unfinished = compose_recalled(query, block, stable, budget)
+    recalled, asked, unfinished, offers = compose_recalled(query, block, stable, budget)
     if recalled.text or unfinished is not None:
         with unless_disk_fails(engine.problems), engine.ledger.transaction():
             engine.ledger.sessions.record_injection(period.id, "recalled", recalled.ids)
@@ -65,6 +67,8 @@ def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) 
                 engine.ledger.sessions.set_unfinished(period.id, unfinished)
             if asked:
                 engine.ledger.conflicts.mark_asked(asked.id, period.id)
+            for offer in offers:
+                offer.record(engine.ledger)
     return recalled
 
 
@@ -115,9 +119,13 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
             scores=scores,
         ),
     ]
-    recalled = render(_PREFACE, sections, budget)
+    screen = Screen(query)
+    offers = list(screen.offers())
+    offering = Section("Offer to forget", [offer.item for offer in offers], why="ignored")
+    recalled = render(_PREFACE, [offering, *screen.sections(sections)], budget)
+    offers = [offer for offer in offers if offer.item.line in recalled.text]
     asked = conflict if question.line in recalled.text else None
-    return Recalled(recalled, asked, [key for key in unfinished if key not in late] if late else None)
+    return Recalled(recalled, asked, [key for key in unfinished if key not in late] if late else None, offers)
 
 
 def _beside(items: Sequence[Item], facts: list[Record]) -> list[Record]:

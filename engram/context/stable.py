@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from engram.base import clock, limits
 from engram.context.continuity import Continuity, continuity, task_sections
+from engram.context.ignoring import Screen
 from engram.context.observation_log import within
 from engram.context.query import ContextQuery
 from engram.context.render import Item, Rendered, Section, render, words_of
@@ -74,6 +75,12 @@ def _is_stale(query: ContextQuery, block: Block) -> bool:
         and block.note.at.astimezone(zone).date() != clock.now(zone).date()
     ):
         return True
+    if (screen := Screen(query)).state != block.screened:
+        ids = {reason.line: reason.ids for reason in block.note.reasons}
+        lines = [each for each in enumerate(block.note.text.split("\n")) if each[1].startswith(("- ", "> "))]
+        if any(screen.hides(line, ids.get(number, [])) for number, line in lines):
+            return True
+        block.screened = screen.state
     # Tasks and lines of workspace files have no ids of their own, so the corrected value is looked for.
     if not (news := changes.ids_since(block.seq, "news")):
         return False
@@ -101,7 +108,9 @@ def _build(query: ContextQuery, *, is_first: bool) -> Block:
 
 def compose_stable(query: ContextQuery, before: Continuity) -> Rendered:
     """It only reads."""
-    return render(_PREFACE, _sections(query, before), query.engine.settings.context.stable_chars)
+    return render(
+        _PREFACE, Screen(query).sections(_sections(query, before)), query.engine.settings.context.stable_chars
+    )
 
 
 def _save(engine: Engine, block: Block, seconds: float) -> bool:

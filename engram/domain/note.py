@@ -37,6 +37,7 @@ Why = Literal[
     "failure",
     "file",
     "conflict",
+    "ignored",
 ]
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from engram.base.hook_names import Hook
 from engram.domain.note import Note
-from engram.domain.record import AnyRecord
+from engram.domain.record import AnyRecord, Shares
 from engram.domain.text_fields import Holds, Label, UserText, text_fields
 from engram.domain.vectors import Vector
 from engram.model.fields import FactStatus
@@ -73,6 +73,7 @@ class Edit(BaseModel):
     """Clears `expires_on`."""
     project: Label | None = None
     no_project: bool = False
+    shares: Shares | None = None
     also_supersedes: list[Label] = Field(default_factory=list)
 
 

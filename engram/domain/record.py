@@ -26,6 +26,9 @@ WITHDRAWN = "withdrawn"
 UPDATE, ENDING = "update", "ending"
 """The tags of a fact that says that those in its `supersedes` have changed, or are over."""
 
+Shares = dict[Label, tuple[datetime, list[Label]]]
+"""By an import's record, the date that it gave, and digests of the notes and tags that it brought."""
+
 _PUBLIC = set(Memory.model_fields) - {"importance"}
 _OF_FACTS_ONLY = {
     *("type", "priority", "count", "tags", "entities", "supersedes"),
@@ -106,6 +109,8 @@ class Record(BaseModel):
     right: UserText | None = None
     in_log: bool = False
     """It is part of its agent's observation log."""
+    shares: Shares | None = None
+    """For a bookmark that several imports hold."""
 
     @property
     def is_summary(self) -> bool:

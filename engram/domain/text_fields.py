@@ -26,7 +26,7 @@ Label = Annotated[str, Holds.LABELS]
 LABEL_KEYS = frozenset(
     """id kind type role origin status priority hook scope agent project user group channel sender session
     parent record thread key trigger reason tool made_by source_kind skipped marks handoffs at said_at
-    received_at happened_on expires_on superseded_on ticket""".split()  # noqa: SIM905
+    received_at happened_on expires_on superseded_on shares ticket""".split()  # noqa: SIM905
 )
 """Forgetting reads waiting work and spooled events as plain JSON, and leaves the strings of these keys."""
 _WITHOUT_TEXT = (bool, int, float, date, datetime, NoneType, ...)

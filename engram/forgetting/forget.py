@@ -11,8 +11,9 @@ from engram.forgetting.journal import finish_forgetting, write_journal
 from engram.forgetting.pending import drop_work, pending_work, scrub_spool, scrub_work
 from engram.forgetting.plan import Plan, make_plan
 from engram.forgetting.preview import Loss, Preview
+from engram.forgetting.related import related_to
 from engram.forgetting.requesting_turn import expect_requesting_turn
-from engram.model import Forgotten
+from engram.model import Forgotten, Memory
 from engram.model.requests import ForgetRequest
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
@@ -44,6 +45,7 @@ def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: 
         save_copies(engine)  # They would go with the cache.
         plan = make_plan(engine, caller, request, own_only=own_only)
         note = _note(engine.home)
+        related = related_to(engine, caller, plan, request.ids or (), own_only)
         if not request.record:
             scrub_spool(engine, plan.boundary, plan.eraser, whole_scope=request.all)
         with engine.ledger.transaction():
@@ -56,7 +58,7 @@ def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: 
             write_journal(engine, plan)
             engine.drop_cache()
         finish_forgetting(engine)
-    return _answer(plan, note)
+    return _answer(plan, note, related)
 
 
 def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
@@ -74,7 +76,8 @@ def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
         )
         for record in sorted(plan.losses(), key=lambda record: record.kind != "fact")[:_LOSSES_SHOWN]
     ]
-    return Preview(**_answer(plan, note).model_dump(), scope=plan.boundary.home, losses=losses)
+    related = related_to(engine, caller, plan, request.ids or (), own_only=False)
+    return Preview(**_answer(plan, note, related).model_dump(), scope=plan.boundary.home, losses=losses)
 
 
 def _cut_from(before: str, after: str) -> str:
@@ -85,10 +88,10 @@ def _note(home: Home) -> str:
     return f"{_NOTE} {_COPIES_NOTE}" if copies_with_text(home) else _NOTE
 
 
-def _answer(plan: Plan, note: str) -> Forgotten:
+def _answer(plan: Plan, note: str, related: list[Memory]) -> Forgotten:
     kinds = Counter(record.kind for record in plan.losses())
     return Forgotten(
-        facts=kinds["fact"], episodes=kinds["episode"], files=sorted(plan.files.paths), note=note
+        facts=kinds["fact"], episodes=kinds["episode"], files=sorted(plan.files.paths), note=note, related=related
     )
 
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from engram.base.errors import Forbidden, NotFound
+from engram.base.ids import derive_id
+from engram.domain.bookmark import without_share
 from engram.domain.note import RENDERINGS, Note
 from engram.domain.record import Record
 from engram.domain.scope import OWNER_SCOPE
@@ -24,6 +26,9 @@ from engram.storage.lance.notes import Notes
 from engram.storage.lance.table import id_filters
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.marks import FILE_MARK
+from engram.text.grounding import share_found
+
+_STILL_SAID = 0.7
 
 
 @dataclass
@@ -45,7 +50,7 @@ class Plan:
         """Every record whose text goes, whole or in part."""
         return [*self.removed.values(), *(before for before, _ in self.shortened())]
 
-    def change(self, record: Record, **fields: object) -> None:
+    def change(self, record: Record, /, **fields: object) -> None:
         before, after = self.changed.get(record.id, (record, record))
         if record.id not in self.removed and (after := after.model_copy(update=fields)) != before:
             self.changed[record.id] = before, after
@@ -69,10 +74,11 @@ def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_onl
     elif request.matching:
         plan = Plan(boundary, trace_literal(in_scope, request.matching))
     elif request.record:
-        plan = Plan(boundary, _trace_record(engine.ledger, boundary, in_scope, request.record))
+        plan = _plan_undo(engine.ledger, boundary, in_scope, request.record)
     else:
         plan = Plan(boundary, _trace_all(in_scope))
     _plan_records(plan, in_scope)
+    _plan_sources(plan, in_scope)
     _plan_neighbours(plan, in_scope)
     if request.record:
         _plan_restored(plan, in_scope)
@@ -90,16 +96,22 @@ def _with_scopes_of_import(memories: Memories, ledger: Ledger, boundary: Boundar
     return replace(boundary, scopes=boundary.scopes | scopes | set(ledger.db.column(sql, record)))
 
 
-def _trace_record(ledger: Ledger, boundary: Boundary, in_scope: ScopeRecords, record: str) -> Eraser:
-    eraser = Eraser()
-    found = in_scope.select(where.equals(record=record), lambda pending: pending.record == record)
+def _plan_undo(ledger: Ledger, boundary: Boundary, in_scope: ScopeRecords, record: str) -> Plan:
+    sharing = where.all_of(where.equals(source_kind="bookmark"), where.contains("packed", record))
+    some = in_scope.select(where.any_of(where.equals(record=record), sharing), lambda _: True)
+    found = [each for each in some if record in (each.record, *(each.shares or ()))]
     if not found and not any(work.is_from(record) for work in pending_work(ledger, boundary)):
         raise NotFound(
             "Nothing was forgotten: no memory in this scope comes from that record."
             " `engram facts --json` shows each fact's `source.record`."
         )
-    eraser.to_remove = {each.id for each in found}
-    return eraser
+    plan = Plan(boundary, Eraser())
+    for each in found:
+        if (fields := without_share(each, record)) is None:
+            plan.eraser.to_remove.add(each.id)
+        else:
+            plan.change(each, **fields, context=fact_context(each.model_copy(update=fields)))
+    return plan
 
 
 def _trace_all(in_scope: ScopeRecords) -> Eraser:
@@ -127,6 +139,25 @@ def _plan_records(plan: Plan, in_scope: ScopeRecords) -> None:
         elif after != record:
             after.context = fact_context(after) if after.kind == "fact" else after.context
             plan.changed[record.id] = record, after
+
+
+def _plan_sources(plan: Plan, in_scope: ScopeRecords) -> None:
+    """What is left of a message is not the source of a fact whose words went with the rest."""
+    cut = {before.id: (before.text, after.text) for before, after in plan.shortened()}
+    for fact in filter(is_statement, in_scope.citing("evidence", set(cut)) if cut else []):
+        said = fact.quote or fact.text
+        lost = {
+            key
+            for key in cut.keys() & set(fact.evidence)
+            if share_found(said, cut[key][1]) < share_found(said, cut[key][0]) * _STILL_SAID
+        }
+        if lost:
+            plan.change(fact, evidence=[_gone(key) if key in lost else key for key in fact.evidence])
+
+
+def _gone(message_id: str) -> str:
+    """An id that leads nowhere, as that of a message that went whole does."""
+    return derive_id("gone", message_id)
 
 
 def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:

@@ -10,6 +10,7 @@ from engram.base.ids import derive_id
 from engram.domain.record import Record
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
+from engram.runtime.ignored import requests_of
 from engram.runtime.tombstones import Tombstones, hasher_of, save_tombstones, tombstones_of
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
@@ -72,9 +73,13 @@ def without_forgotten(
     is_answer = _is_expected_answer(engine.ledger, caller, prompts)
     if is_answer or (prompts and (_is_awaited(engine, caller, episodes, ended) or asks_again)):
         hasher = hasher_of(engine.ledger)
-        stones = [stone for episode in episodes for stone in tombstones_of(hasher, episode)]
+        # A request to leave the topic out from now on stays, without the rest of its message.
+        asked = {prompt.id: "\n".join(each.words for each in requests_of(prompt)) for prompt in prompts}
+        stones = [stone for e in episodes if not asked.get(e.id) for stone in tombstones_of(hasher, e)]
         save_tombstones(engine.ledger, caller.scope, stones, clock.timestamp())
-        return []
+        return [
+            prompt.model_copy(update={"text": asked[prompt.id]}) for prompt in prompts if asked[prompt.id]
+        ]
     return [kept for episode in episodes if (kept := tombstones.admit(episode))]
 
 

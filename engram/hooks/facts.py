@@ -7,8 +7,11 @@ from engram.domain.importance import first_importance
 from engram.domain.project import project_name
 from engram.domain.record import ENDING, UPDATE, Fact, Record, fingerprint
 from engram.domain.scope import PROJECT_ONLY
+from engram.inference.models import Models
 from engram.model.fields import FactType
 from engram.text.languages import phrase
+from engram.understanding.facts.kept import with_kept
+from engram.understanding.topics import Topic
 from engram.understanding.types import Draft, Findings, Line
 
 USERS_OWN_TYPES: tuple[FactType, ...] = ("profile", "preference", "correction")
@@ -30,6 +33,12 @@ def as_line(episode: Record, *, is_new: bool = True) -> Line:
 def facts_from(findings: Findings, episodes: Sequence[Record], *, in_log: bool = False) -> list[Record]:
     """`episodes` are those that the extractor's lines were made from, in the same order."""
     return [_fact(draft, episodes[draft.line], findings.made_by, in_log) for draft in findings.facts]
+
+
+def leaning(models: Models, findings: Findings, lines: Sequence[Line]) -> Findings:
+    """With more on the topics of `learning.keep`."""
+    topics = [Topic(name) for name in models.settings.learning.keep]
+    return with_kept(findings, lines, topics, models.embedder.english(), models.zone) if topics else findings
 
 
 def project_tags(text: str, fact_type: FactType, project: str | None) -> list[str]:

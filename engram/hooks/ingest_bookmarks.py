@@ -12,6 +12,7 @@ from pydantic import Field
 
 from engram.base import clock, limits
 from engram.base.ids import derive_id
+from engram.domain.bookmark import LABEL, is_untitled, shares_with
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
 from engram.domain.record import Fact, Record
@@ -39,7 +40,6 @@ _BOOKMARKS_IN_PASSING = 20
 _PAGES_PER_JOB = 20
 _NOTE_CHARS = 1_500
 _TITLE_CHARS = 400
-_LABEL = "Bookmark: "
 _Item = TypeVar("_Item", Bookmark, BookmarkItem)
 
 
@@ -153,14 +153,14 @@ def _facts(to: Destination, bookmark: Bookmark, key: str) -> list[Fact]:
 def _heading(bookmark: Bookmark) -> str:
     by = f"post by @{bookmark.author}" if bookmark.author else ""
     name = f"{bookmark.title} ({by})" if bookmark.title and by else bookmark.title or by or bookmark.url
-    return _LABEL + clip(name, _TITLE_CHARS)
+    return LABEL + clip(name, _TITLE_CHARS)
 
 
 def _news(old: Record, new: Record) -> dict[str, object]:
     """What another export knows beyond the stored bookmark. Nothing is taken away, so two exports settle."""
     old_heading, *old_notes = old.text.split("\n")
     new_heading, *new_notes = new.text.split("\n")
-    takes_title = _is_untitled(old_heading) and not _is_untitled(new_heading)
+    takes_title = is_untitled(old_heading) and not is_untitled(new_heading)
     notes = old_notes + [note for note in new_notes if note.strip() and note not in old_notes]
     text = "\n".join([new_heading if takes_title else old_heading, *notes])
     tags = list(dict.fromkeys(old.tags + new.tags))[: limits.TAGS]
@@ -171,11 +171,9 @@ def _news(old: Record, new: Record) -> dict[str, object]:
         news |= {"tags": tags, "entities": list(dict.fromkeys(old.entities + tags))}
     if new.said_at < old.said_at:
         news["said_at"] = new.said_at
+    if (shares := shares_with(old, new)) != old.shares:
+        news["shares"] = shares
     return news
-
-
-def _is_untitled(heading: str) -> bool:
-    return heading.removeprefix(_LABEL).lower().startswith(("http://", "https://"))
 
 
 def _has_page(bookmark: Bookmark) -> bool:
@@ -244,10 +242,10 @@ def _as_claims(sentences: Iterable[str]) -> list[Claim]:
 
 def _keep(outcome: Outcome, bookmark: Record, page_title: str, claims: Sequence[Claim], made_by: str) -> None:
     heading, newline, notes = bookmark.text.partition("\n")
-    if _is_untitled(heading) and page_title:
-        heading = _LABEL + clip(" ".join(page_title.split()), _TITLE_CHARS)
+    if is_untitled(heading) and page_title:
+        heading = LABEL + clip(" ".join(page_title.split()), _TITLE_CHARS)
         outcome.edit.append(Edit(id=bookmark.id, text=heading + newline + notes))
-    source = "" if _is_untitled(heading) else f" (From: {clip(heading.removeprefix(_LABEL), 120)})"
+    source = "" if is_untitled(heading) else f" (From: {clip(heading.removeprefix(LABEL), 120)})"
     for claim in [claim for claim in claims if claim.text not in bookmark.text][:INSIGHTS]:
         own = {
             "id": derive_id(bookmark.id, "insight", claim.text),

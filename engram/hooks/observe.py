@@ -11,7 +11,7 @@ from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import LearnCorrection, Observe
 from engram.domain.project import are_apart
 from engram.domain.record import Fact, Record
-from engram.hooks.facts import as_line, facts_from
+from engram.hooks.facts import as_line, facts_from, leaning
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of
@@ -136,8 +136,8 @@ def _findings(models: Models, window: Window, hook: Hook) -> Findings:
     lines = [as_line(episode, is_new=episode.seq > window.work.after) for episode in window.episodes]
     if model := models.language_model(hook, window.period.agent):
         known = [Known(f.id, f.text, f.happened_on, f.expires_on, as_line(f).speaker) for f in window.known]
-        return observe(model, lines, known, models.zone, models.embedder.english())
-    return rules.extract(lines, models.zone)
+        return leaning(models, observe(model, lines, known, models.zone, models.embedder.english()), lines)
+    return leaning(models, rules.extract(lines, models.zone), lines)
 
 
 def _beside_known(fact: Record, repeats: str | None, known: list[Record]) -> Record:

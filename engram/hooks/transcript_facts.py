@@ -9,7 +9,7 @@ from engram.domain.outcome import Outcome
 from engram.domain.payloads import LearnCorrection
 from engram.domain.record import Record
 from engram.hooks.external import Destination
-from engram.hooks.facts import as_line, facts_from
+from engram.hooks.facts import as_line, facts_from, leaning
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import episodes_of
@@ -64,7 +64,7 @@ def draw_facts(
     outcome.refused += [each.as_note(stretch.new[0].scope) for each in findings.refused]
     # "No, it is Helix" is worded by `learn-correction`; the message's other statements are facts as usual.
     correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
-    for fact in facts_from(findings, [*stretch.earlier, *stretch.new]):
+    for fact in facts_from(leaning(models, findings, lines), [*stretch.earlier, *stretch.new]):
         if fact.type == "correction":
             work = LearnCorrection(
                 episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right

@@ -9,7 +9,7 @@ from engram.base import limits
 from engram.base.errors import BadInput, NotFound
 from engram.context.answers import questions_of
 from engram.context.build import build_context
-from engram.context.render import Item, Section, item_of, render
+from engram.context.render import Item, Section, item_of, render, words_of
 from engram.domain.record import SUMMARY, Record
 from engram.domain.scope import OWNER_SCOPE
 from engram.forgetting.forget import forget
@@ -130,6 +130,9 @@ def _forget(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> s
     text = f"Forgotten. Facts: {gone.facts}. Messages: {gone.episodes}. {gone.note}"
     if gone.files and caller.session.root_scope == OWNER_SCOPE:
         text += f" These files of the user's still hold the text: {one_line(', '.join(gone.files))}"
+    if gone.related:
+        text += " These stay, and are earlier versions or say much the same. Ask whether to forget them too:"
+        text += "".join(f"\n- [{each.kind} {each.id}] {words_of(each.text)}" for each in gone.related)
     return text
 
 

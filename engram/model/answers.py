@@ -121,6 +121,8 @@ class Forgotten(Output):
     files: list[str] = Field(default_factory=list)
     """The user's own files that still hold the text. Engram does not edit them."""
     note: str = ""
+    related: list[Memory] = Field(default_factory=list)
+    """After forgetting by id, what stays: earlier versions, their sources, and what says much the same."""
 
 
 class WorkCounts(Output):

@@ -16,6 +16,7 @@ from engram.pipeline.commit import commit
 from engram.runtime.callers import NO_CONVERSATION, Caller, is_incognito
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import clean
+from engram.runtime.ignored import ignored_in
 from engram.text.dates import happened_on
 from engram.understanding.facts.rules import classify
 
@@ -33,6 +34,8 @@ def remember(
     """Returns the stored fact, which is an older one if that says the same. `fields` go on the fact."""
     fact = stated_fact(engine, caller, text, type, tags, origin=origin)
     fact = fact.model_copy(update={name: value for name, value in fields.items() if value is not None})
+    if fact.origin == "agent" and ignored_in(engine, caller.viewer.scopes).covers(fact.text, caller.user):
+        raise BadInput("The user wants nothing remembered on this topic. Go on without storing it.")
     return store_fact(engine, fact, Outcome()).to_memory()
 
 

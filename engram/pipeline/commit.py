@@ -13,6 +13,7 @@ from engram.domain.record import Record
 from engram.domain.scope import Scope
 from engram.pipeline.batch import Batch, Run
 from engram.pipeline.changes import work_on_changes
+from engram.pipeline.ignoring import leave_out_ignored
 from engram.pipeline.staging import Staging
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
@@ -59,6 +60,7 @@ def _store(run: Run, items: Sequence[tuple[Job, Outcome]]) -> None:
 
 def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id: str | None) -> Staging:
     ledger = engine.ledger
+    leave_out_ignored(engine, [outcome for _, outcome in items])
     tombstones = Tombstones(engine)
     with ledger.transaction():
         for job, outcome in items:

@@ -53,7 +53,7 @@ def is_echo(message: Record, source: Record) -> bool:
     return (
         _follows(message, source)
         and _restates(its, own)
-        and len(its - own) <= _NEW_TERMS
+        and len(its - own) <= _NEW_TERMS * (2 if own <= its else 1)
         and particulars <= own
     )
 

@@ -17,6 +17,8 @@ class Block:
     saved: bool
     copied_chars: int = 0
     """The length of its last copy. A request with a smaller budget gets less of it."""
+    screened: object = None
+    """The ignored topics that it was last found to be free of."""
 
 
 class StableBlocks:

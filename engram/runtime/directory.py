@@ -66,7 +66,7 @@ class Directory(Follower):
     def named_in(self, message: str, sender: str) -> list[Entry]:
         """Those that a message names, in any case, by a first name, or as its sender's relation."""
         known, full_names = self._known_names()
-        names = find_entities(message, known)
+        names = [name for name in find_entities(message, known) if not self._is_chance(name, message)]
         relations = relations_in(message)
         names += [
             name
@@ -78,6 +78,10 @@ class Directory(Follower):
         keys = [entity_key(name) for name in names]
         keys += [full_names[key] for key in keys if key in full_names]
         return [entry for key in dict.fromkeys(keys) if (entry := self._entry(key))]
+
+    def _is_chance(self, name: str, message: str) -> bool:
+        """One fact that capitalised "Plan" does not make a name of the everyday word."""
+        return is_common_word(name) and name not in message and len(self._ids.get(entity_key(name), ())) < 2
 
     def _entry(self, key: str) -> Entry | None:
         if not self._ids.get(key):

@@ -172,6 +172,13 @@ class ObserverSettings(Section):
     """That model's key. Unset, and not shared with `llm`: the provider's usual environment variable."""
 
 
+class LearningSettings(Section):
+    ignore: Items[str] = []
+    """Topics in plain words, such as `salary`, that are neither learned nor put into the context."""
+    keep: Items[str] = []
+    """Topics in plain words on which more is learned, and with a high priority."""
+
+
 class SessionEndSettings(Section):
     idle_minutes: float = Field(default=30, gt=0)
     """Silence after which a period ends and is summarised."""
@@ -241,6 +248,7 @@ class Settings(Section):
     context: ContextSettings = ContextSettings()
     session_start: SessionStartSettings = SessionStartSettings()
     observer: ObserverSettings = ObserverSettings()
+    learning: LearningSettings = LearningSettings()
     session_end: SessionEndSettings = SessionEndSettings()
     ingest: IngestSettings = IngestSettings()
     service: ServiceSettings = ServiceSettings()

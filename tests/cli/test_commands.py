@@ -113,3 +113,22 @@ def test_the_list_of_commands_cuts_no_summary_short(engram, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     listed = engram("--help").partition("Commands:")[2]
     assert "recall" in listed and "..." not in listed
+
+
+def test_a_fact_is_edited_pinned_and_moved_and_its_history_is_offered(engram, served):
+    def changed(*arguments):
+        return json.loads(engram(*arguments, "--json"))
+
+    old = changed("remember", "Maya works at Orla", "--project", "shop", "--expires-on", "2199-01-01")
+    assert "pinned · until 2199-01-01" in engram("pin", old["id"])
+    new = changed("edit", old["id"], "Maya", "works at Fennel", "--no-project")
+    assert (new["project"], new["expires_on"], new["pinned"]) == (None, "2199-01-01", True)
+    assert changed("edit", new["id"], "--no-expiry")["expires_on"] is None
+    assert not changed("unpin", new["id"])["pinned"]
+    assert engram("edit", new["id"]).startswith("Nothing was changed")
+    assert "expires_on" in engram("edit", new["id"], "--expires-on", "soon")
+    served.settle()
+    assert "    2  Maya" in engram("entities")
+    current, history = engram("entities", "maya").split("History")
+    assert "Fennel" in current and "Orla" in history
+    assert f"engram forget {old['id']}" in engram("forget", new["id"], "--yes")

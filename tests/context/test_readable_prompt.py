@@ -131,6 +131,18 @@ def test_a_fact_comes_before_the_assistants_echoes_and_no_text_comes_twice(world
     assert world.told("next", "Does Odile have a kayak?").count("kayak") == 1
 
 
+def test_a_chatty_echo_is_not_told_again_while_its_conversation_is_open(world):
+    world.turn("s", KAYAK, "Okay.")
+    for _ in range(3):
+        world.turn(
+            "s",
+            "What do you remember?",
+            "Your friend Odile owns a kayak, which sounds like great fun for a sunny weekend.",
+        )
+    world.settle()
+    assert world.told("next", "Odile kayak").count("kayak") == 1
+
+
 def test_an_answer_that_adds_to_the_fact_is_no_echo(world):
     world.turn("s", KAYAK, "Okay.")
     world.turn("s", "go on", "Odile keeps her kayak at Leith.")

@@ -1,5 +1,8 @@
 from datetime import UTC, datetime
 
+import pytest
+
+from tests.support.driver import files_holding
 from tests.support.importing import ingest
 
 
@@ -35,3 +38,24 @@ def test_an_import_is_told_that_forgotten_text_was_left_out(world, tmp_path):
     records = [ingest(world, tmp_path / "old.txt"), ingest(world, tmp_path / "new.txt", "https://b.example/")]
     progress = world.post("/imports/progress", {"ticket": "t", "records": records, "since": since})
     assert (progress["withheld"], list(progress["added"])) == (records[:1], records[1:])
+
+
+@pytest.mark.parametrize("undone", ["first", "second"])
+def test_undoing_one_of_two_exports_that_share_an_address_takes_only_its_notes_and_tags(
+    world, tmp_path, undone
+):
+    rows = {
+        "first": ',https://tide.example/,Springs are marked,"sea,tables"',
+        "second": 'Tide tables,https://tide.example/,Ask Quillon for a login,"sea,kayaking"',
+    }
+    header = "title,url,note,tags\n"
+    records = {name: ingest(world, tmp_path / f"{name}.csv", header + row) for name, row in rows.items()}
+    assert world.post("/v1/forget", {"record": records.pop(undone)})["facts"] == 1
+    [left], [other] = world.facts(), records.values()
+    assert (left["text"], left["tags"], left["entities"], left["source"]["record"]) == {
+        "first": ("Bookmark: Tide tables\nAsk Quillon for a login", *[["sea", "kayaking"]] * 2, other),
+        "second": ("Bookmark: https://tide.example/\nSprings are marked", *[["sea", "tables"]] * 2, other),
+    }[undone]
+    assert not files_holding(world.home.path, "Springs" if undone == "first" else "Quillon")
+    world.post("/v1/forget", {"record": other})
+    assert world.facts() == []

@@ -72,6 +72,10 @@ class Embedder:
         """The classifiers' encoder. Waits for a load under way; None if it cannot be had."""
         return self._english.get(LOAD_SECONDS, wait_for_download=True)
 
+    def english_if_quick(self) -> Encode | None:
+        """As `english`, but it waits no longer than a query does."""
+        return self._english.get(_QUERY_SECONDS)
+
     def start_loading(self) -> None:
         """Load, and on first use download, in the background."""
         if isinstance(self._model, RemoteEncoder):

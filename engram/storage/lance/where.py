@@ -43,6 +43,10 @@ def starts_with(column: str, text: str) -> Where:
     return Where(f"starts_with(`{column}`, {literal(text)})")
 
 
+def contains(column: str, text: str) -> Where:
+    return Where(f"strpos(`{column}`, {literal(text)}) > 0")
+
+
 def matches(column: str, pattern: str) -> Where:
     return Where(f"regexp_like(`{column}`, {literal(pattern)})")
 

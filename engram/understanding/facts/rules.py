@@ -1,7 +1,7 @@
 """Extraction with no language model: a message is cut into clauses, and the classifier picks among them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from functools import cached_property
 
@@ -22,13 +22,15 @@ from engram.understanding.types import Draft, Findings, Line
 
 _PLAUSIBLE_ENTRY = -5.0
 """Words that match a profile phrase need only this score: enough to show that they are no role or paste."""
+_KEPT = 3.0
+"""Added to the scores of a message on a topic that the user wants kept."""
 _TYPED_CHARS = 500
 _ASKED_TO_REMEMBER = pattern(
     r"\b(?:remember|don't forget|do not forget|keep in mind|for future reference|ingat|inget|catat)\b"
 )
 
 
-def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
+def extract(lines: Sequence[Line], zone: tzinfo, is_kept: Callable[[str], bool] | None = None) -> Findings:
     """The facts in the users' new lines, and their latest request."""
     facts: list[Draft] = []
     introductions: dict[str | None, Introduction] = defaultdict(Introduction)
@@ -43,7 +45,7 @@ def extract(lines: Sequence[Line], zone: tzinfo) -> Findings:
             previous is not None and previous.role == "user",
             earlier[0] if earlier else "",
         )
-        message = _Message(line.text, context)
+        message = _Message(line.text, context, _KEPT if is_kept and is_kept(line.text) else 0.0)
         entries = message.entries()
         slots = introductions[line.speaker].slots(entries, line.said_at)
         if line.is_new:
