@@ -91,7 +91,11 @@ def _note(home: Home) -> str:
 def _answer(plan: Plan, note: str, related: list[Memory]) -> Forgotten:
     kinds = Counter(record.kind for record in plan.losses())
     return Forgotten(
-        facts=kinds["fact"], episodes=kinds["episode"], files=sorted(plan.files.paths), note=note, related=related
+        facts=kinds["fact"],
+        episodes=kinds["episode"],
+        files=sorted(plan.files.paths),
+        note=note,
+        related=related,
     )
 
 

@@ -48,6 +48,7 @@ REASONS: dict[Why, str] = {
     "failure": "Tool failure",
     "file": "Workspace file",
     "conflict": "Open conflict",
+    "ignored": "Ignored topic",
 }
 HOOKS: dict[Hook, str] = {
     "session-start": "Writes the workspace’s memory file when a session starts",

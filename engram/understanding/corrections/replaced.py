@@ -19,7 +19,8 @@ class Replacement:
         before, after = meaning(old.text), meaning(new.text)
         swaps = replacements(after, before) or filter(None, [last_values(after, before)])
         swap: Swap | None = next(iter(swaps), None)
-        self.wrong, self.right = (swap.wrong, swap.right) if swap else (None, None)
+        self.wrong: str | None = swap.wrong if swap else None
+        self.right: str | None = swap.right if swap else None
         self._correction = new.model_copy(update={"wrong": self.wrong, "right": self.right})
         self._about = {noun for topic in topics(before, self.wrong or "") for noun in topic.nouns}
 

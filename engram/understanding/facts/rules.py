@@ -82,8 +82,8 @@ def classify(text: str) -> tuple[FactType, str | None]:
 class _Message:
     """The classifier runs only when its scores are needed."""
 
-    def __init__(self, text: str, context: Context) -> None:
-        self._text, self._context = text, context
+    def __init__(self, text: str, context: Context, leaning: float = 0.0) -> None:
+        self._text, self._context, self._leaning = text, context, leaning
         self.plain = hide_quotations(text)
         self.clauses = [] if is_taken_back(self.plain) else clauses(self.plain)
 
@@ -91,7 +91,9 @@ class _Message:
     def _scores(self) -> dict[Clause, float]:
         scores = classifier().scores(self._text, [clause.span for clause in self.clauses], self._context)
         asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
-        found = {clause: score.lasting for clause, score in zip(self.clauses, scores, strict=True)}
+        found = {
+            clause: score.lasting + self._leaning for clause, score in zip(self.clauses, scores, strict=True)
+        }
         forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
         return found | {clause: max(found[clause], 0) for clause in forced}
 
