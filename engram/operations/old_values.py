@@ -8,7 +8,7 @@ from engram.domain.outcome import Edit, Outcome
 from engram.domain.project import are_apart
 from engram.domain.record import Record
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import saying_nothing_else
+from engram.runtime.episodes import facts_drawn_from, saying_nothing_else
 from engram.storage.lance import where
 from engram.text.terms import terms
 from engram.understanding.corrections.replaced import Replacement
@@ -31,7 +31,10 @@ def retire_old_value(engine: Engine, old: Record, new: Record) -> Outcome:
         if other.id not in (old.id, new.id) and _is_reached(engine, other, old)
     ]
     outcome = Outcome(notes=list(_tasks(engine, change)))
-    stale = saying_nothing_else(engine.memories, old)
+    # A message that gave another fact stays for an explicit recall. It is injected no more.
+    others = [f for f in facts_drawn_from(engine.memories, sources) if f.is_current and f.id != old.id]
+    needed = {key for fact in others for key in fact.evidence}
+    stale = [message for message in saying_nothing_else(engine.memories, old) if message.id not in needed]
     for other in mentions:
         if other.is_summary:
             outcome.edit += _trimmed(other, change)

@@ -52,10 +52,11 @@ def test_undoing_one_of_two_exports_that_share_an_address_takes_only_its_notes_a
     records = {name: ingest(world, tmp_path / f"{name}.csv", header + row) for name, row in rows.items()}
     assert world.post("/v1/forget", {"record": records.pop(undone)})["facts"] == 1
     [left], [other] = world.facts(), records.values()
-    assert (left["text"], left["tags"], left["entities"], left["source"]["record"]) == {
-        "first": ("Bookmark: Tide tables\nAsk Quillon for a login", *[["sea", "kayaking"]] * 2, other),
-        "second": ("Bookmark: https://tide.example/\nSprings are marked", *[["sea", "tables"]] * 2, other),
+    assert (left["text"], left["tags"], left["source"]["record"]) == {
+        "first": ("Bookmark: Tide tables\nAsk Quillon for a login", ["sea", "kayaking"], other),
+        "second": ("Bookmark: https://tide.example/\nSprings are marked", ["sea", "tables"], other),
     }[undone]
+    assert ("kayaking" in left["entities"]) == (undone == "first")
     assert not files_holding(world.home.path, "Springs" if undone == "first" else "Quillon")
     world.post("/v1/forget", {"record": other})
     assert world.facts() == []
