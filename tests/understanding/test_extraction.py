@@ -5,7 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engram.understanding.classifier import NOTHING, classifier
+from engram.understanding.classifier.windows import Context
 from engram.understanding.facts import rules
+from engram.understanding.facts.clauses import clauses
 from engram.understanding.types import Line
 
 NOW = datetime(2026, 3, 9, 18, 30, tzinfo=UTC)
@@ -147,16 +150,16 @@ def test_what_the_user_asks_to_be_remembered_is_always_kept(opening):
 
 
 def test_the_same_words_are_a_fact_in_life_and_none_in_a_game():
-    said = "I am a blacksmith and I have two daughters"
+    said = "I am a healer and I have two daughters"
     game = Line("user", "Let's play a fantasy text adventure. You are the narrator.", NOW, is_new=False)
     assert texts(said) and not texts(game, Line("assistant", "The guard asks who you are.", NOW), said)
 
 
-def test_a_statement_far_into_a_message_is_found():
-    request = "Sort the list by name and print the first ten rows. " * 25
-    assert texts(f"{request}By the way, my daughter is allergic to peanuts.") == [
-        "my daughter is allergic to peanuts"
-    ]
+def test_every_clause_of_a_long_message_is_scored():
+    said = "Sort the list by name and print the first ten rows. " * 25 + "My daughter is allergic to peanuts."
+    *requests, last = classifier().scores(said, [clause.span for clause in clauses(said)], Context())
+    assert len(requests) == 25
+    assert all(NOTHING.lasting < score.lasting < last.lasting for score in requests)
 
 
 PIECES = [

@@ -8,7 +8,7 @@ from engram.understanding.classifier import NOTHING, Classifier, Score
 from training.classifier.examples import real
 from training.real_messages import Conversation
 
-_FALSE_RATES = Score(lasting=0.004, corrects=0.001)
+_FALSE_RATES = Score(lasting=0.004, corrects=0.0002)
 """The share of messages with nothing to keep that may pass. Positives are too few to go by."""
 
 

@@ -24,6 +24,10 @@ _PLAUSIBLE_ENTRY = -5.0
 """Words that match a profile phrase need only this score: enough to show that they are no role or paste."""
 _KEPT = 3.0
 """Added to the scores of a message on a topic that the user wants kept."""
+_ONLY_TELLS = 1.0
+"""Added to the scores of a short message that asks for nothing, since it has no other purpose."""
+_TERSE_CHARS = 25
+_SHORT_CHARS = 80
 _TYPED_CHARS = 500
 _ASKED_TO_REMEMBER = pattern(
     r"\b(?:remember|don't forget|do not forget|keep in mind|for future reference|ingat|inget|catat)\b"
@@ -91,9 +95,9 @@ class _Message:
     def _scores(self) -> dict[Clause, float]:
         scores = classifier().scores(self._text, [clause.span for clause in self.clauses], self._context)
         asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
-        found = {
-            clause: score.lasting + self._leaning for clause, score in zip(self.clauses, scores, strict=True)
-        }
+        only_tells = len(self._text) <= _SHORT_CHARS and all(c.mood == "statement" for c in self.clauses)
+        bonus = self._leaning + (_ONLY_TELLS if only_tells else 0.0)
+        found = {clause: score.lasting + bonus for clause, score in zip(self.clauses, scores, strict=True)}
         forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
         return found | {clause: max(found[clause], 0) for clause in forced}
 
@@ -109,11 +113,16 @@ class _Message:
     def entries(self) -> list[ProfileEntry]:
         found = self.worded_as_entries()
         worded = [clause for clause in self.clauses if any(clause.span.overlaps(w.span) for w in found)]
-        # Within a conversation, "make it shorter" is usually about the answer at hand.
-        may_be_passing = self._context.opening and any(entry.family == "style" for entry in found)
-        if len(worded) == len(self.clauses) and not may_be_passing:
+        # After an answer, "make it shorter" is usually about that answer.
+        follows_answer = len(self._context.previous) > _SHORT_CHARS
+        may_be_passing = follows_answer and any(entry.family == "style" for entry in found)
+        if found and self._is_all(worded) and not may_be_passing:
             return found
         return found if any(self._scores[clause] >= _PLAUSIBLE_ENTRY for clause in worded) else []
+
+    def _is_all(self, worded: Sequence[Clause]) -> bool:
+        """Whether a message has little room for a role or a paste around these clauses."""
+        return len(worded) == len(self.clauses) or len(self._text) <= _TERSE_CHARS
 
     def statements(self, entries: Sequence[ProfileEntry]) -> list[Span]:
         rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
