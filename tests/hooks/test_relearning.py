@@ -10,7 +10,8 @@ from engram.domain.note import Note
 from engram.domain.outcome import Edit, Outcome
 from engram.hooks.relearn import apply, plan
 from engram.model import Session
-from engram.operations.rewrite import rewrite_fact
+from engram.model.requests import EditRequest
+from engram.operations.editing import edit_fact
 from engram.pipeline.commit import commit
 from engram.runtime.callers import locate
 from engram.storage.lance import where
@@ -231,7 +232,7 @@ def test_nothing_that_comes_changes_what_the_user_stored(world, stored, said):
 
 
 def edit(world, key, text):
-    return rewrite_fact(world.engine, locate(world.engine, Session(id="api")), key, text)
+    return edit_fact(world.engine, locate(world.engine, Session(id="api")), key, EditRequest(text=text))
 
 
 @pytest.mark.parametrize("when", ["before it is shown", "before it is confirmed"])
