@@ -22,7 +22,10 @@ _HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _LARGE_BYTES = 128 * 1024
 _LARGE_AT_ONCE = 3
+_FORM_BYTES = 1024 * 1024
 NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+APART = "engram.apart"
+"""In the scope of a large request, which has an event loop of its own and can share no asyncio lock."""
 ADMINISTRATOR_ONLY = "That is for the service's administrator. Run it on the machine that the service is on."
 
 
@@ -70,7 +73,9 @@ class Guard:
     async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "GET" or scope["path"] == "/health":
             await self._app(scope, receive, send)
-        elif len(body := await _read_body(scope, receive)) < _LARGE_BYTES:
+        elif _is_page(scope["path"]):  # Its cookie has not been checked yet.
+            await self._app(scope, _replaying(await _read_body(scope, receive, _FORM_BYTES), receive), send)
+        elif len(body := await _read_body(scope, receive, limits.BODY_BYTES)) < _LARGE_BYTES:
             await self._app(scope, _replaying(body, receive), send)
         else:
             # FastAPI parses and validates on the event loop, where every other request would wait for it.
@@ -84,7 +89,7 @@ class Guard:
         async def keep(message: Message) -> None:
             answer.append(message)
 
-        await self._app(scope, _replaying(body, asyncio.Future), keep)
+        await self._app({**scope, APART: True}, _replaying(body, asyncio.Future), keep)
         return answer
 
     def _admit(self, scope: Scope) -> Token | None:
@@ -118,14 +123,16 @@ class Guard:
         )
 
 
-async def _read_body(scope: Scope, receive: Receive) -> bytes:
+def _is_page(path: str) -> bool:
+    return path == "/ui" or path.startswith("/ui/")
+
+
+async def _read_body(scope: Scope, receive: Receive, limit: int) -> bytes:
     headers = MutableHeaders(scope=scope)
     if scope["path"].startswith("/v1/"):
         headers["content-type"] = "application/json"  # curl says otherwise unless told.
-    too_large = Refused(
-        413, f"The body is larger than {limits.BODY_BYTES >> 20} MiB. Send it in smaller parts."
-    )
-    if int(headers.get("content-length", 0)) > limits.BODY_BYTES:
+    too_large = Refused(413, f"The body is larger than {limit >> 20} MiB. Send it in smaller parts.")
+    if int(headers.get("content-length", 0)) > limit:
         raise too_large
     body, more = bytearray(), True
     while more:
@@ -134,7 +141,7 @@ async def _read_body(scope: Scope, receive: Receive) -> bytes:
             raise Refused(400, "The body was cut off. Send it again.")
         body += message.get("body", b"")
         more = message.get("more_body", False)
-        if len(body) > limits.BODY_BYTES:
+        if len(body) > limit:
             raise too_large
     return bytes(body)
 

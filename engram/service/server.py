@@ -1,7 +1,8 @@
 """Serving the application on its listeners."""
 
+import asyncio
 import ssl
-import threading
+from contextlib import AbstractContextManager, nullcontext
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -9,23 +10,35 @@ from starlette.types import ASGIApp
 from engram.service.instance import Listeners
 
 
+class _Server(uvicorn.Server):
+    takes_signals = True
+
+    def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
+        return super().capture_signals() if self.takes_signals else nullcontext()
+
+
 def run_servers(app: ASGIApp, listeners: Listeners) -> None:
     """Until a signal comes. A uvicorn server speaks TLS on all its sockets or none, so there may be two."""
     local = server_of(app)
-    if listeners.public is None:
+    if (socket := listeners.public) is None:
         local.run([listeners.local])
         return
     public = server_of(app, listeners.tls)
-    thread = threading.Thread(target=public.run, args=([listeners.public],), name="public", daemon=True)
-    thread.start()
-    try:
-        local.run([listeners.local])
-    finally:
-        public.should_exit = True
-        thread.join(4)
+    public.takes_signals = False
+
+    async def both() -> None:
+        """On one event loop, because the application's locks belong to one."""
+        serving = asyncio.create_task(public.serve([socket]))
+        try:
+            await local.serve([listeners.local])
+        finally:
+            public.should_exit = True
+            await serving
+
+    asyncio.run(both())
 
 
-def server_of(app: ASGIApp, tls: ssl.SSLContext | None = None) -> uvicorn.Server:
+def server_of(app: ASGIApp, tls: ssl.SSLContext | None = None) -> _Server:
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -37,4 +50,4 @@ def server_of(app: ASGIApp, tls: ssl.SSLContext | None = None) -> uvicorn.Server
         server_header=False,
         ssl_context_factory=(lambda *_: tls) if tls else None,
     )
-    return uvicorn.Server(config)
+    return _Server(config)

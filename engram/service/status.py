@@ -11,7 +11,7 @@ from engram.model import Status, WorkCounts
 from engram.operations.pauses import open_requests, paused_hooks
 from engram.operations.switches import HookState, Switch
 from engram.runtime.engine import Engine
-from engram.service.guard import ADMINISTRATOR_ONLY
+from engram.service.guard import ADMINISTRATOR_ONLY, APART
 from engram.service.lag import Lag
 from engram.service.language import LanguageAdvice
 from engram.storage.damage import notices
@@ -129,8 +129,9 @@ async def _engine(request: Request) -> Engine:
 
 
 async def _lag(request: Request) -> Lag:
+    """Large requests take no turns, since only a few of them run at once."""
     lag: Lag = request.app.state.service.lag
-    return lag
+    return Lag() if APART in request.scope else lag
 
 
 TheLag = Annotated[Lag, Depends(_lag)]

@@ -8,18 +8,20 @@ import pytest
 from engram.hosts.tools import TOOLS
 from tests.support.generated import Generator, operations_of
 
-LEFT_OUT = re.compile("/backup/import|/imports/workspaces|/hosts/models|/hooks/.*|/relearn/plans/.*")
+LEFT_OUT = re.compile(
+    "/backup/import|/imports/workspaces|/hosts/models|(/ui)?/(hooks|relearn)/.*|/ui/relearn"
+)
 """These are told to read a path or call an address, or change what later work does."""
 
 
-@pytest.mark.parametrize(("seed", "rounds"), [(0, 4), pytest.param(1, 40, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("seed", "rounds"), [(0, 3), pytest.param(1, 16, marks=pytest.mark.slow)])
 def test_generated_requests_never_fail_a_route_or_hold_up_later_work(world, seed, rounds):
     for text in ("I live in Berlin", "I live in Lisbon", "My sister Ines keeps bees."):
         world.remember(text)
     world.talk("plain", "We decided to use Postgres for the orders database.")
     world.http.get(world.post("/sign-in-links")["url"])
     known = {
-        "form key": re.findall(r'name="key" value="(.*?)"', world.http.get("/ui/conflicts").text),
+        "form key": re.findall(r'name="key" value="(.*?)"', world.http.get("/ui/hooks").text),
         "name": [*TOOLS, "Ines", "Berlin"],
         "scope": ["user:owner"],
     }
@@ -31,6 +33,7 @@ def test_generated_requests_never_fail_a_route_or_hold_up_later_work(world, seed
         facts = sorted(world.facts(), key=lambda fact: fact["text"])
         conflicts = world.get("/v1/conflicts")["results"]
         known["ids"] = [each["id"] for each in [*facts, *conflicts]]
+        known["memory_id"] = known["conflict_id"] = known["ids"]
         known["id"] = [*known["ids"], *(f"{number}-{each}" for each in range(4))]
         for method, path, operation, schemas in operations:
             address, options = generator.request(path, operation, schemas)

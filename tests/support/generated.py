@@ -98,17 +98,15 @@ class Generator:
         for parameter in operation.get("parameters", []):
             name = parameter["name"]
             if parameter.get("required") or self.random.random() < 0.3:
-                value = _in_address(self.value(parameter["schema"], name))
-                path = path.replace(f"{{{name}}}", value)
-                query += [f"{name}={value}"] if parameter["in"] == "query" else []
+                value = self.value(parameter["schema"], name)
+                path = path.replace(f"{{{name}}}", _in_address(value))
+                query += [_pairs(name, value)] if parameter["in"] == "query" else []
         options = {}
         for kind, body in operation.get("requestBody", {}).get("content", {}).items():
             value = self.value(body["schema"])
             if "form" in kind and isinstance(value, dict):
                 fields = {**value, "key": self.known["form key"][0]}
-                content = "&".join(
-                    f"{_in_address(name)}={_in_address(each)}" for name, each in fields.items()
-                )
+                content = "&".join(_pairs(name, each) for name, each in fields.items())
             else:
                 content = json.dumps(value)
             options = {"content": content, "headers": {"Content-Type": kind}}
@@ -161,6 +159,11 @@ class Generator:
         if self.known.get(name) and self.random.random() < 0.6:
             return self.pick(self.known[name])
         return self.pick(TEXTS)[: schema.get("maxLength")]
+
+
+def _pairs(name, value):
+    values = value if isinstance(value, list) else [value]
+    return "&".join(f"{_in_address(name)}={_in_address(each)}" for each in values)
 
 
 def _in_address(value):
