@@ -112,9 +112,7 @@ class Guard:
             if not path.startswith("/v1/") and path != "/mcp":
                 raise Refused(403, ADMINISTRATOR_ONLY)
             return token
-        if (
-            path in ("/", "/ui") or path.startswith("/ui/")
-        ) and name in _LOCAL_NAMES:  # The page has its cookie.
+        if _is_page(path) and name in _LOCAL_NAMES:  # The page has its cookie.
             return None
         raise Refused(
             401,
@@ -124,7 +122,7 @@ class Guard:
 
 
 def _is_page(path: str) -> bool:
-    return path == "/ui" or path.startswith("/ui/")
+    return path in ("/", "/ui") or path.startswith("/ui/")
 
 
 async def _read_body(scope: Scope, receive: Receive, limit: int) -> bytes:

@@ -4,7 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from engram.base.errors import BadInput
+from engram.base.home import Home
 from engram.cli.app import app
+from engram.storage.tokens import Tokens
+from engram.text.redact import REDACTED, redact
 from tests.support.driver import files_holding
 
 
@@ -37,3 +40,8 @@ def test_a_token_is_kept_only_as_a_hash_and_ends_when_it_is_revoked(world):
 
     (world.home.path / "tokens.json").write_text("")
     assert (status(other), status("token")) == (503, 200)
+
+
+def test_a_token_that_is_pasted_into_a_chat_is_not_remembered(tmp_path):
+    secret = Tokens(Home(tmp_path)).create("ana")[1]
+    assert redact(f"Here it is: {secret}") == f"Here it is: {REDACTED}"
