@@ -91,7 +91,8 @@ def _recall(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> s
         words = item_of(record, engine.zone, caller.project, question).line.removeprefix("- ")
         items.append(Item(f"- {labels} {words}"))
     return (
-        render(_PREFACE, [Section("Results", items)], _RESULT_CHARS)[0] or "Nothing in memory matches that."
+        render(_PREFACE, [Section("Results", items, why="matched")], _RESULT_CHARS)[0]
+        or "Nothing in memory matches that."
     )
 
 
