@@ -65,6 +65,72 @@ We use Jest for tests | we switched from Jest to Vitest
 The project uses Jest for tests and Redis for sessions | we switched from Jest to Vitest
 We use Jest for tests | we dropped jest for vitest
 The staging database is on port 5432 | staging db moved to port 6543
+We're going hiking on Saturday | The hike got cancelled.
+Planning a hike up Ben Nevis this Saturday with Tom | we called off the hike, weather's awful
+I have a hike planned for Saturday | no hike this weekend, Tom's sick
+I have a hike planned for Saturday | scratch the hike
+I have a hike planned for Saturday | the hike's not happening
+I have a hike planned for Saturday | we're not doing the hike
+I have a hike planned for Saturday | Saturday's hike is off, it's going to rain
+I have a hike planned for Saturday | hike is off, maybe next month
+I go to the gym Mon/Wed/Fri | I switched gym to Tue/Thu
+I go to the gym on Tuesdays and Thursdays | gym is now mon wed fri
+I go to the gym on Tuesdays and Thursdays | I changed my gym days, now it's Monday and Friday
+I go to the gym on Tuesdays and Thursdays | I don't go to the gym on Tuesdays anymore, I go Mondays
+I go to the gym on Tuesdays and Thursdays | stopped going to the gym
+I go to the gym on Tuesdays and Thursdays | new gym schedule: mondays and fridays
+I do yoga every Tuesday at 7pm | yoga moved to thursdays
+I do yoga every Tuesday at 7pm | my yoga class has been moved to 8pm
+My flight to Tokyo is on January 10 | my flight got changed to jan 12
+My flight to Tokyo is on January 10 | I rebooked the Tokyo flight for the 12th
+My flight to Tokyo is on January 10 | we're no longer going to Tokyo
+My flight to Tokyo is on January 10 | Tokyo is off
+My job interview at Stripe is on Friday | stripe interview rescheduled to monday
+My job interview at Stripe is on Friday | Stripe cancelled my interview
+My job interview at Stripe is on Friday | the interview is now on Monday
+My job interview at Stripe is on Friday | interview's been pushed to next week
+Mum is visiting next weekend | mum's not coming after all
+Mum is visiting next weekend | mum isn't visiting anymore
+Mum is visiting next weekend | my mom cancelled her visit
+The parent-teacher meeting is on Dec 18 | parent teacher meeting postponed until january
+The deadline for the grant is Jan 15 | grant deadline extended to jan 31
+The deadline for the grant is Jan 15 | submitted the grant
+I'm on call this week | I'm not on call anymore
+I'm working at Initech as a data analyst | I no longer work at Initech
+I work for Initech | got laid off from initech today
+I work for Initech | I don't work there anymore, left Initech in november
+I work as a nurse at St Mary's | I've left St Mary's
+I'm dating Sam | Sam and I broke up
+My girlfriend is Lena | I broke up with Lena
+I'm training for the Berlin marathon in April | dropped out of the marathon
+I'm learning Spanish | I gave up on Spanish
+I'm learning Spanish | I'm not learning spanish anymore
+I have a Netflix subscription | cancelled netflix
+I take metformin every morning | doctor took me off metformin
+I take metformin every morning | I'm no longer taking metformin
+I live in Berlin | I don't live in Berlin anymore
+I live in Berlin | just moved to Lisbon!
+I live in Berlin | I now live in Lisbon
+I use Vim | I switched to Helix
+We deploy on Heroku | we moved off heroku
+We deploy on Heroku | we've migrated from Heroku to Fly
+Our sprint review is on Fridays | sprint review is on Thursdays from now on
+The release is planned for Dec 20 | we're postponing the release to January
+The release is planned for Dec 20 | release is delayed
+The demo is on Thursday at 2pm | demo's cancelled
+I'm working on the auth refactor | auth refactor is merged
+I'm working on the auth refactor | done with the auth refactor
+CI is broken on main | CI is fixed
+The user has a vet appointment for Miso on 2026-12-19 | miso's vet appt is cancelled
+I need to call the plumber | called the plumber, that's done
+I'm staying with my parents until Jan 2 | I'm not staying with my parents anymore
+dinner at Nopa on Saturday at 8 | dinner got moved up to 7
+besok ada rapat sama klien | rapatnya dibatalin
+besok ada rapat sama klien | rapat klien dipindah ke hari jumat
+minggu depan aku ke Bali | ke Bali nya batal
+minggu depan aku mau liburan ke Bali | liburan ke bali ga jadi
+aku ngegym tiap senin | aku udah berhenti ngegym
+aku langganan Netflix | udah ga langganan netflix
 sabtu mau naik gunung sama Dimas | naik gunungnya batal
 sabtu mau naik gunung sama Dimas | aku gak jadi naik gunung
 ada janji dokter gigi tanggal 22 | dokter gigi diundur ke tanggal 28
@@ -133,6 +199,46 @@ We use Redis for sessions | redis is not working anymore
 We use Jest for tests | the tests are fixed
 We use Jest for tests | the tests don't pass anymore
 I'm reading Middlemarch | finished chapter 3 of Middlemarch
+I take metformin every morning | I dropped metformin on the floor
+I work for Initech | Initech cancelled the holiday party
+I work for Initech | Initech moved to a new office
+I drink coffee every morning | the coffee is gone
+I drink coffee every morning | finished my coffee
+I drink coffee every morning | this coffee is off
+I drink coffee every morning | cancelled my coffee with Tom
+I walk the dog every morning | the dog moved to the sofa
+I do yoga every Tuesday at 7pm | yoga is cancelled tonight
+I do yoga every Tuesday at 7pm | yoga got cancelled
+I do yoga every Tuesday at 7pm | done with yoga for today
+I do yoga every Tuesday at 7pm | no yoga this week
+My flight to Tokyo is on January 10 | finished packing for Tokyo
+My flight to Tokyo is on January 10 | cancelled the Tokyo hotel
+My flight to Tokyo is on January 10 | Tokyo is cold now
+My flight to Tokyo is on January 10 | Tom's flight is cancelled
+My flight to Tokyo is on January 10 | his flight is cancelled
+Mum is visiting next weekend | mum moved to Spain
+Mum is visiting next weekend | mum is 70 now
+Mum is visiting next weekend | mum is off
+The backup runs every night at 2am | the backup is done
+The backup runs every night at 2am | backup was cancelled
+We must use TypeScript for all new code | TypeScript is fixed
+I'm reading Dune | finished reading
+We use Docker for deployment | I stopped Docker
+We use Docker for deployment | I quit Docker and restarted it
+We use Docker for deployment | docker is not running anymore
+We use Docker for deployment | I don't understand Docker anymore
+The API runs on port 8000 | the API is on port 8000 now
+The API runs on port 8000 | the API is working now
+I have two kids | I don't have time anymore
+I have a dog named Rex | Rex no longer barks
+My daughter is 5 | my daughter is asleep now
+I live in Berlin | I'm moving to Lisbon in March
+I live in Berlin | I used to live in Lisbon
+I use Vim | I switched to dark mode
+I'm allergic to peanuts | I stopped eating peanuts
+I like Python | I quit Python
+aku minum kopi tiap pagi | kopinya udah selesai
+aku tinggal di Bandung | sekarang aku lagi di Jakarta
 aku suka naik gunung | naik gunungnya batal
 sabtu mau naik gunung | kalau hujan naik gunungnya batal
 aku lagi ngerjain skripsi | skripsi belum selesai

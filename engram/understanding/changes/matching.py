@@ -11,12 +11,13 @@ from engram.understanding.changes.reading import Change
 from engram.understanding.changes.statements import is_past, parts_of, stated, subject_in
 from engram.understanding.conflicts.verdict import compare, is_personal
 from engram.understanding.corrections.swaps import replacements
-from engram.understanding.corrections.words import affirms
+from engram.understanding.corrections.words import affirms, read_words
 
 JOB = "job"
 _MOST = 4
 """Words that fit more facts than this name none of them."""
 _INTENDED = phrase(r"\b<changes.intended>\b")
+_ROUTINE = phrase(r"\b<changes.routine>\b")
 _ONGOING = phrase(r"\b<changes.ongoing>\b")
 _BEGAN = phrase(r"\b<changes.began>\b")
 _BEHIND = phrase(r"\b<changes.behind>\b")
@@ -60,25 +61,37 @@ class Matcher:
             return False
         if _OPINION.search(text) and not _OPINION.search(change.words):
             return False  # "I love hiking" outlasts a hike.
+        if change.kind in ("moved", "off") and self._is_only_a_person():
+            return False
         if change.kind == "moved":
             return self._has_moved(fact, text)
         if ENDING in fact.tags:
             return False
         if change.kind == "off":
-            return _is_scheduled(fact, text) and self._is_that_day(fact, text, change.words)
+            # "Yoga got cancelled" means one evening of it.
+            is_routine = _ROUTINE.search(plain(text)) and not (fact.happened_on and fact.expires_on)
+            return (
+                _is_scheduled(fact, text) and not is_routine and self._is_that_day(fact, text, change.words)
+            )
         if change.kind == "done":
             return self._is_done(fact, text)
         return self._has_stopped(fact, text)
 
     def _is_named_in(self, text: str) -> bool:
         # "I need boots for the hike" is about the boots.
-        about = name_of(text if _IN_PASSING.search(self.change.words) else _IN_PASSING.sub("", text))
+        about = name_of(_IN_PASSING.sub("", text))
+        if not about.own or _IN_PASSING.search(self.change.words):
+            about = name_of(text)
         if self.change.points_back:
             return bool(self.name.own & about.own)
         # "Maya is off" does not call off the dinner with Maya.
-        return self.name.is_in(about) and (
-            not self.name.own or bool(self.name.own & name_of(_COMPANY.sub("", text)).own or self.name.sorts)
-        )
+        is_company = self.name.own.isdisjoint(name_of(_COMPANY.sub("", text)).own) and not self.name.sorts
+        return self.name.is_in(about) and (not is_company or bool(_COMPANY.search(self.change.words)))
+
+    def _is_only_a_person(self) -> bool:
+        """That mum moved to Spain does not move her visit."""
+        named = [word for word in read_words(self.change.thing) if word.is_value]
+        return bool(named) and not self.change.old and all(word.kind in ("relation", "pet") for word in named)
 
     def _is_that_day(self, fact: Record, text: str, words: str) -> bool:
         """ "No standup tomorrow" leaves the daily standup, and "Friday's dinner" is not Sunday's."""
@@ -141,8 +154,10 @@ class Matcher:
             return bool(self._who.own & subject.own) or self._who.own <= name_of(text).own
         if not subject.own:
             return True
-        is_ours = self.change.kind != "left" or bool(subject.sorts)
-        return subject.own <= self.name.own and is_ours and bool(subject.sorts or times_in(text))
+        is_ours = (
+            subject.sorts or (times_in(text) and self.change.kind != "left") or self.change.kind == "done"
+        )
+        return subject.own <= self.name.own and bool(is_ours)
 
     def _is_rival(self, fact: Record, text: str) -> bool:
         """Whether it gives another value for the same thing: another town, employer, or set of days."""
@@ -158,7 +173,7 @@ class Matcher:
         ):
             is_alike = bool(TIME.search(plain(text))) == bool(TIME.search(plain(change.words)))
             return is_alike and not new <= old and not (is_past(text) and not _is_update(fact))
-        return compare(text, change.words, None) == "conflict"
+        return bool(theirs) and compare(text, change.words, None) == "conflict"
 
 
 def is_about_oneself(text: str) -> bool:

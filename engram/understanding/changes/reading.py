@@ -21,6 +21,8 @@ _PARTS = {
 }
 _CUE = phrase(r"\b<changes.cues>\b")
 _UNREAL = phrase(r"\b<changes.unreal>\b")
+_UNSURE = phrase(r"\b<changes.unsure>\b")
+_SPEAKER = phrase(r"<corrections.first_person>\b")
 _IT = phrase(r"(?:<changes.it>)?")
 _KEPT_WHOLE = phrase(r"\b<changes.kept_whole>\b")
 _NO_THING = phrase(r"\b<changes.not_in_a_name>\b")
@@ -77,7 +79,8 @@ def changes_in(text: str) -> list[list[Change]]:
 def _is_stated(clause: Clause, text: str) -> bool:
     """ "If it rains, the hike is off" is not, and neither is "the hike is off unless it clears up"."""
     is_short = clause.span.end - clause.span.start <= _LONGEST_CLAUSE
-    return is_short and clause.mood != "question" and not _UNREAL.search(clause.sentence.of(text))
+    is_sure = not (_UNSURE.search(clause.span.of(text)) or _UNREAL.search(clause.sentence.of(text)))
+    return is_short and is_sure and clause.mood != "question"
 
 
 def _readings(clause: Clause, before: Clause | None, text: str) -> Iterator[Change]:
@@ -85,6 +88,7 @@ def _readings(clause: Clause, before: Clause | None, text: str) -> Iterator[Chan
     for kind, form in _forms():
         if match := form.fullmatch(words):
             parts = {name: (value or "").strip() for name, value in match.groupdict().items()}
-            if not _NO_THING.search(f"{parts.get('who', '')} {parts.get('thing', '')}"):
+            thing = parts.get("thing", "")
+            if not (_NO_THING.search(f"{parts.get('who', '')} {thing}") or _SPEAKER.match(thing)):
                 span = before.span if before else Span(clause.span.start, clause.span.start)
                 yield Change(kind, clause.span, words, before=span.of(text), before_start=span.start, **parts)
