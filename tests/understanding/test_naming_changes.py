@@ -131,6 +131,12 @@ minggu depan aku ke Bali | ke Bali nya batal
 minggu depan aku mau liburan ke Bali | liburan ke bali ga jadi
 aku ngegym tiap senin | aku udah berhenti ngegym
 aku langganan Netflix | udah ga langganan netflix
+We have a team offsite in Madrid on Jan 20 | offsite is moving to February
+I've got a physio appointment next Tuesday | physio had to reschedule to the 29th
+I swim on Monday evenings | I swim on Friday mornings these days
+I'm on a keto diet | I'm off keto now
+I'm writing my thesis | handed in my thesis today!
+aku punya motor Vario | motor varionya udah dijual
 sabtu mau naik gunung sama Dimas | naik gunungnya batal
 sabtu mau naik gunung sama Dimas | aku gak jadi naik gunung
 ada janji dokter gigi tanggal 22 | dokter gigi diundur ke tanggal 28
@@ -239,6 +245,11 @@ I'm allergic to peanuts | I stopped eating peanuts
 I like Python | I quit Python
 aku minum kopi tiap pagi | kopinya udah selesai
 aku tinggal di Bandung | sekarang aku lagi di Jakarta
+I've got a physio appointment next Tuesday | my physio moved to Leeds
+I have a dentist appointment on Dec 22 | my dentist moved to Leeds
+We're flying to Oslo on the 27th | I used to live in Oslo
+I swim on Monday evenings | I also swim on Fridays now
+I'm writing my thesis | done with my thesis for today
 aku suka naik gunung | naik gunungnya batal
 sabtu mau naik gunung | kalau hujan naik gunungnya batal
 aku lagi ngerjain skripsi | skripsi belum selesai

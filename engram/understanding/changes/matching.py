@@ -18,6 +18,11 @@ _MOST = 4
 """Words that fit more facts than this name none of them."""
 _INTENDED = phrase(r"\b<changes.intended>\b")
 _ROUTINE = phrase(r"\b<changes.routine>\b")
+_ADDING = phrase(r"\b<changes.adding>\b")
+_FOR_NOW = phrase(r"\b<changes.for_now>\b")
+_REMINISCING = phrase(r"\b<changes.reminiscing>\b")
+_OCCASION = phrase(r"\b<dates.occasions>\b")
+_RESCHEDULED = phrase(r"\b<changes.rescheduled>\b")
 _ONGOING = phrase(r"\b<changes.ongoing>\b")
 _BEGAN = phrase(r"\b<changes.began>\b")
 _BEHIND = phrase(r"\b<changes.behind>\b")
@@ -113,7 +118,12 @@ class Matcher:
             )
             return has_rival and not TIME.search(plain(change.new)) and self._is_subject(text)
         is_once = not fact.expires_on and _ONCE.search(change.new) and not ONE_OFF.search(plain(text))
-        is_new_time = times_in(change.new) or (fact.expires_on and not change.words.lower().endswith(" now"))
+        # A party can move to another flat. When the dentist moves to Leeds, the appointment stays.
+        is_event = self.name.sorts or (
+            _OCCASION.search(change.thing) and read_words(change.thing)[-1].kind != "job"
+        )
+        is_new_place = fact.expires_on and is_event and _RESCHEDULED.search(change.words)
+        is_new_time = times_in(change.new) or is_new_place
         is_that_day = self._is_that_day(fact, text, f"{change.thing} {change.old}")
         return bool(is_new_time) and not is_once and is_that_day
 
@@ -123,7 +133,7 @@ class Matcher:
             # Who is done with the dentist today still has next week's appointment.
             is_far = (fact.happened_on or self._today) > self._today and not _ONGOING.search(text)
             return not is_far and self._is_same_person(text)
-        is_whole = self.name.own and not _ONCE.search(self.change.words)
+        is_whole = self.name.own and not _FOR_NOW.search(self.change.words)
         return bool(is_whole and _ONGOING.search(text)) and self._is_same_person(text)
 
     def _has_stopped(self, fact: Record, text: str) -> bool:
@@ -134,8 +144,9 @@ class Matcher:
             return False  # One leaves a town or a house every day.
         if self.name.own and not name_of(change.new).own.isdisjoint(name_of(text).own - self.name.own):
             return False  # It knows of the change already.
-        if fact.expires_on and change.kind == "stopped" and not self._is_that_day(fact, text, change.words):
-            return False
+        if fact.expires_on and change.kind == "stopped":
+            is_meant = not _REMINISCING.search(change.words) and self._is_that_day(fact, text, change.words)
+            return is_meant and self._is_same_person(text)
         return self._is_same_person(text)
 
     def _is_listed(self, text: str) -> bool:
@@ -162,7 +173,12 @@ class Matcher:
     def _is_rival(self, fact: Record, text: str) -> bool:
         """Whether it gives another value for the same thing: another town, employer, or set of days."""
         change = self.change
-        if _ONCE.search(change.words) or fact.expires_on or ENDING in fact.tags:
+        if (
+            _ONCE.search(change.words)
+            or _ADDING.search(change.words)
+            or fact.expires_on
+            or ENDING in fact.tags
+        ):
             return False
         ours, theirs = name_of(change.words), name_of(text)
         if (
