@@ -1,6 +1,6 @@
 """Part of `learn-correction`: the user says that something moved, is off, is done or is no longer so."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, MutableMapping, Sequence
 from datetime import timedelta
 
 from engram.base.ids import derive_id
@@ -33,7 +33,7 @@ _REST = {"quote": None, "count": 1, "status": "active", "entities": [], "superse
 class ChangeFollower:
     """Looks at one message, and does so again whenever an earlier fact is stored late."""
 
-    def __init__(self, engine: Engine, said: Record, planned: dict[str, Record]) -> None:
+    def __init__(self, engine: Engine, said: Record, planned: MutableMapping[str, Record]) -> None:
         """`said` is an episode, or a fact that was stored directly. `planned` is what its run has decided."""
         self._engine, self._said, self._planned = engine, said, planned
         self._key = said.evidence[0] if said.kind == "fact" else said.id

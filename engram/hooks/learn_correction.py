@@ -1,5 +1,6 @@
 """`learn-correction`: store what the user corrected, and retire whatever states the old value."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -58,6 +59,8 @@ class Learner:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._planned: dict[str, Record] = {}
+        self._changed: dict[str, Record] = {}
+        """What changes have planned. A correction in the same message still retires all that it would."""
         self._sources: dict[str, Record] = {}
         """The message behind each planned correction. Messages of one turn share their time."""
 
@@ -66,7 +69,7 @@ class Learner:
         if episode is None or episode.origin != "user":
             return Outcome(skipped="not_the_users_words" if episode else "forgotten")
         if work.is_change:
-            return ChangeFollower(self._engine, episode, self._planned).outcome()
+            return ChangeFollower(self._engine, episode, ChainMap(self._changed, self._planned)).outcome()
         learned = self._learned(episode)
         same = [each for each in learned if not (work.right and each.right) or _has_value(each, work.right)]
         if same or len(learned) == MOST_PER_MESSAGE:

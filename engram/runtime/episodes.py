@@ -92,12 +92,13 @@ def facts_drawn_from(memories: Memories, episodes: Sequence[Record]) -> list[Rec
 
 
 def saying_nothing_else(memories: Memories, fact: Record) -> list[Record]:
-    """The messages behind `fact` that hold little beyond facts. The others stay for an explicit recall."""
+    """The messages behind `fact` that hold little besides. The others stay for an explicit recall."""
     current = where.all_of(where.equals(scope=fact.scope), where.EPISODES, where.CURRENT)
     sources = list(memories.get(fact.evidence, current).values())
-    facts = [fact, *facts_drawn_from(memories, sources)]
-    stated = {term for each in facts for term in terms(f"{each.text} {each.quote or ''}")}
-    return [source for source in sources if len(set(terms(source.text)) - stated) <= _SPARE_TERMS]
+    others = [each for each in facts_drawn_from(memories, sources) if each.id != fact.id and each.is_current]
+    needed = {key for each in others for key in each.evidence}
+    stated = set(terms(f"{fact.text} {fact.quote or ''}"))
+    return [s for s in sources if s.id not in needed and len(set(terms(s.text)) - stated) <= _SPARE_TERMS]
 
 
 def still_true(memories: Memories, episodes: Sequence[Record]) -> list[Record]:

@@ -77,7 +77,7 @@ def test_a_month_of_one_language_is_still_a_name_in_another():
 
 def test_every_entry_of_every_language_compiles():
     for key in languages.known_keys():
-        re.compile(languages.expand(f"<{key}>").replace("?P<last>", ""))
+        re.compile(re.sub(r"\?P<\w+>", "", languages.expand(f"<{key}>")))
 
 
 def test_the_named_days_of_periods_have_a_date():

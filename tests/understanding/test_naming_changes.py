@@ -250,6 +250,7 @@ I have a dentist appointment on Dec 22 | my dentist moved to Leeds
 We're flying to Oslo on the 27th | I used to live in Oslo
 I swim on Monday evenings | I also swim on Fridays now
 I'm writing my thesis | done with my thesis for today
+Maya's cat is called Mochi | maya moved to cimahi
 aku suka naik gunung | naik gunungnya batal
 sabtu mau naik gunung | kalau hujan naik gunungnya batal
 aku lagi ngerjain skripsi | skripsi belum selesai

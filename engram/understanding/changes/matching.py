@@ -113,9 +113,9 @@ class Matcher:
         if times_in(change.new) and times_in(change.new) == times_in(text):
             return False  # It says the same.
         if not _is_scheduled(fact, text):
-            has_rival = any(
-                swap.right and swap.right in change.new for swap in replacements(change.words, text)
-            )
+            # Any two names look alike, so only a figure or a value of a known kind replaces another.
+            rights = (swap.right for swap in replacements(change.words, text) if swap.right)
+            has_rival = any(right in change.new and read_words(right)[0].kind != "name" for right in rights)
             return has_rival and not TIME.search(plain(change.new)) and self._is_subject(text)
         is_once = not fact.expires_on and _ONCE.search(change.new) and not ONE_OFF.search(plain(text))
         # A party can move to another flat. When the dentist moves to Leeds, the appointment stays.
