@@ -96,7 +96,7 @@ class _Story:
         self._turn(tuesday, "How do I reach staging?", "The staging database is on port 5432.")
         self._turn(tuesday, "No, it's on 6543.", "Sorry, I will use that.")
         self._turn(tuesday, "I live in Lisbon.", "Lovely.")
-        self._turn(tuesday, f"Dentist appt moved to {_day_in(4)}, 10am.", "Okay.")
+        self._turn(tuesday, f"Dentist appt moved to {_day_in(4)} at 10am.", "Okay.")
         self._tool(tuesday, "pip install psycopg2", "pg_config executable not found", ok=False)
         self._tool(tuesday, "pip install psycopg2-binary", "Successfully installed psycopg2-binary", ok=True)
         self._delegate(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from engram.base import clock
 from engram.context.answers import answers_to, questions_of
 from engram.context.continuity import arrived
 from engram.context.entities import about_those_named
@@ -33,6 +34,7 @@ from engram.runtime.search import find
 from engram.storage.lance import where
 from engram.storage.ledger.conflicts import ConflictRow
 from engram.text.terms import terms
+from engram.text.validity import when
 from engram.understanding.exchanges import is_promise, sentences_of
 from engram.understanding.small_talk import is_acknowledgement, is_small_talk
 from engram.understanding.tool_errors.wording import is_failed_lookup
@@ -44,6 +46,7 @@ _EXTERNAL_SHARE = 0.35
 _OF_ENTITY, _ENTITY_SHARE = 6, 0.3
 _TIMES_ASKED = 2
 _ADVICE_CHARS = 200
+_ONE_THOUGHT_CHARS = 120
 _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
 
@@ -225,9 +228,18 @@ def _spoken_for(
         its = [fact for fact in facts if episode.id in fact.evidence]
         quotes = {fact.quote or fact.text for fact in its if fact.id in found or is_injected(fact)}
         is_covered = sum(map(len, quotes)) >= _COVERS * len(episode.text)
-        return is_covered or not all(fact.is_current for fact in its)
+        has_ended = not all(fact.is_current for fact in its) if its else _has_passed(query, episode)
+        return is_covered or has_ended
 
     return {episode.id for episode in episodes if is_spoken_for(episode)}
+
+
+def _has_passed(query: ContextQuery, message: Record) -> bool:
+    """Whether a short message that became no fact tells of a passing state that is over."""
+    if message.origin != "user" or len(message.text) > _ONE_THOUGHT_CHARS:
+        return False
+    day, last_day = when(message.text, message.said_at, query.engine.zone)
+    return not day and last_day is not None and last_day < clock.now(query.engine.zone).date()
 
 
 def _with_former_name(query: ContextQuery, records: list[Record]) -> set[str]:
