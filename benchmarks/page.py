@@ -108,13 +108,13 @@ def fill(engine: Engine, rows: int, share_of_facts: float) -> None:
     engine.analytics.append()
 
 
-def measure(engine: Engine) -> bool:
+def measure(engine: Engine, paths: list[str]) -> bool:
     app = create_app(Service(engine, "http://127.0.0.1:1/api"), "token")
     slowest = 0.0
     with TestClient(app, base_url="http://127.0.0.1") as browser:
         browser.get(f"/ui/sign-in?code={app.state.visitors.new_link()}", follow_redirects=False)
         print(f"{'ms':<44}{'first':>8}{'its CPU':>8}{'median':>8}{'its CPU':>8}")
-        for path in _LISTS:
+        for path in paths:
             first, *later = (_timed(browser, path) for _ in range(1 + _TRIALS))
             usual = [statistics.median(column) for column in zip(*later, strict=True)]
             print(f"/ui/{path:<40}" + "".join(f"{1000 * seconds:8.0f}" for seconds in (*first, *usual)))
@@ -134,13 +134,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=100_000)
     parser.add_argument("--facts", type=float, default=0.5, help="the share of rows that are facts")
     parser.add_argument("--home", type=Path, help="keep the home here, and use it again if it is there")
+    parser.add_argument("--only", default="", help="time only the addresses that have this in them")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         engine = Engine(Home(arguments.home or Path(folder)), Settings())
         if not engine.memories.count():
             fill(engine, arguments.rows, arguments.facts)
         print(f"{engine.memories.count():,} memories")
-        is_met = measure(engine)
+        is_met = measure(engine, [path for path in _LISTS if arguments.only in path])
         engine.close()
     raise SystemExit(0 if is_met else f"A list took more than {TARGET_SECONDS} s.")
 

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import NamedTuple
 
+import pyarrow.compute as pc
+
 from engram.domain.project import project_name
 from engram.domain.record import Record
 from engram.runtime.engine import Engine
@@ -173,11 +175,16 @@ def own_directory(engine: Engine, scope: str) -> AbstractContextManager[Director
 def facts_by_relation(engine: Engine, scope: str, name: str, naming: where.Where) -> list[str]:
     """The ids of the facts that call somebody "my sister", without reading a whole directory first."""
     said = where.all_of(where.equals(scope=scope, origin="user"), where.FACTS, _STATEMENTS)
-    namings = where.all_of(said, naming, where.matches("text", MAY_MENTION))
+    # The store would try the long pattern on every text, and not only on those of this name.
+    rows = engine.memories.columns(["text", "entities", "said_at"], where.all_of(said, naming))
+    rows = rows.filter(pc.match_substring(rows["text"], name, ignore_case=True))
+    rows = rows.filter(pc.match_substring_regex(rows["text"], MAY_MENTION)).sort_by(
+        [("said_at", "descending")]
+    )
     relations = {
         relation
-        for fact in engine.memories.top(namings, ["said_at"], _NAMINGS_READ)
-        for relation, its in named_relations(fact.text, fact.entities).items()
+        for row in rows[:_NAMINGS_READ].to_pylist()
+        for relation, its in named_relations(row["text"], row["entities"]).items()
         if entity_key(its) == entity_key(name)
     }
     if not relations:

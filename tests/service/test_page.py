@@ -124,3 +124,12 @@ def test_every_code_has_its_words():
     tables = [wording.TYPES, wording.SOURCES, wording.REASONS]
     assert list(map(set, tables)) == [set(get_args(codes)) for codes in (FactType, SourceKind, Why)]
     assert set(wording.HOOKS) <= set(HOOKS)
+
+
+def test_forgetting_asks_first_offers_what_is_alike_and_then_shows_its_result(world):
+    fact = world.remember("I keep bees on the roof.")
+    world.remember("The bees on the roof swarmed, and I keep them calm.")
+    browser, _ = signed_in(world)
+    assert "swarmed" in browser.get("/ui/forget", params={"id": fact["id"]}).text
+    done = browser.post("/ui/forget", data={"key": key_of(browser), "id": fact["id"]})
+    assert "Removed from 1 fact" in done.text and len(world.facts()) == 1

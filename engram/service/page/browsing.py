@@ -4,6 +4,7 @@ from datetime import date, datetime, time
 from itertools import groupby
 from typing import Annotated, Literal
 
+import pyarrow.compute as pc
 from fastapi import Query
 from fastapi.responses import Response
 from pydantic import BaseModel, BeforeValidator, Field
@@ -17,6 +18,7 @@ from engram.service.page import lookups
 from engram.service.page.home import upcoming
 from engram.service.page.view import TheView, View, screens
 from engram.storage.lance import where
+from engram.storage.lance.memories import tally_of
 
 router = screens()
 
@@ -80,7 +82,7 @@ def _by_day(view: View, records: list[Record]) -> list[tuple[str, list[Record]]]
 def people(view: TheView, q: str = "", start: Start = 0) -> Response:
     # Not from bookmarks: their thousands of tags are common words more than names.
     own = where.all_of(where.equals(scope=view.scope), where.OWN_FACTS)
-    counts = lookups.names(view.engine.memories, own)
+    counts = lookups.names(view.engine.memories.tally("entities", own))
     names = [(name, count) for name, count in counts if q.strip().casefold() in name.casefold()]
     return view.render(
         "people.html", q=q, names=names[start : start + _NAMES], start=start, size=_NAMES, total=len(names)
@@ -96,31 +98,35 @@ def projects(view: TheView, start: Start = 0) -> Response:
 
 
 @router.get("/person")
-def person(view: TheView, name: Annotated[str, Query(min_length=1)], cursor: str = "") -> Response:
-    return _subject(view, name, "entity", Filters(entity=name, cursor=cursor))
+def person(view: TheView, name: Annotated[str, Query(min_length=1)], start: Start = 0) -> Response:
+    return _subject(view, name, "entity", Filters(entity=name), start)
 
 
 @router.get("/project")
-def project(view: TheView, name: Annotated[str, Query(min_length=1)], cursor: str = "") -> Response:
-    return _subject(view, name, "project", Filters(project=name, cursor=cursor))
+def project(view: TheView, name: Annotated[str, Query(min_length=1)], start: Start = 0) -> Response:
+    return _subject(view, name, "project", Filters(project=name), start)
 
 
-def _subject(view: View, name: str, kind: str, filters: Filters) -> Response:
-    memories, its = view.engine.memories, _condition(view, filters)
-    current, history = (where.all_of(its, _SHOWS[show]) for show in ("current", "history"))
-    facts, after = newest_first(memories, current, filters.cursor, PAGE)
-    older, more = newest_first(memories, history, None, PAGE)
-    others = [other for other, _ in lookups.names(memories, current) if other != name]
+def _subject(view: View, name: str, kind: str, filters: Filters, start: int) -> Response:
+    """From one scan, because no index finds a name."""
+    memories, its = view.engine.memories, where.all_of(_condition(view, filters), where.FACTS)
+    rows = memories.columns(["id", "status", "said_at", "happened_on", "entities"], its)
+    rows = rows.sort_by([("said_at", "descending"), ("id", "descending")])
+    has_ended = pc.field("status").isin(["superseded", "expired"])
+    current, history = rows.filter(~has_ended), rows.filter(has_ended)
+    ahead = current.filter(pc.field("happened_on") >= view.times.today)["id"].to_pylist()
+    others = [other for other, _ in lookups.names(tally_of(current["entities"])) if other != name]
     return view.render(
         "subject.html",
         name=name,
         kind=kind,
-        facts=facts,
-        after=after,
-        total=memories.count(current),
-        upcoming=upcoming(memories, current, view.times.today),
-        history=older,
-        has_more_history=bool(more),
+        facts=lookups.in_order(memories, current["id"][start : start + PAGE].to_pylist()),
+        start=start,
+        size=PAGE,
+        total=len(current),
+        upcoming=upcoming(memories, where.one_of("id", ahead), view.times.today) if ahead else [],
+        history=lookups.in_order(memories, history["id"][:PAGE].to_pylist()),
+        ended=len(history),
         beside=others[:_BESIDE],
     )
 
@@ -131,8 +137,7 @@ def facts_of_run(view: TheView, run: str, start: Start = 0) -> Response:
     memories, ids = view.engine.memories, view.engine.ledger.changes.ids_of_run(run)
     stored = memories.stored(ids, where.FACTS)
     ids = [key for key in ids if key in stored]
-    found = memories.get(ids[start : start + PAGE])
-    facts = [found[key] for key in ids[start : start + PAGE] if key in found]
+    facts = lookups.in_order(memories, ids[start : start + PAGE])
     return view.render("run.html", run=run, facts=facts, start=start, size=PAGE, total=len(ids))
 
 

@@ -144,7 +144,7 @@ def ask_to_forget(view: TheView, ids: Ids) -> Response:
         total=_together(alone),
         versions=versions,
         earlier=[loss for each in whole for loss in each.losses if loss != losses.get(loss.id)],
-        staying=[memory for each in whole for memory in getattr(each, "related", [])],
+        staying=[memory for each in whole for memory in each.related],
     )
 
 

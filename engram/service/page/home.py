@@ -59,8 +59,7 @@ def upcoming(memories: Memories, facts: where.Where, today: date) -> list[Record
     is_ahead = where.any_of(where.between("happened_on", today + timedelta(1), None), is_today)
     ahead = where.all_of(facts, where.OWN_FACTS, is_ahead)
     ids = memories.columns(["id", "happened_on"], ahead).sort_by("happened_on")["id"][:_SHOWN].to_pylist()
-    found = memories.get(ids)
-    return [found[key] for key in ids if key in found]
+    return lookups.in_order(memories, ids)
 
 
 def _previous_visit(engine: Engine, *, is_present: bool) -> datetime | None:

@@ -63,11 +63,11 @@ def projects(memories: Memories, scope: str) -> list[Project]:
     return sorted(found, key=lambda project: project.latest, reverse=True)
 
 
-def names(memories: Memories, facts: where.Where) -> list[tuple[str, int]]:
+def names(mentions: Counter[str]) -> list[tuple[str, int]]:
     """Most mentioned first, each under its commonest spelling."""
     spellings: dict[str, str] = {}
     counts: Counter[str] = Counter()
-    for name, count in memories.tally("entities", facts).most_common():
+    for name, count in mentions.most_common():
         counts[spellings.setdefault(entity_key(name), name)] += count
     return counts.most_common()
 
@@ -87,12 +87,16 @@ def in_project(memories: Memories, scope: str, name: str) -> where.Where:
     )
 
 
-def records_of(memories: Memories, ids: Iterable[str]) -> list[Record]:
-    """In the order given. Those that have gone meanwhile are left out, unless that is all of them."""
-    found = memories.get(ids := list(dict.fromkeys(ids)))
-    if not found:
-        raise NotFound("That memory is no longer here: it has been forgotten, or merged into another.")
-    return [found[key] for key in ids if key in found]
+def in_order(memories: Memories, ids: list[str]) -> list[Record]:
+    """Those that have gone meanwhile are left out."""
+    found = memories.get(ids)
+    return [found[key] for key in dict.fromkeys(ids) if key in found]
+
+
+def records_of(memories: Memories, ids: list[str]) -> list[Record]:
+    if found := in_order(memories, ids):
+        return found
+    raise NotFound("That memory is no longer here: it has been forgotten, or merged into another.")
 
 
 def record_of(memories: Memories, memory_id: str) -> Record:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,14 @@ from engram.storage.lance.where import Where, all_of, equals
 _SAMPLE_ROWS = 3_000
 _SAMPLES_KEPT = 64
 _SMALL_FILES = 8
+
+
+def tally_of(values: Any) -> Counter[str]:
+    """How often each value is in an Arrow column. Of a list, each item counts."""
+    counts = pc.value_counts(
+        (pc.list_flatten(values) if pa.types.is_list(values.type) else values).drop_null()
+    )
+    return Counter(dict(zip(counts.field(0).to_pylist(), counts.field(1).to_pylist(), strict=True)))
 
 
 class Memories(Table):
@@ -67,12 +76,7 @@ class Memories(Table):
         return {key for some in id_filters(ids) for key in self.ids(all_of(some, where))}
 
     def tally(self, column: str, where: Where) -> Counter[str]:
-        """How many rows have each value. Of a list, each item counts."""
-        values = self.columns([column], where)[column]
-        counts = pc.value_counts(
-            (pc.list_flatten(values) if pa.types.is_list(values.type) else values).drop_null()
-        )
-        return Counter(dict(zip(counts.field(0).to_pylist(), counts.field(1).to_pylist(), strict=True)))
+        return tally_of(self.columns([column], where)[column])
 
     def vectors(self, ids: Iterable[str]) -> dict[str, Vector]:
         return {
