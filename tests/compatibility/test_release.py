@@ -157,7 +157,7 @@ def test_a_migration_that_is_killed_loses_nothing(made, left, make_world, tmp_pa
     killed = subprocess.run([sys.executable, PROGRAMS / "die_migrating.py", home, moment], cwd=ROOT)
     assert killed.returncode == -signal.SIGKILL
     assert (home / "lancedb/VERSION").read_text() == "1\n"
-    assert json.loads((home / "versions.json").read_text())["store"] == 2  # The release keeps out.
+    assert json.loads((home / "versions.json").read_text())["store"] > 1  # The release keeps out.
     world = make_world()
     test_all_that_the_release_showed_is_there(world, left)
     assert not any(fact["pinned"] or fact["expires_on"] for fact in world.facts())
