@@ -232,7 +232,7 @@ def test_nothing_that_comes_changes_what_the_user_stored(world, stored, said):
 
 
 def edit(world, key, text):
-    return edit_fact(world.engine, locate(world.engine, Session(id="api")), key, EditRequest(text=text))
+    return edit_fact(world.engine, locate(world.engine, Session(id="api")), key, EditRequest(text=text)).id
 
 
 @pytest.mark.parametrize("when", ["before it is shown", "before it is confirmed"])
