@@ -33,6 +33,7 @@ from engram.understanding.corrections.swaps import denials, meaning
 from engram.understanding.corrections.wording import as_stated, unquoted
 from engram.understanding.corrections.words import affirms
 from engram.understanding.facts import rules
+from engram.understanding.small_talk import is_small_talk
 from engram.understanding.types import Draft, Findings
 
 _REACH = 4
@@ -80,6 +81,9 @@ class Learner:
         answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
         said = answered.text if answered else None
         is_certain, is_disputed = is_correction(episode.text, said), disagrees(episode.text)
+        if is_disputed and not is_certain and is_small_talk(said or ""):
+            # After a bare "Okay.", what "no, 6543" answers is the user's own last statement.
+            is_certain = is_correction(episode.text, meaning(self._last_words(episode, before)))
         # A model's word alone makes no correction.
         if work.statement and not (is_certain or is_disputed):
             return Outcome(

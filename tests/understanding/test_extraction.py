@@ -45,6 +45,7 @@ def test_one_fact_comes_out_of_a_long_chat():
         ("Remember that the staging database is on port 6543", ["the staging database is on port 6543"]),
         ("I work as a nurse and I live in Leeds", ["I work as a nurse", "I live in Leeds"]),
         ("My wife and I run a bakery in Ghent", ["My wife and I run a bakery in Ghent"]),
+        ("I live in Graz. My brother lives in Linz.", ["I live in Graz", "My brother lives in Linz"]),
         ("I have a dog. His name is Rex.", ["I have a dog. His name is Rex"]),
         ("what can I cook for Ines? she's vegan", ["what can I cook for Ines? she's vegan"]),
         ("I'm Noor, a nurse in Leeds", ["I'm Noor", "I'm a nurse in Leeds"]),

@@ -28,7 +28,9 @@ _ONLY_TELLS = 1.0
 """Added to the scores of a short message that asks for nothing, since it has no other purpose."""
 _TERSE_CHARS = 25
 _SHORT_CHARS = 80
+_TELLING_CHARS = 250
 _TYPED_CHARS = 500
+_OWN_LIFE = pattern(r"(?:i|i'm|i've|my|we|our)\b")
 _ASKED_TO_REMEMBER = pattern(
     r"\b(?:remember|don't forget|do not forget|keep in mind|for future reference|ingat|inget|catat)\b"
 )
@@ -93,13 +95,26 @@ class _Message:
 
     @cached_property
     def _scores(self) -> dict[Clause, float]:
-        scores = classifier().scores(self._text, [clause.span for clause in self.clauses], self._context)
+        found = self._lasting(Span(0, len(self._text)))
+        if len(self._text) <= _TELLING_CHARS and all(clause.mood == "statement" for clause in self.clauses):
+            # A few plain sentences in a row read like the start of a riddle, but no question follows.
+            sentences = {clause.sentence for clause in self.clauses}
+            for sentence in sentences:
+                if len(sentences) > 1 and _OWN_LIFE.match(sentence.of(self.plain)):
+                    alone = self._lasting(sentence)
+                    found |= {clause: max(found[clause], score) for clause, score in alone.items()}
+            if len(self._text) <= _SHORT_CHARS:
+                found = {clause: score + _ONLY_TELLS for clause, score in found.items()}
         asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
-        only_tells = len(self._text) <= _SHORT_CHARS and all(c.mood == "statement" for c in self.clauses)
-        bonus = self._leaning + (_ONLY_TELLS if only_tells else 0.0)
-        found = {clause: score.lasting + bonus for clause, score in zip(self.clauses, scores, strict=True)}
         forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
         return found | {clause: max(found[clause], 0) for clause in forced}
+
+    def _lasting(self, part: Span) -> dict[Clause, float]:
+        """The scores of the clauses in `part`, if that were the whole message."""
+        inside = [clause for clause in self.clauses if clause.span.overlaps(part)]
+        spans = [Span(clause.span.start - part.start, clause.span.end - part.start) for clause in inside]
+        scores = classifier().scores(part.of(self._text), spans, self._context)
+        return {clause: score.lasting + self._leaning for clause, score in zip(inside, scores, strict=True)}
 
     def _is_asked_for(self, clause: Clause) -> bool:
         """Deep in a long text, "remember that" is usually part of a pasted prompt."""
