@@ -45,7 +45,7 @@ def test_behind_a_proxy_it_answers_under_its_public_name_but_shows_no_page(make_
     ]
     assert [status("/v1/facts", host) for host in hosts] == [200, 200, 200, 200, 403, 403, 403]
     assert status("/v1/facts", "memory.example", Origin="https://elsewhere.example") == 403
-    assert [status("/ui/base.css", host, Authorization="") for host in hosts[1:3]] == [401, 200]
+    assert [status("/ui/static/base.css", host, Authorization="") for host in hosts[1:3]] == [401, 200]
 
 
 def test_a_port_that_others_rely_on_never_moves(monkeypatch):
