@@ -1,11 +1,18 @@
-"""A few weeks of one invented user's memory, for pictures of the memory page."""
+"""A few weeks of one invented user's memory, for pictures of the memory page.
+
+python -m benchmarks.invented_home PATH && ENGRAM_HOME=PATH engram start
+"""
 
 import random
+import sys
 from datetime import timedelta
+from pathlib import Path
 
 from engram.base import clock
+from engram.base.home import Home
 from engram.base.ids import derive_id
 from engram.context.build import build_context
+from engram.context.copies import save_copies
 from engram.domain.outcome import Outcome
 from engram.domain.record import Episode, Fact
 from engram.domain.scope import OWNER_SCOPE
@@ -15,6 +22,7 @@ from engram.pipeline.commit import commit
 from engram.runtime.callers import locate
 from engram.runtime.engine import Engine
 from engram.runtime.vectors import adopt_embedder
+from engram.settings import Settings
 
 # Hours ago | type | project | entities | days until it happens | text
 _FACTS = """\
@@ -103,3 +111,13 @@ def _count_activity(engine: Engine, ids: list[str]) -> None:
             if chance.random() < 0.02:
                 add("edits", type="observation")
                 add("tool_failures", tool=chance.choice(["Bash", "Bash", "WebFetch"]))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or Path(sys.argv[1]).exists():
+        raise SystemExit("Give the path of a folder that does not exist yet.")
+    opened = Engine(Home(Path(sys.argv[1])), Settings())
+    invent(opened)
+    save_copies(opened)
+    opened.analytics.append()
+    opened.close()
