@@ -12,6 +12,7 @@ from typing import Any
 
 from benchmarks.corpora import Corpus
 from benchmarks.peers import PEERS, installed
+from engram.hosts.checks import LANGUAGE_ADVICE
 from tests.support.driver import Driver
 from tests.support.service import RunningService
 
@@ -57,7 +58,8 @@ def finish_work(service: Driver) -> None:
     """Figures from a service that dropped work or lacks its embedder would mean nothing."""
     wait_for(lambda: not service.status()["busy"], 0.5)
     status = service.status()
-    if status["problems"] or status["work"]["failed"]:
+    problems = [problem for problem in status["problems"] if not problem.startswith(LANGUAGE_ADVICE)]
+    if problems or status["work"]["failed"]:
         raise SystemExit(f"The service is not well: {status}")
 
 

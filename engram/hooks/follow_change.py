@@ -27,7 +27,14 @@ _CANDIDATES = 40
 _JUST_MISSED = timedelta(14)
 """A plan can still be moved or called off for this long after its day."""
 _SHORT_MESSAGE = 240
-_REST = {"quote": None, "count": 1, "status": "active", "entities": [], "supersedes": [], "wrong": None}
+_REST: dict[str, object] = {
+    "quote": None,
+    "count": 1,
+    "status": "active",
+    "entities": [],
+    "supersedes": [],
+    "wrong": None,
+}
 
 
 class ChangeFollower:

@@ -104,6 +104,19 @@ def test_an_order_is_the_task_and_no_fact(said):
     assert (found.facts, found.current_task) == ([], said)
 
 
+@pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        ("on antibiotics this week", True),
+        ("aku lagi di Surabaya sampai jumat", True),
+        ("I'm so tired this week", False),
+        ("it will rain tomorrow", False),
+    ],
+)
+def test_a_passing_state_is_kept_if_it_matters(said, is_kept):
+    assert texts(Line("assistant", "Okay.", NOW), said) == [said] * is_kept
+
+
 def test_only_new_lines_of_users_give_facts():
     old, assistant = Line("user", "I live in Porto", NOW, is_new=False), Line("assistant", "I use Vim", NOW)
     assert [(fact.line, fact.text) for fact in findings(old, assistant, "I use Helix").facts] == [

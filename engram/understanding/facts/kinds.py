@@ -36,7 +36,7 @@ def type_of(words: str) -> FactType:
 
 def priority_of(words: str, kind: FactType, day: date | None) -> Priority:
     """High where forgetting does harm or breaks a promise; low for what happened on one day."""
-    if kind == "decision" or _HEALTH.search(words) or is_instruction(words):
+    if kind == "decision" or is_about_health(words) or is_instruction(words):
         return "high"
     return (
         "low" if day and re.search(r"(?i)\b(went|had|saw|watched|visited|ate|tried)\b", words) else "medium"
@@ -66,3 +66,7 @@ def _slot_for_value(slot: str, value: str) -> str | None:
 
 def is_instruction(words: str) -> bool:
     return bool(_INSTRUCTION.match(words) or (STANDING.search(words) and _TO_LISTENER.search(words)))
+
+
+def is_about_health(words: str) -> bool:
+    return bool(_HEALTH.search(words))

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import tzinfo
-from functools import cached_property
+from datetime import datetime, tzinfo
+from functools import cached_property, partial
 
 from engram.model.fields import FactType
 from engram.text.dates import happened_on
 from engram.text.sentences import Span, hide_quotations, is_taken_back, pattern
+from engram.text.validity import when
 from engram.understanding.classifier import classifier
 from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import Clause, clauses
 from engram.understanding.facts.introductions import Introduction
-from engram.understanding.facts.kinds import labelled_slot, priority_of, type_of
+from engram.understanding.facts.kinds import is_about_health, labelled_slot, priority_of, type_of
 from engram.understanding.facts.profile import find_entries
 from engram.understanding.facts.profile_entries import ProfileEntry
 from engram.understanding.facts.pronouns import with_subject
@@ -26,6 +27,8 @@ _KEPT = 3.0
 """Added to the scores of a message on a topic that the user wants kept."""
 _ONLY_TELLS = 1.0
 """Added to the scores of a short message that asks for nothing, since it has no other purpose."""
+_PASSING = 2.0
+_PASSING_HEALTH = 5.5
 _TERSE_CHARS = 25
 _SHORT_CHARS = 80
 _TELLING_CHARS = 250
@@ -57,7 +60,7 @@ def extract(lines: Sequence[Line], zone: tzinfo, is_kept: Callable[[str], bool] 
         if line.is_new:
             for entry, slot in zip(entries, slots, strict=True):
                 facts.append(Draft(entry.text, "profile", index, entry.span.of(line.text), "high", slot))
-            for span in message.statements(entries):
+            for span in message.statements(entries, partial(_for_passing, said_at=line.said_at, zone=zone)):
                 words = " ".join(span.of(line.text).split())
                 if _describes_the_named(words, span, entries):
                     words = f"I'm {words}"
@@ -139,9 +142,21 @@ class _Message:
         """Whether a message has little room for a role or a paste around these clauses."""
         return len(worded) == len(self.clauses) or len(self._text) <= _TERSE_CHARS
 
-    def statements(self, entries: Sequence[ProfileEntry]) -> list[Span]:
+    def statements(self, entries: Sequence[ProfileEntry], bonus: Callable[[str], float]) -> list[Span]:
+        """`bonus` is added to the score of each statement in a short message."""
         rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
-        return statements(self.plain, self.clauses, {clause: self._scores[clause] for clause in rest})
+        scores = {clause: self._scores[clause] for clause in rest}
+        for clause in rest if len(self._text) <= _TELLING_CHARS else ():
+            if clause.mood == "statement":
+                scores[clause] += bonus(clause.span.of(self.plain))
+        return statements(self.plain, self.clauses, scores)
+
+
+def _for_passing(words: str, said_at: datetime, zone: tzinfo) -> float:
+    """The classifier looks for what lasts. What ends by itself costs little to keep, and may matter much."""
+    if not when(words, said_at, zone).last_day:
+        return 0.0
+    return _PASSING_HEALTH if is_about_health(words) else _PASSING
 
 
 def _describes_the_named(words: str, span: Span, entries: Sequence[ProfileEntry]) -> bool:
