@@ -133,12 +133,12 @@ class Times:
         aware = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
         return aware.astimezone(self._zone)
 
-    def date(self, day: date) -> str:
-        return f"{day.day} {day:%b}" + ("" if day.year == self.today.year else f" {day.year}")
-
     def day(self, day: date) -> str:
         near = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
         return near.get((day - self.today).days) or f"{day:%A}, {self.date(day)}"
+
+    def date(self, day: date) -> str:
+        return f"{day.day} {day:%b}" + ("" if day.year == self.today.year else f" {day.year}")
 
     def full(self, moment: datetime | float) -> str:
         local = self.local(moment)
