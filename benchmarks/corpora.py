@@ -1,4 +1,4 @@
-"""Conversations with questions, read from LoCoMo's and LongMemEval's files. Neither ships with Engram."""
+"""Conversations with questions, read from the files of LoCoMo, REALTALK and LongMemEval. None ships here."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 _LOCOMO_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+_REALTALK_KINDS = {1: "multi-hop", 2: "temporal", 3: "commonsense"}
 
 
 @dataclass(frozen=True)
@@ -56,17 +57,37 @@ def _conversation(sample: dict[str, Any]) -> Corpus:
         if isinstance(said, list):
             when = sample["conversation"][f"{session}_date_time"]
             at = datetime.strptime(when, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-            for turn in said:
-                photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-                turns.append(Turn(turn["dia_id"], session, at, turn["text"] + photo, turn["speaker"]))
+            turns += [_turn(turn, session, at, turn["text"]) for turn in said]
+    return Corpus(sample["sample_id"], turns, _questions(sample["qa"], turns, _LOCOMO_KINDS))
+
+
+def realtalk(paths: list[Path]) -> list[Corpus]:
+    """One corpus a file."""
+    return [_chat(path.stem, json.loads(path.read_text(encoding="utf-8"))) for path in paths]
+
+
+def _chat(name: str, chat: dict[str, Any]) -> Corpus:
+    turns = []
+    for session in filter(re.compile(r"session_\d+").fullmatch, chat):
+        for turn in chat[session]:
+            at = datetime.strptime(turn["date_time"], "%d.%m.%Y, %H:%M:%S").replace(tzinfo=UTC)
+            turns.append(_turn(turn, session, at, turn["clean_text"]))
+    return Corpus(name, turns, _questions(chat["qa"], turns, _REALTALK_KINDS))
+
+
+def _turn(turn: dict[str, Any], session: str, at: datetime, text: str) -> Turn:
+    photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+    return Turn(turn["dia_id"], session, at, text + photo, turn["speaker"])
+
+
+def _questions(items: list[dict[str, Any]], turns: list[Turn], kinds: dict[int, str]) -> list[Question]:
     ids = frozenset(turn.id for turn in turns)
-    questions = [
-        Question(item["question"], evidence, _LOCOMO_KINDS[item["category"]])
-        for item in sample["qa"]
-        if item["category"] in _LOCOMO_KINDS
+    return [
+        Question(item["question"], evidence, kinds[item["category"]])
+        for item in items
+        if item["category"] in kinds
         and (evidence := ids.intersection(re.findall(r"D\d+:\d+", " ".join(item["evidence"]))))
     ]
-    return Corpus(sample["sample_id"], turns, questions)
 
 
 def longmemeval(path: Path) -> list[Corpus]:
@@ -92,13 +113,18 @@ def longmemeval(path: Path) -> list[Corpus]:
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--locomo", type=Path, metavar="FILE")
+    parser.add_argument("--realtalk", type=Path, metavar="FILE", nargs="+")
     parser.add_argument("--longmemeval", type=Path, metavar="FILE")
 
 
 def data_sets(parser: argparse.ArgumentParser, options: argparse.Namespace) -> dict[str, list[Corpus]]:
-    readers = (("LoCoMo", locomo, options.locomo), ("LongMemEval", longmemeval, options.longmemeval))
+    readers = (
+        ("LoCoMo", locomo, options.locomo),
+        ("REALTALK", realtalk, options.realtalk),
+        ("LongMemEval", longmemeval, options.longmemeval),
+    )
     try:
         found = {name: read(path) for name, read, path in readers if path}
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"a data file cannot be read ({error!r}). Give it as its authors publish it.")
-    return found or parser.error("give --locomo, --longmemeval or both.")
+    return found or parser.error("give at least one of --locomo, --realtalk and --longmemeval.")
