@@ -1,6 +1,6 @@
 """The share of evidence turns among the top 10 episodes, beside the peers'.
 
-python -m benchmarks.recall --locomo FILE --longmemeval FILE [--rerank MODEL]
+python -m benchmarks.recall --locomo FILE --realtalk FILE ... --longmemeval FILE [--rerank MODEL]
 """
 
 import argparse

@@ -80,6 +80,7 @@ def _named_day(found: dict[str, str], today: date) -> _Days:
 
 _FORMS: list[tuple[list[str], Callable[[dict[str, str], date], _Days]]] = [
     ([rf"{_PARTS['year']}-(?P<month>\d\d)-(?P<day>\d\d)"], _calendar),
+    ([rf"(?P<day>\d\d?)\.(?P<month>\d\d?)\.{_PARTS['year']}"], _calendar),
     (forms("periods.day", **_PARTS), _calendar),
     (forms("periods.month", **_PARTS), _calendar),
     (forms("periods.year", **_PARTS), _year),

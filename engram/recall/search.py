@@ -12,26 +12,36 @@ from engram.domain.vectors import QueryVector
 from engram.recall.question import Question, read_question
 from engram.recall.relevance import relevant
 from engram.recall.signals import Evidence, Scores, weigh
+from engram.recall.speakers import with_known_names
 from engram.storage.lance.candidates import Candidates
 from engram.storage.lance.memories import Memories
 from engram.storage.lance.where import OWN_FACTS, Where, all_of, between
+from engram.text.chunks import clip_middle
 
 WEIGHTS = {
-    "words": 0.40,
-    "meaning": 0.50,
-    "speaker": 0.28,
+    "words": 0.35,
+    "meaning": 0.25,
+    "stands_out": 0.20,
+    "speaker": 0.30,
+    "speakers_meaning": 0.20,
     "entity": 0.15,
-    "period": 0.44,
-    "answers_when": 0.18,
-    "tells_time": 0.02,
-    "tells_deed": 0.04,
-    "asking": -0.10,
+    "period": 0.30,
+    "answers_when": 0.10,
+    "answers_name": 0.17,
+    "tells_time": 0.06,
+    "tells_name": 0.06,
+    "tells_number": 0.05,
+    "tells_deed": 0.06,
+    "asking": -0.14,
     "assistant": -0.25,
-    "opens_thread": 0.06,
-    "thread": 0.12,
-    "reply": 0.12,
-    "nearby": 0.10,
+    "opens_thread": 0.10,
+    "thread": 0.17,
+    "reply": 0.23,
+    "nearby": 0.12,
+    "second_hop": 0.10,
 }
+"""`python -m training.recall_weights` fits them."""
+_QUERY_CHARS = 2_000
 _IMPORTANCE = 0.02
 _BY_WORDS, _BY_MEANING, _BY_TIME, _OWN = 80, 40, 30, 20
 _NOISE_COSINE = 0.2
@@ -61,10 +71,26 @@ def search(
     Where `embed` gives None, keywords decide.
     `unasked` gives relevant hits only, and keeps text from outside from crowding out the user's own.
     """
+    weighed = gather(memories, query, where, limit, now, embed, unasked=unasked)
+    return _best(*weighed, limit, unasked) if weighed else []
+
+
+def gather(
+    memories: Memories,
+    query: str,
+    where: Where,
+    limit: int,
+    now: datetime,
+    embed: Callable[[str], QueryVector | None],
+    *,
+    unasked: bool = False,
+) -> tuple[Question, Candidates, Evidence] | None:
+    """The candidates of a search, if there are any, and what speaks for each."""
     sample, zone = memories.sample(where), now.tzinfo or UTC
-    question = read_question(query, now.date(), sample.rarity)
+    text = with_known_names(clip_middle(query, _QUERY_CHARS), sample)
+    question = read_question(text, now.date(), sample.rarity)
     if unasked and question.is_manners:
-        return []
+        return None
 
     def by_meaning(text: str) -> tuple[QueryVector | None, Candidates]:
         vector = embed(text)
@@ -91,9 +117,7 @@ def search(
     if question.period:
         then = all_of(where, between("said_at", *question.period.bounds(zone)))
         found |= memories.near(vector.vector, then, _BY_TIME) if vector else memories.some(then, _BY_TIME)
-    if not found:
-        return []
-    return _best(question, found, weigh(question, found, vector, sample.rarity, zone), limit, unasked)
+    return (question, found, weigh(question, found, vector, sample.rarity, zone)) if found else None
 
 
 def _best(question: Question, found: Candidates, evidence: Evidence, limit: int, unasked: bool) -> list[Hit]:

@@ -1,5 +1,7 @@
 """What speaks for each candidate. docs/recall.md gives the reason for every signal."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import tzinfo
 from itertools import product, starmap
@@ -13,6 +15,7 @@ from engram.recall.periods import Period
 from engram.recall.question import Question
 from engram.storage.lance.candidates import Candidates, Rarity
 from engram.storage.lance.digest import Digest
+from engram.text.terms import terms as terms_of
 
 Scores = NDArray[np.float64]
 
@@ -24,6 +27,12 @@ _LABELS_WORD = 0.7
 _DAY = 86_400
 _DAYS_TOLD_BEFORE, _DAYS_TOLD_AFTER = 2, 7
 _BACKGROUND_RANK = 40
+_TURNS_AROUND, _FADING = 4, 0.7
+_NAMED_SECOND = 0.65
+_LEADS, _FAINT_HOP = 5, 0.1
+_READ_CHARS = 1_000
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_DIGIT = re.compile(r"\d")
 
 
 class Signals(NamedTuple):
@@ -31,11 +40,16 @@ class Signals(NamedTuple):
 
     words: Scores
     meaning: Scores
+    stands_out: Scores
     speaker: Scores
+    speakers_meaning: Scores
     entity: Scores
     period: Scores
     answers_when: Scores
+    answers_name: Scores
     tells_time: Scores
+    tells_name: Scores
+    tells_number: Scores
     tells_deed: Scores
     asking: Scores
     assistant: Scores
@@ -43,6 +57,7 @@ class Signals(NamedTuple):
     thread: Scores
     reply: Scores
     nearby: Scores
+    second_hop: Scores
 
 
 class Evidence(NamedTuple):
@@ -79,19 +94,30 @@ def weigh(
     # A row that is still waiting for its vector is taken to mean what its words suggest.
     meaning = np.where(np.isnan(cosines), 0.15 + 0.45 * own_rarity / total, cosines)
     tells_time = np.array([row.tells_time for row in rows], dtype=float)
+    tells_name = np.array([_rarest_name(text, rarity) for text in found.texts()])
+    stands_out = found.cosines(vector.vector, centred=True) if vector else cosines
+    speaker, period = _speaker(question, rows, keywords), _in_period(question.period, rows, zone)
+    match = words + 1.5 * meaning
     signals = Signals(
-        words,
+        # All the words of a question with many rare ones say more than all those of "What games?".
+        words * np.sqrt(total),
         meaning,
-        _speaker(question, rows, keywords),
+        np.where(np.isnan(stands_out), meaning - 0.15, stands_out),
+        speaker,
+        speaker * meaning,
         _entity(question, rows),
-        _in_period(question.period, rows, zone),
+        period,
         tells_time * question.asks_when,
+        tells_name * question.asks_name,
         tells_time,
+        tells_name,
+        np.array([bool(_DIGIT.search(parts[0])) for parts in keywords], dtype=float),
         np.array([row.tells_deed for row in rows], dtype=float),
         np.array([row.asking for row in rows]),
         _assistant(question, rows),
         np.array([row.thread is None or row.seq == 1 for row in rows], dtype=float),
-        *_from_conversation(rows, words + 1.5 * meaning),
+        *_from_conversation(rows, match),
+        _second_hop(question, keywords, match + 0.7 * speaker + period, rarity),
     )
     holds_name = own[:, [term in question.capitalised for term in question.terms]].any(1)
     return Evidence(signals, cosines, own_rarity / total, own_rarity, np.asarray(holds_name))
@@ -103,13 +129,19 @@ def _counts(texts: Sequence[str], terms: Sequence[str]) -> Scores:
     return counts.reshape(len(texts), len(terms))
 
 
+def _rarest_name(text: str, rarity: Rarity) -> float:
+    names = terms_of(" ".join(_NAME.findall(text, 0, _READ_CHARS)))
+    return max(map(rarity, names), default=0.0) ** 2
+
+
 def _speaker(question: Question, rows: Sequence[Digest], keywords: Sequence[list[str]]) -> Scores:
     if not question.speakers:
         return np.zeros(len(rows))
     mentions = _counts([parts[0] for parts in keywords], question.names).any(1)
     # In a message, another's name is mostly a form of address; a fact that has it is about them.
     about = mentions * np.array([1.0 if row.thread is None else 0.2 for row in rows])
-    return np.asarray(np.maximum([row.name in question.speakers for row in rows], about))
+    said = dict.fromkeys(question.speakers, _NAMED_SECOND) | dict.fromkeys(question.asked_about(), 1.0)
+    return np.asarray(np.maximum([said.get(row.name or "", 0.0) for row in rows], about))
 
 
 def _assistant(question: Question, rows: Sequence[Digest]) -> Scores:
@@ -150,9 +182,32 @@ def _from_conversation(rows: Sequence[Digest], match: Scores) -> tuple[Scores, S
             best[row.thread] = max(score, best.get(row.thread, score))
             places[row.thread, row.seq] = row, max(score - background, 0)
     thread = np.array([best.get(row.thread or "", score) for row, score in zip(rows, scores, strict=True)])
-    reply, nearby = np.zeros(len(rows)), np.zeros(len(rows))
+    reply = np.zeros(len(rows))
     for index, row in enumerate(rows):
         before, lift = places.get((row.thread, row.seq - 1), (row, 0.0))
         reply[index] = lift * (before.ends_asking and before.voice != row.voice)
-        nearby[index] = max(places.get((row.thread, row.seq + step), (row, 0.0))[1] for step in (-2, 2))
-    return thread, reply, nearby
+    around: dict[tuple[str | None, int], float] = defaultdict(float)
+    for (its_thread, seq), (_, lift) in places.items():
+        for step in range(1, _TURNS_AROUND + 1) if lift else ():
+            around[its_thread, seq - step] += lift * _FADING**step
+            around[its_thread, seq + step] += lift * _FADING**step
+    return thread, reply, np.array([around[row.thread, row.seq] for row in rows])
+
+
+def _second_hop(question: Question, keywords: Sequence[list[str]], match: Scores, rarity: Rarity) -> Scores:
+    """The rare words that a row shares with the best hits, beyond those of the question."""
+    held = [set(parts[0][:_READ_CHARS].split()) for parts in keywords]
+    leads = {
+        row: {
+            term: rarity(term) ** 3 / len(held[row]) ** 0.5 for term in held[row].difference(question.terms)
+        }
+        for row in np.argsort(-match, kind="stable")[:_LEADS].tolist()
+    }
+    weights: dict[str, float] = defaultdict(float)
+    for term, weight in (pair for lead in leads.values() for pair in lead.items()):
+        weights[term] += weight
+    shared = np.array([sum(weights[term] for term in own if term in weights) for own in held], dtype=float)
+    for row, lead in leads.items():
+        shared[row] -= sum(lead.values())  # A row is no evidence for itself.
+    shared /= np.sqrt([len(own) + 3 for own in held])
+    return np.asarray(shared / max(shared.max(), _FAINT_HOP))

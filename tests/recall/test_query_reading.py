@@ -17,6 +17,7 @@ TODAY = date(2026, 3, 18)  # A Wednesday.
         ("what did I do last March", "2025-03-01", "2025-03-31"),
         ("the trip in February", "2026-02-01", "2026-02-28"),
         ("on 7 May, 2023", "2023-05-07", "2023-05-07"),
+        ("on 07.05.2023", "2023-05-07", "2023-05-07"),
         ("on December 24th", "2025-12-24", "2025-12-24"),
         ("two weeks ago", "2026-03-01", "2026-03-07"),
         ("last week", "2026-03-09", "2026-03-15"),
@@ -63,3 +64,16 @@ def test_a_question_about_a_speaker_is_asked_as_they_would():
     question = read_question("When did Ana sell Ana's van?", TODAY, len).among({"Ana Lima", "Ben"})
     assert question.in_first_person() == "When did I sell my van?"
     assert (sorted(question.terms), question.speakers) == (["sell", "van"], {"Ana Lima"})
+
+
+@pytest.mark.parametrize(
+    ("asked", "as_they_would", "about"),
+    [
+        ("What did Ben tell Ana about Ana's van?", "What did I tell you about your van?", {"Ben"}),
+        ("Do both Ana Lima and Ben ski?", "Do we ski?", {"Ana Lima", "Ben"}),
+        ("What are Ben and Ana's hobbies?", "What are our hobbies?", {"Ana Lima", "Ben"}),
+    ],
+)
+def test_a_question_about_two_speakers(asked, as_they_would, about):
+    question = read_question(asked, TODAY, len).among({"Ana Lima", "Ben"})
+    assert (question.in_first_person(), question.asked_about()) == (as_they_would, about)

@@ -91,6 +91,28 @@ def test_a_speaker_is_preferred_to_whoever_says_their_name(world):
     assert "parrot" in texts(world, "What pet did Ana adopt?")[0]
 
 
+def test_a_speaker_is_known_by_a_nickname_and_by_a_near_spelling(world):
+    greeting = [("Yusuf", "Hi Dot!"), ("dw_1990", "Morning.")]
+    chat(world, "a", *greeting * 3, ("Yusuf", "I adopted a parrot."), ("dw_1990", "Lovely."))
+    chat(world, "b", ("Yusuf", "Any news?"), ("dw_1990", "I adopted a ferret."))
+    assert "ferret" in texts(world, "What pet did Dot adopt?")[0]
+    assert "parrot" in texts(world, "What pet did Yousuf adopt?")[0]
+
+
+def test_a_name_in_the_memory_is_not_taken_for_a_speakers(world):
+    chat(world, "a", ("Maria", "I work at the harbour."))
+    chat(world, "b", ("Ben", "Mario works at a bakery."))
+    assert "bakery" in texts(world, "Where does Mario work?")[0]
+
+
+def test_a_second_hop_lifts_what_shares_a_rare_word_with_a_hit(either):
+    chat(either, "a", ("Ana", "My dog is called Waffles."))
+    chat(either, "b", ("Ana", "Waffles chewed the sofa."))
+    chat(either, "c", ("Ana", "Pancakes chewed the sofa."))
+    found = texts(either, "What does Ana's dog do?")
+    assert found[:2] == ["My dog is called Waffles.", "Waffles chewed the sofa."]
+
+
 def test_a_named_time_selects_and_ranks(either):
     for days, text in ((1, "We cooked risotto."), (14, "We cooked laksa."), (90, "We cooked goulash.")):
         chat(either, f"s{days}", (None, text), at=(datetime.now(UTC) - timedelta(days)).isoformat())

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -14,10 +14,13 @@ from numpy.typing import NDArray
 from engram.domain.record import Record, unpack
 from engram.domain.vectors import Vector
 from engram.storage.lance.digest import Digest
+from engram.storage.lance.nicknames import nicknames
 
-CANDIDATE_COLUMNS = ["digest", "keywords", "packed", "vector"]
+CANDIDATE_COLUMNS = ["digest", "keywords", "text", "packed", "vector"]
 _UNSEEN_ROWS = 200
 """Added to the count of rows: in a store of three facts, a word that is in two is not yet common."""
+_UNSEEN_VECTORS = 10
+"""Likewise: three rows do not show what is usual."""
 
 
 def _digests(rows: Any) -> list[Digest]:
@@ -54,12 +57,18 @@ class Candidates:
         """For each row the terms of its text, context and speaker, with a space on both sides of each."""
         return [row.split("\n") for row in self._rows["keywords"].to_pylist()]
 
-    def cosines(self, vector: Vector) -> NDArray[np.float64]:
-        """NaN where there is nothing to compare."""
+    def texts(self) -> list[str]:
+        return list(self._rows["text"].to_pylist())
+
+    def cosines(self, vector: Vector, *, centred: bool = False) -> NDArray[np.float64]:
+        """NaN where there is nothing to compare. `centred` leaves out what these rows have in common."""
         cosines = np.full(len(self), np.nan)
         column = self._rows["vector"].combine_chunks()
         if len(self) and column.type.list_size == len(vector):
             stored = column.flatten().to_numpy().reshape(-1, len(vector))
+            if centred:
+                centre = stored.sum(0) / (len(stored) + _UNSEEN_VECTORS)
+                stored, vector = stored - centre, vector - centre
             lengths = np.linalg.norm(stored, axis=1) * np.linalg.norm(vector)
             # Not `@`: waking the BLAS threads costs more than the sum.
             products = np.einsum("ij,j->i", stored, vector)
@@ -75,11 +84,13 @@ class Sample(NamedTuple):
 
     rarity: "Rarity"
     speakers: frozenset[str]
+    nicknames: Mapping[str, str]
 
     @classmethod
     def of(cls, rows: Any) -> Self:
-        names = (row.name for row in _digests(rows))
-        return cls(Rarity(rows["keywords"].to_pylist()), frozenset(filter(None, names)))
+        digests, keywords = _digests(rows), rows["keywords"].to_pylist()
+        names = frozenset(row.name for row in digests if row.name)
+        return cls(Rarity(keywords), names, nicknames(digests, keywords))
 
 
 class Rarity:
@@ -90,3 +101,6 @@ class Rarity:
     def __call__(self, term: str) -> float:
         """Inverse document frequency, scaled so that it is 1 for the rarest terms in a store of any size."""
         return math.log((self._rows + 1) / max(self._counts[term], 1)) / math.log(self._rows + 1)
+
+    def has_seen(self, term: str) -> bool:
+        return term in self._counts

@@ -133,7 +133,7 @@ class Memories(Table):
                 drawn = (
                     self._table.take_row_ids(some).select(["keywords", "digest"]).to_arrow() if some else None
                 )
-            sample = Sample.of(drawn) if drawn else Sample(Rarity([]), frozenset())
+            sample = Sample.of(drawn) if drawn else Sample(Rarity([]), frozenset(), {})
             if len(self._samples) >= _SAMPLES_KEPT:
                 self._samples.clear()
             self._samples[where] = sample, written + len(rows) // 10
