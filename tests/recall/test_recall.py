@@ -149,16 +149,16 @@ def test_bookmarks_do_not_crowd_out_the_users_own_fact(world):
 
 def test_the_reranker_widens_the_lead_of_an_answer_over_a_text_on_its_topic(make_world):
     def lead():
-        first, second = world.recall("How many people live in Berlin?", limit=2)
-        assert "inhabitants" in first["text"]
-        return first["score"] - second["score"]
+        found = world.recall("How many people live in Berlin?", limit=2)
+        answer, on_topic = sorted(found, key=lambda memory: "inhabitants" not in memory["text"])
+        return answer["score"] - on_topic["score"]
 
     world = make_world(recall={"rerank": "cross-encoder/ms-marco-MiniLM-L6-v2"})
     store(world, [*FACTS, "Berlin has 3.7 million inhabitants.", "People in Berlin love techno."])
     assert world.engine.models.reranker._model.get(300, wait_for_download=True)
     reranked = lead()
     world.engine.models.reranker = None
-    assert reranked > lead() + 0.2
+    assert reranked > max(0, lead() + 0.2)
 
 
 def test_a_missing_reranker_shows_in_status_and_recall_goes_on(world, tmp_path):
