@@ -19,6 +19,7 @@ _ON_TOPIC = 0.1
 """Taken off the episodes' bar once one of them has cleared it."""
 _WORDS, _NAME = 0.25, 0.25
 _CROWD, _ABOVE_CROWD = 20, 0.1
+_EPISODE_ABOVE_CROWD, _HIGHEST_EPISODE_BAR = 0.2, 0.55
 
 
 def relevant(question: Question, found: Candidates, evidence: Evidence) -> NDArray[np.bool_]:
@@ -36,13 +37,13 @@ def relevant(question: Question, found: Candidates, evidence: Evidence) -> NDArr
         closeness = signals.meaning + _WORDS * shared + _NAME * named + signals.reply / 2
     raised = 0.0 if question.subject or question.speakers else _IMPERSONAL
     bars = np.where(external, _EXTERNAL_BAR, _EPISODE_BAR + raised)
-    bars[fact] = _fact_bar(signals.meaning[fact]) + raised
-    if (closeness >= bars)[episode].any():
-        bars[episode] -= _ON_TOPIC
+    bars[fact] = np.clip(_crowd(signals.meaning[fact]) + _ABOVE_CROWD, _FACT_BAR, _EPISODE_BAR) + raised
+    crowd = _crowd(np.nan_to_num(evidence.cosines[episode]))
+    first_bar = np.clip(crowd + _EPISODE_ABOVE_CROWD, _EPISODE_BAR, _HIGHEST_EPISODE_BAR) + raised
+    bars[episode] = bars[episode] - _ON_TOPIC if (closeness[episode] >= first_bar).any() else first_bar
     return np.asarray(closeness >= bars)
 
 
-def _fact_bar(meanings: Scores) -> float:
-    """The more facts are somewhat close, the less that says: the bar rises towards that of episodes."""
-    crowd = np.sort(meanings)[-_CROWD] if len(meanings) >= _CROWD else 0.0
-    return float(np.clip(crowd + _ABOVE_CROWD, _FACT_BAR, _EPISODE_BAR))
+def _crowd(meanings: Scores) -> float:
+    """The more memories are somewhat close, the less that says, so the bars rise with this."""
+    return float(np.sort(meanings)[-_CROWD]) if len(meanings) >= _CROWD else 0.0

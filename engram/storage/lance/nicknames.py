@@ -13,7 +13,9 @@ _TIMES, _SHARE = 3, 0.8
 
 def nicknames(digests: Sequence[Digest], keywords: Sequence[str]) -> dict[str, str]:
     """The speaker of each term: whoever keeps answering "Hi Kate" is Kate."""
-    places = {(row.thread, row.seq): row for row in digests if row.thread}
+    places: dict[tuple[str | None, int], Digest] = {
+        (row.thread, row.seq): row for row in digests if row.thread is not None
+    }
     answered: dict[str, Counter[str | None]] = defaultdict(Counter)
     for row, words in zip(digests, keywords, strict=True):
         opening = words.partition("\n")[0].split(maxsplit=2)
