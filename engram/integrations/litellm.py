@@ -102,6 +102,9 @@ class Memory(CustomLogger):
     def _prepared(self, kwargs: dict[str, Any], call: Any) -> dict[str, Any]:
         """`call` is LiteLLM's logging object, which lives as long as the call and its stream."""
         with _never_failing("A call goes without memory"):
+            # For some providers `aresponses` calls `acompletion`, without the metadata that says who asks.
+            if call.call_type not in ("completion", "acompletion"):
+                return kwargs
             chat: Chat = kwargs.get("messages") or call.messages
             if (session := self._session_of(kwargs)) is None or not chat:
                 return kwargs
@@ -118,7 +121,8 @@ class Memory(CustomLogger):
         chosen = (kwargs.get("metadata") or {}).get("engram", {})
         if chosen is False:
             return None
-        session = ({"user": kwargs["user"]} if kwargs.get("user") else {}) | self._session | chosen
+        asking = kwargs.get("user") or kwargs.get("safety_identifier")
+        session = ({"user": asking} if asking else {}) | self._session | chosen
         return Session(**session).model_dump(exclude_unset=True)
 
     def _report(self, turn: dict[str, Any], response: Any) -> None:

@@ -126,8 +126,16 @@ def test_users_of_one_program_stay_apart_even_behind_a_cache(memory, model, user
     assert answer(metadata={"engram": {"user": user}}) == "No walnuts."
     assert answer(metadata={"engram": {"user": unique("stranger")}}) == ANSWER
     assert answer(user=user) == "No walnuts."
+    assert answer(safety_identifier=user) == "No walnuts."
     assert answer(user=user, metadata={"engram": False}) == ANSWER
     assert "engram" not in json.dumps(model.requests[-1].body)
+
+
+def test_a_responses_call_that_becomes_a_completion_is_told_nothing(memory, model, user):
+    litellm.callbacks = [Memory(user, timeout=60)]
+    options = model.settings() | {"model": "deepseek/deepseek-chat"}
+    asyncio.run(litellm.aresponses(input=QUESTION, metadata={"engram": {"user": "stranger"}}, **options))
+    assert QUESTION in sent(model) and "walnuts" not in sent(model)
 
 
 def test_a_url_and_a_scoped_token_are_enough(memory, model, user, monkeypatch, tmp_path):
