@@ -49,6 +49,11 @@ def checked_url(url: str) -> str:
     return url.rstrip("/")
 
 
+def is_on_this_machine(url: str) -> bool:
+    found = re.fullmatch(_URL, url.lower())
+    return bool(found and re.fullmatch(_LOOPBACK, found["host"]))
+
+
 def remote_file(home: Home) -> Path:
     return home.path / "remote.json"
 

@@ -8,7 +8,7 @@ import httpx
 
 from engram.base.errors import BadInput, EngramError, Forbidden, NotFound
 from engram.base.home import Home, ServiceDown
-from engram.base.remote import Remote, tls_context
+from engram.base.remote import Remote, is_on_this_machine, tls_context
 
 
 class Connection:
@@ -19,9 +19,10 @@ class Connection:
     ) -> None:
         self._home = home or Home.find()
         authority = None
-        if url is None and (remote := Remote.of(self._home)):
+        remote = None if url and token else Remote.of(self._home)
+        if remote and (url or remote.url).rstrip("/") == remote.url:
             url, token, authority = remote.url, token or remote.token, remote.authority
-        self._url, self._token = url, token
+        self._url, self._token = url, token and token.strip()
         verify = tls_context(authority) if url and url.startswith("https:") else True
         # A proxy from the environment would be sent the token and the user's text.
         self._http = httpx.Client(timeout=timeout, trust_env=False, verify=verify)
@@ -30,16 +31,22 @@ class Connection:
         """The answer's JSON. `options` are httpx's."""
         with self.stream(method, path, **options) as response:
             response.read()
-            return response.json()
+            try:
+                return response.json()
+            except ValueError:  # Such as a proxy's page for signing in.
+                raise _refusal(response) from None
 
     @contextmanager
     def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        if self._url and not self._token and not is_on_this_machine(self._url):
+            # The home's own token is the administrator's, and is not for another machine to see.
+            raise BadInput(f"{self._url} needs a token. Give one from `engram tokens create` there.")
         service = {} if self._url and self._token else self._home.service()
         url, token = self._url or service["url"], self._token or service["token"]
         headers = {"Authorization": f"Bearer {token}", **options.pop("headers", {})}
         try:
             with self._http.stream(method, url.rstrip("/") + path, headers=headers, **options) as response:
-                if response.is_error:
+                if not response.is_success:
                     raise _refusal(response)
                 yield response
         except httpx.TimeoutException:
@@ -51,6 +58,8 @@ class Connection:
                 ) from None
             step = "Check the address, and that it runs there" if self._url else "Run `engram start`"
             raise ServiceDown(f"Engram does not answer at {url}. {step}.") from None
+        except httpx.InvalidURL:
+            raise BadInput("The address is not valid, or is too long. Check it and try again.") from None
         except UnicodeEncodeError:
             raise BadInput("An argument is not valid Unicode. Convert it to UTF-8 and try again.") from None
 
