@@ -1,5 +1,7 @@
 """A joined home's side of the spool. It has no service to take up what waits, so the hooks send it on."""
 
+import socket
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
@@ -13,6 +15,7 @@ from engram.base.home import Home, ServiceDown
 from engram.base.remote import Remote, tls_context
 from engram.storage import spool
 
+_LOOKUP_SECONDS = 2.0
 _BATCH_EVENTS = 50
 _BATCH_BYTES = 250_000
 _EVENTS_FAULT = (400, 403, 413, 422, 500)
@@ -34,6 +37,7 @@ def post_remotely(remote: Remote, route: str, body: bytes, seconds: float) -> by
     """With no proxy from the environment and no redirect, which would be sent the token."""
     parts = urlsplit(remote.url)
     try:
+        _await_lookup(parts.hostname, max(seconds, _LOOKUP_SECONDS))
         connection = (
             HTTPSConnection(parts.netloc, timeout=seconds, context=tls_context(remote.authority))
             if parts.scheme == "https"
@@ -56,6 +60,20 @@ def post_remotely(remote: Remote, route: str, body: bytes, seconds: float) -> by
         raise ServiceDown(
             f"Engram does not answer at {remote.url}. Check the address and the network."
         ) from None
+
+
+def _await_lookup(host: str | None, seconds: float) -> None:
+    """No time-out covers a name's lookup, and a host that tires of the hook ends it before it has spooled."""
+
+    def look_up() -> None:
+        with suppress(OSError, ValueError):  # Connecting meets the same failure.
+            socket.getaddrinfo(host, None)
+
+    lookup = threading.Thread(target=look_up, daemon=True)
+    lookup.start()
+    lookup.join(seconds)
+    if lookup.is_alive():
+        raise TimeoutError
 
 
 def send_events(remote: Remote, events: Iterable[bytes], seconds: float) -> None:

@@ -35,6 +35,10 @@ def join(home: Home, url: str, token: str, ca_file: Path | None, dialog: Dialog)
     dialog.say(f"This machine now uses the memory at {url}.")
     if remote.read_only:
         dialog.say("The token is read-only, so nothing that is said here is remembered.")
+    elif count := len(spool.waiting(home)):
+        dialog.say(
+            f"Earlier events that the next hook sends there: {count}. To keep them back, empty {home.spool}."
+        )
 
 
 def check_remote(home: Home, remote: Remote) -> Iterator[Check]:

@@ -1,7 +1,9 @@
 """A machine that has only a URL and a scoped token."""
 
 import asyncio
+import socket
 import sys
+import threading
 
 import pytest
 from mcp import Client as McpClient
@@ -10,9 +12,9 @@ from typer.testing import CliRunner
 
 from engram import Client, EngramError
 from engram.base.home import Home
-from engram.base.remote import remote_file
+from engram.base.remote import Remote, remote_file
 from engram.cli.app import app
-from engram.hosts import link
+from engram.hosts import forwarding, link
 from engram.hosts.coding import call
 from engram.hosts.doctor import check_everything
 from engram.storage import spool
@@ -103,6 +105,36 @@ def test_what_was_said_under_a_revoked_token_waits_for_the_next_one(world, serve
         [("user:ana", "I keep bees."), ("user:ana", "Noted.")],
         [],
     )
+
+
+def test_a_name_server_that_is_silent_does_not_cost_the_prompt(laptop, monkeypatch):
+    given_up, gave_up_first = threading.Event(), []
+
+    def silent(*_):
+        gave_up_first.append(given_up.wait(5))
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", silent)
+    for module, name in (
+        (forwarding, "_LOOKUP_SECONDS"),
+        (link, "_DELIVERY_SECONDS"),
+        (call, "_CONTEXT_SECONDS"),
+    ):
+        monkeypatch.setattr(module, name, 0.01)
+    Remote("https://memory.invalid", "token").save(laptop)
+    ClaudeCode(laptop).turn("I keep bees.")
+    assert (len(spool.waiting(laptop)), gave_up_first) == (2, [])
+    given_up.set()
+
+
+def test_joining_says_that_earlier_events_go_along(world, server, laptop):
+    ClaudeCode(laptop).turn("I keep bees.")
+    secret = Tokens(world.home).create("ana")[1]
+    with server.up():
+        said = engram(
+            "install", "gemini", "--url", server.url, "--token", secret, "--ca-file", server.ca_file
+        )
+    assert "Earlier events that the next hook sends there: 2." in said
 
 
 def test_a_join_that_cannot_work_changes_nothing(server, laptop, tmp_path):
