@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -95,5 +95,5 @@ def percent(values: Iterable[float]) -> str:
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (heading, ["---"] * len(heading), *rows):
+    for row in chain([heading, ["---"] * len(heading)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

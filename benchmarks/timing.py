@@ -5,7 +5,7 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -125,14 +125,35 @@ def start_to_recall(service: RunningService, query: str) -> float:
     return seconds
 
 
+def start_to_ready(service: RunningService) -> float:
+    service.stop()
+    return timed(service.start)
+
+
+@contextmanager
+def busy_processes(count: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(count):
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            stack.callback(process.kill)
+        yield
+
+
+def _processes(service: RunningService) -> list[psutil.Process]:
+    main = psutil.Process(service.process.pid)
+    return [main, *main.children(recursive=True)]
+
+
+def cpu_seconds(service: RunningService) -> float:
+    return float(sum(sum(process.cpu_times()[:2]) for process in _processes(service)))
+
+
+def megabytes(service: RunningService) -> float:
+    return float(sum(process.memory_info().rss for process in _processes(service))) / 1e6
+
+
 def idle(service: RunningService, seconds: float) -> tuple[float, float]:
     """Megabytes resident and the percentage of a core, of the service and its children."""
-    main = psutil.Process(service.process.pid)
-    processes = [main, *main.children(recursive=True)]
-
-    def cpu() -> float:
-        return float(sum(sum(process.cpu_times()[:2]) for process in processes))
-
-    before = cpu()
+    before = cpu_seconds(service)
     time.sleep(seconds)
-    return sum(process.memory_info().rss for process in processes) / 1e6, 100 * (cpu() - before) / seconds
+    return megabytes(service), 100 * (cpu_seconds(service) - before) / seconds
