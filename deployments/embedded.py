@@ -49,6 +49,11 @@ class EmbeddedServer:
             "PREFECT_SERVER_SERVICES_PAUSE_EXPIRATIONS_ENABLED": "false",
             "PREFECT_SERVER_SERVICES_REPOSSESSOR_ENABLED": "false",
             "PREFECT_SERVER_SERVICES_CLEANUP_RECONCILER_ENABLED": "false",
+            # No work waits for these, and each of their rounds costs an idle machine some CPU time.
+            "PREFECT_SERVER_SERVICES_LATE_RUNS_LOOP_SECONDS": "60",
+            "PREFECT_SERVER_SERVICES_FOREMAN_LOOP_SECONDS": "60",
+            "PREFECT_SERVER_SERVICES_CANCELLATION_CLEANUP_LOOP_SECONDS": "120",
+            "PREFECT_SERVER_EVENTS_PROACTIVE_GRANULARITY": "PT30S",
         }
         # Its standard input stays open for as long as this process lives, however that ends.
         return subprocess.Popen(

@@ -14,7 +14,7 @@ from typing import Any
 from filelock import FileLock
 
 from engram.base.home import Home
-from engram.base.processes import imports_without_gc, lower_thread_priority
+from engram.base.processes import imports_without_gc, lower_process_priority
 from engram.storage.damage import set_aside_damaged_prefect, sqlite_is_sound
 
 _FIRST_START = "first-start"
@@ -75,7 +75,6 @@ def _die_with_parent() -> None:
 
 
 def main() -> None:
-    lower_thread_priority()
     home = Home(Path(os.environ["PREFECT_HOME"]).parent)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with FileLock("server.lock"):  # A killed service's server may need a moment more to go.
@@ -85,6 +84,7 @@ def main() -> None:
 
         class Server(uvicorn.Server):
             async def main_loop(self) -> None:
+                lower_process_priority()  # Any sooner, and a busy machine would starve the start.
                 Path(_FIRST_START).unlink(missing_ok=True)
                 threading.Thread(target=_end_on_damage, args=(home,), daemon=True).start()
                 await super().main_loop()

@@ -25,6 +25,16 @@ def lower_thread_priority() -> None:
             os.nice(_NICENESS)
 
 
+def lower_process_priority() -> None:
+    """Also that of the threads that run already."""
+    if sys.platform == "linux":
+        for thread in os.listdir("/proc/self/task"):
+            with suppress(OSError):
+                os.setpriority(
+                    os.PRIO_PROCESS, int(thread), os.getpriority(os.PRIO_PROCESS, int(thread)) + _NICENESS
+                )
+
+
 @contextmanager
 def imports_without_gc() -> Iterator[None]:
     """Keeps the garbage collector from scanning the modules imported in the block, now or later."""

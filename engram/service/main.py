@@ -14,6 +14,7 @@ from engram.base.remote import refuse_if_joined
 from engram.deployments.address import Address, configure_prefect
 from engram.deployments.embedded import EmbeddedServer
 from engram.service.allocator import share_heaps
+from engram.service.importing import validators_on_first_use
 from engram.service.instance import Keys, Listeners, free_port, listen, publish
 from engram.service.logs import keep_log
 from engram.settings import Settings, load_settings
@@ -22,6 +23,8 @@ from engram.storage.versions import refuse_newer
 
 _SWITCH_SECONDS = 0.0005
 """A request gives up the GIL dozens of times, and beside a busy flow waits this long for it each time."""
+_EMBEDDER_FIRST_SECONDS = 1.5
+"""The first recall waits for the embedder, whose loading would share the GIL with Prefect's import."""
 
 
 def serve(home: Home, port: int | None) -> None:
@@ -58,6 +61,12 @@ def _prefect_address(settings: Settings, keys: Keys, port: int | None, listeners
 def _run(home: Home, settings: Settings, listeners: Listeners, keys: Keys, address: Address) -> None:
     # Imported only now, so that the Prefect server starts meanwhile.
     with imports_without_gc():
+        with (
+            validators_on_first_use()
+        ):  # LanceDB's client for remote catalogues has hundreds, all unused here.
+            import lancedb  # noqa: F401
+
+        from engram.inference.embed.remote import is_remote
         from engram.runtime.engine import Engine
         from engram.service.app import create_app
         from engram.service.chores import Chores, recover
@@ -73,6 +82,8 @@ def _run(home: Home, settings: Settings, listeners: Listeners, keys: Keys, addre
     service, stopping = Service(engine, address.api_url), threading.Event()
 
     def run_flows() -> None:
+        if not is_remote(settings.embedding):
+            engine.models.embedder.start_loading(_EMBEDDER_FIRST_SECONDS)
         with imports_without_gc():
             from engram.deployments.runner import Runner  # Recall need not wait for Prefect's import.
 

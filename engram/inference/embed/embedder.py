@@ -76,9 +76,9 @@ class Embedder:
         """As `english`, but it waits no longer than a query does."""
         return self._english.get(_QUERY_SECONDS)
 
-    def start_loading(self) -> None:
-        """Load, and on first use download, in the background."""
+    def start_loading(self, seconds: float = 0) -> None:
+        """Load, and on first use download, in the background. It waits `seconds` for a load from disk."""
         if isinstance(self._model, RemoteEncoder):
             self._model.warm_up()
         else:
-            self._model.get()
+            self._model.get(seconds)
