@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Capture, LearnCorrection
 from engram.domain.record import Record
+from engram.hooks.facts import context_of
 from engram.inference.models import Models
 from engram.recall.neighbours import text_to_embed
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import OVERFLOW, link_neighbours
+from engram.runtime.episodes import OVERFLOW, START, link_neighbours
 from engram.storage.lance import where
 from engram.understanding.corrections.detection import may_be_correction
 
@@ -22,17 +23,18 @@ EMBEDDED_AT_ONCE = 32
 
 
 def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
-    """The turns' own episodes and the stored ones around them, in one query for the whole run."""
+    """The turns' own episodes, the stored ones around them and their threads' starts, in one query."""
     new = [episode for turn in turns for episode in turn.episodes]
     places: dict[str | None, list[int]] = defaultdict(list)
     for episode in new:
         places[episode.thread].append(episode.seq)
     if not places:
         return {}
+    first, last = min(map(min, places.values())), max(map(max, places.values()))
     near = where.all_of(
         where.EPISODES,
         where.one_of("thread", filter(None, places)),
-        where.between("seq", min(map(min, places.values())) - _REACH, max(map(max, places.values())) + 2),
+        where.any_of(where.between("seq", first - _REACH, last + 2), where.between("seq", None, START)),
     )
     return {(episode.thread, episode.seq): episode for episode in [*engine.memories.select(near), *new]}
 
@@ -56,6 +58,7 @@ def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) 
         around[thread, seq] for seq in (first - 2, first - 1, last + 1, last + 2) if (thread, seq) in around
     ]
     outcome = Outcome(add=new, edit=link_neighbours(new, beside))
+    start = [around[thread, seq] for seq in range(1, START + 1) if (thread, seq) in around]
     outcome.follow_on = [
         NewWork.of(
             "learn-correction", LearnCorrection(episode=episode.id), scope=episode.scope, thread=thread
@@ -63,7 +66,11 @@ def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) 
         for episode in new
         if episode.origin == "user"
         and OVERFLOW not in episode.tags
-        and may_be_correction(episode.text, _answered(episode, around))
+        and may_be_correction(
+            episode.text,
+            _answered(episode, around),
+            context_of(episode, around.get((thread, episode.seq - 1)), start),
+        )
     ]
     if embed:
         vectors = models.embedder.embed_if_quick([text_to_embed(episode) for episode in new])

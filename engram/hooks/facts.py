@@ -10,6 +10,7 @@ from engram.domain.scope import PROJECT_ONLY
 from engram.inference.models import Models
 from engram.model.fields import FactType
 from engram.text.languages import phrase
+from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.kept import with_kept
 from engram.understanding.topics import Topic
 from engram.understanding.types import Draft, Findings, Line
@@ -24,10 +25,22 @@ _HERE = ("this repo", "this project", "this codebase", "proyek ini", "repo ini")
 _BEYOND_THE_PROJECT = phrase(r"\b<projects.beyond>\b")
 
 
-def as_line(episode: Record, *, is_new: bool = True) -> Line:
+def as_line(episode: Record, *, is_new: bool = True, start: Sequence[Record] = ()) -> Line:
+    """`start` is the first episodes of its thread."""
+    own = (e for e in start if e.seq < episode.seq and e.role == "user" and _speaker(e) == _speaker(episode))
+    opening = next((each.text for each in own), "")
+    return Line(episode.role or "user", episode.text, episode.said_at, _speaker(episode), is_new, opening)
+
+
+def context_of(episode: Record, previous: Record | None, start: Sequence[Record]) -> Context:
+    """What extraction shows the classifier beside `episode`."""
+    opening = as_line(episode, start=start).opening
+    return Context(previous.text, previous.role == "user", opening) if previous else Context(opening=opening)
+
+
+def _speaker(episode: Record) -> str | None:
     named = episode.speaker != episode.sender or episode.scope.is_group
-    speaker = episode.speaker if named else None
-    return Line(episode.role or "user", episode.text, episode.said_at, speaker, is_new)
+    return episode.speaker if named else None
 
 
 def facts_from(findings: Findings, episodes: Sequence[Record], *, in_log: bool = False) -> list[Record]:

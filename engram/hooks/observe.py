@@ -14,7 +14,7 @@ from engram.domain.record import Fact, Record
 from engram.hooks.facts import as_line, facts_from, leaning
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import OVERFLOW, episodes_of
+from engram.runtime.episodes import OVERFLOW, episodes_of, start_of
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 from engram.text.grounding import find_quote
@@ -44,6 +44,8 @@ class Window:
     through: int
     """Where it ends, which is before `work.through` when that is too much for one call."""
     known: list[Record]
+    start: list[Record]
+    """The first episodes of the period."""
 
     @property
     def has_new(self) -> bool:
@@ -68,7 +70,8 @@ def read_window(engine: Engine, work: Observe, scopes: Scopes | None = None) -> 
     if engine.models.language_model("observe", period.agent):
         new = [episode for episode in episodes if episode.seq > work.after]
         related = _related(engine, period.scope, new, {} if scopes is None else scopes)
-    return Window(period, work, episodes, through, _known(engine, period, episodes, related))
+    known = _known(engine, period, episodes, related)
+    return Window(period, work, episodes, through, known, start_of(engine.memories, period.id, episodes))
 
 
 def _related(engine: Engine, scope: str, new: list[Record], scopes: Scopes) -> list[str]:
@@ -133,7 +136,7 @@ def rest_of(window: Window, hook: Hook) -> NewWork:
 
 
 def _findings(models: Models, window: Window, hook: Hook) -> Findings:
-    lines = [as_line(episode, is_new=episode.seq > window.work.after) for episode in window.episodes]
+    lines = [as_line(e, is_new=e.seq > window.work.after, start=window.start) for e in window.episodes]
     if model := models.language_model(hook, window.period.agent):
         known = [Known(f.id, f.text, f.happened_on, f.expires_on, as_line(f).speaker) for f in window.known]
         return leaning(models, observe(model, lines, known, models.zone, models.embedder.english()), lines)

@@ -9,10 +9,10 @@ from engram.domain.outcome import Outcome
 from engram.domain.payloads import LearnCorrection
 from engram.domain.record import Record
 from engram.hooks.external import Destination
-from engram.hooks.facts import as_line, facts_from, leaning
+from engram.hooks.facts import as_line, context_of, facts_from, leaning
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import episodes_of
+from engram.runtime.episodes import episodes_of, start_of
 from engram.understanding.corrections.detection import correcting_clauses, is_correction
 from engram.understanding.facts import rules
 from engram.understanding.prompts.observe import observe
@@ -28,6 +28,8 @@ class Stretch:
 
     earlier: list[Record]
     new: list[Record]
+    start: list[Record]
+    """The first episodes of the thread."""
 
 
 def read_stretches(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
@@ -38,25 +40,27 @@ def read_stretches(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
     ):
         new = list(group)
         last = new[0].seq - 1
-        stretches.append(
-            Stretch(episodes_of(engine.memories, thread, last - _EARLIER_MESSAGES, last) if last else [], new)
-        )
+        earlier = episodes_of(engine.memories, thread, last - _EARLIER_MESSAGES, last) if last else []
+        stretches.append(Stretch(earlier, new, start_of(engine.memories, thread, [*earlier, *new])))
     return stretches
 
 
 def notice_corrections(stretch: Stretch, to: Destination, outcome: Outcome) -> None:
     answered = next((each.text for each in reversed(stretch.earlier) if each.role == "assistant"), None)
+    previous = stretch.earlier[-1] if stretch.earlier else None
     for episode in stretch.new:
         if episode.role == "assistant":
             answered = episode.text
-        elif is_correction(episode.text, answered):
+        elif is_correction(episode.text, answered, context_of(episode, previous, stretch.start)):
             _learn(LearnCorrection(episode=episode.id), to, outcome)
+        previous = episode
 
 
 def draw_facts(
     models: Models, model: LanguageModel | None, stretch: Stretch, to: Destination, outcome: Outcome
 ) -> None:
-    lines = [*(as_line(episode, is_new=False) for episode in stretch.earlier), *map(as_line, stretch.new)]
+    lines = [as_line(episode, is_new=False, start=stretch.start) for episode in stretch.earlier]
+    lines += [as_line(episode, start=stretch.start) for episode in stretch.new]
     if model:
         findings = observe(model, lines, [], models.zone, models.embedder.english())
     else:

@@ -1,6 +1,7 @@
 """Accepting events: each is cleaned, scoped and turned into work, and all are on disk before the answer."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import assert_never
 
 from engram.base import clock
@@ -29,10 +30,11 @@ from engram.model import (
 )
 from engram.runtime.callers import Caller, is_incognito, locate
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import clean, split_message
+from engram.runtime.episodes import OVERFLOW, clean, split_message
 from engram.runtime.periods import active_period, close_period, observe_so_far, summarize_so_far
 from engram.settings import Settings
 from engram.storage.ledger.sessions import Period
+from engram.storage.ledger.work import RUN_WEIGHT
 from engram.text.chunks import clip
 from engram.text.wrappers import is_machine_text
 from engram.understanding.tool_errors.signatures import call_text, excerpt
@@ -40,6 +42,9 @@ from engram.understanding.tool_errors.signatures import call_text, excerpt
 _TASK_CHARS = 4_000
 _ITEMS_AT_ONCE = 5_000
 """Messages and bookmarks in one transaction, which every other request waits for."""
+_PIECES_AT_ONCE = 100
+_LAST_PIECES = 5
+"""The next turn is read beside these."""
 _HOOK_OF: dict[str, Hook] = {
     "turn": "capture",
     "session_end": "summarize-session",
@@ -89,13 +94,14 @@ def _cleaned(event: Event) -> Event:
     changes: dict[str, object] = {"at": event.at or clock.now()}
     match event:
         case Turn():
-            prompts = [message.content for message in event.messages if message.role == "user"]
-            if event.session.parent is None and prompts and all(map(is_machine_text, prompts)):
+            spoken = [message for message in event.messages if not is_machine_text(message.content)]
+            had_prompt, has_prompt = (
+                any(m.role == "user" for m in some) for some in (event.messages, spoken)
+            )
+            if event.session.parent is None and had_prompt and not has_prompt:
                 changes["trigger"] = "internal" if event.trigger == "user" else event.trigger
             changes["messages"] = [
-                message.model_copy(update={"content": clean(message.content)})
-                for message in event.messages
-                if not is_machine_text(message.content)
+                message.model_copy(update={"content": clean(message.content)}) for message in spoken
             ]
         case AgentSpawn():
             changes["task"] = clip(clean(event.task), _TASK_CHARS)
@@ -191,8 +197,24 @@ def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
     for episode in episodes:
         period.last_seq += 1
         episode.thread, episode.seq = period.id, period.last_seq
-    work = Capture(episodes=episodes)
-    engine.queue(NewWork.of("capture", work, scope=period.scope, thread=period.id, weight=len(episodes)))
+    for some, bulk in _capture_parts(episodes):
+        work, weight = Capture(episodes=some), RUN_WEIGHT if bulk else len(some)
+        engine.queue(
+            NewWork.of("capture", work, scope=period.scope, thread=period.id, bulk=bulk, weight=weight)
+        )
+
+
+def _capture_parts(episodes: list[Record]) -> Iterator[tuple[list[Record], bool]]:
+    """The middle of a very long message is bulk work, in parts, so that other people's turns go first."""
+    middle = [e for e in episodes[:-_LAST_PIECES] if OVERFLOW in e.tags]
+    if len(middle) < _PIECES_AT_ONCE:
+        yield episodes, False
+        return
+    ids = {episode.id for episode in middle}
+    for bulk, group in groupby(episodes, lambda episode: episode.id in ids):
+        some = list(group)
+        step = _PIECES_AT_ONCE if bulk else len(some)
+        yield from ((some[start : start + step], bulk) for start in range(0, len(some), step))
 
 
 def _session_end(engine: Engine, event: SessionEnd, caller: Caller) -> str | None:

@@ -168,6 +168,8 @@ class _Stage(Generic[Value]):
         """Whether to begin `job`. If what it needs is down, all work like it is put off."""
         if self._run.cancelled.is_set() or time.monotonic() > self._deadline:
             return False
+        if job.bulk and self.results and self._run.engine.ledger.work.has_live_due(job.hook):
+            return False  # Somebody's turn comes before the rest of an import.
         if len(self._probes) >= _PROBES:
             with unless_disk_fails(self._run.engine.problems):
                 self._run.engine.ledger.work.put_off_others(job, self._probes[-1])

@@ -16,6 +16,7 @@ from engram.pipeline.changes import work_on_changes
 from engram.pipeline.ignoring import leave_out_ignored
 from engram.pipeline.staging import Staging
 from engram.runtime.engine import Engine
+from engram.runtime.episodes import OVERFLOW
 from engram.runtime.failures import as_work_error
 from engram.runtime.tombstones import Tombstones
 from engram.runtime.vectors import adopt_embedder, enrich_work
@@ -136,7 +137,7 @@ def _finish(engine: Engine, job: Job | None, outcome: Outcome) -> None:
 
 def _queue_enrich(engine: Engine, records: Sequence[Record]) -> None:
     for bulk in (False, True):
-        ids = [record.id for record in records if record.imported == bulk]
+        ids = [record.id for record in records if (record.imported or OVERFLOW in record.tags) == bulk]
         for work in enrich_work(ids, bulk=bulk):
             engine.queue(work)
 

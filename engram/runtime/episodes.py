@@ -20,6 +20,8 @@ from engram.text.wrappers import strip_wrappers
 OVERFLOW = "overflow"
 """The tag of a long message's later pieces: they are searchable, but no facts are drawn from them."""
 _PIECES_OBSERVED = 4
+START = 4
+"""How many episodes are the start of a thread, where a speaker's opening is looked for."""
 _SPARE_TERMS = 3
 """A message with more words of its own than this may say something else too."""
 
@@ -65,6 +67,13 @@ def episodes_of(memories: Memories, thread: str, after: int, through: int) -> li
     """A range of a thread's episodes, in order, superseded ones included."""
     some = where.all_of(where.equals(kind="episode", thread=thread), where.between("seq", after + 1, through))
     return sorted(memories.select(some), key=lambda episode: episode.seq)
+
+
+def start_of(memories: Memories, thread: str, at_hand: Sequence[Record]) -> list[Record]:
+    """A thread's first episodes. They are read only if those `at_hand`, which are in order, begin later."""
+    if at_hand and at_hand[0].seq > 1:
+        return episodes_of(memories, thread, 0, START)
+    return [episode for episode in at_hand if episode.seq <= START]
 
 
 def thread_tail(memories: Memories, ledger: Ledger, period: Period, count: int) -> list[Record]:

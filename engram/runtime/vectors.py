@@ -6,7 +6,8 @@ from engram.domain.outcome import NewWork
 from engram.domain.payloads import Enrich
 from engram.runtime.engine import Engine
 
-_IDS_PER_JOB = 250
+_IDS_PER_JOB = 64
+"""A second or two of embedding, which is how long live work can be kept waiting."""
 
 
 def enrich_work(ids: Sequence[str], *, bulk: bool, vectors_only: bool = False) -> list[NewWork]:

@@ -17,6 +17,8 @@ class Line:
     speaker: str | None = None
     is_new: bool = True
     """False for earlier lines, which are given for context only and yield no facts."""
+    opening: str = ""
+    """What its speaker began the conversation with, which may be long before the lines at hand."""
 
 
 @dataclass(frozen=True)

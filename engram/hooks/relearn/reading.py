@@ -15,7 +15,7 @@ from engram.hooks.observe import Window, observe_window
 from engram.hooks.summarize_session import read_conversation, summarize_conversation
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
-from engram.runtime.episodes import OVERFLOW
+from engram.runtime.episodes import OVERFLOW, START
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 from engram.understanding.corrections import CORRECTION
@@ -108,11 +108,11 @@ def _windows(
         if line.role == "user" and (before is None or before.role != "user" or before.said_at != line.said_at)
     ]
     ends = [seq - 1 for seq in starts[settings.every_n_turns :: settings.every_n_turns]] + [episodes[-1].seq]
+    start = [line for line in lines if line.seq <= START]
     for after, through in zip([0, *ends], ends, strict=False):
         seen = [line for line in lines if min(after, through - settings.messages) < line.seq <= through]
-        yield Window(
-            period, Observe(period=period.id, after=after, through=through), seen, through, corrections
-        )
+        work = Observe(period=period.id, after=after, through=through)
+        yield Window(period, work, seen, through, corrections, start)
 
 
 def summarize_again(

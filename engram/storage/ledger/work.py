@@ -22,7 +22,7 @@ STAGES: dict[Hook, int] = {
 """Work is not due while its thread has older work of a lower stage. Unlisted hooks are stage 1."""
 
 _RUN_JOBS = 500
-_RUN_WEIGHT = 2_000
+RUN_WEIGHT = 2_000
 _DELAYED_WEIGHT = 40
 """Work that was put off is taken a little at a time, since what it needs may still be down."""
 _BRIEF_OUTAGE = 10
@@ -119,7 +119,7 @@ class WorkQueue:
             weight = 0
             for row in due:
                 weight += max(row["weight"], _DELAYED_WEIGHT if row["delays"] else 0)
-                if jobs and (weight > _RUN_WEIGHT or row["bulk"] != due[0]["bulk"]):
+                if jobs and (weight > RUN_WEIGHT or row["bulk"] != due[0]["bulk"]):
                     break
                 columns = ", ".join(Job.__dataclass_fields__)
                 jobs.append(Job(*self._db.rows(f"SELECT {columns} FROM work WHERE id = ?", row["id"])[0]))
@@ -213,6 +213,9 @@ class WorkQueue:
 
     def hooks_pending(self, thread: str) -> set[Hook]:
         return set(self._db.column("SELECT DISTINCT hook FROM work WHERE thread = ?", thread))
+
+    def has_live_due(self, hook: Hook) -> bool:
+        return bool(self._db.value(f"SELECT 1 {_DUE} AND NOT bulk LIMIT 1", hook, clock.timestamp()))
 
     def count_due(self, hook: Hook) -> int:
         return int(self._db.value(f"SELECT count(*) {_DUE}", hook, clock.timestamp()))

@@ -20,8 +20,8 @@ from engram.understanding.classifier.windows import Context, Window, windows
 WEIGHTS = Path(__file__).with_name("weights.onnx.zst")
 VOCABULARY = Path(__file__).with_name("tokenizer.json.zst")
 THRESHOLDS = Path(__file__).with_name("thresholds.json")
-_REMEMBERED = 512
-"""Several hooks ask about one message. Only hashes of texts are kept."""
+_REMEMBERED = 4_096
+"""Several hooks ask about one message, in a burst thousands of windows apart. Only hashes are kept."""
 _loading = threading.Lock()
 
 
@@ -49,6 +49,7 @@ class Classifier:
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._session._model_bytes = None  # A second copy of the weights, kept to fall back from a GPU.
         self._tokenizer = tokenizer
         self._thresholds = np.array(thresholds)
         self._recent: dict[bytes, NDArray[np.float32]] = {}

@@ -7,20 +7,25 @@ from engram.understanding.facts.clauses import Clause, clauses
 
 _DOUBTFUL = -3.0
 _CLOSE_TO_BEST = 3.0
+_RULED_OUT = -3.4
+"""Ordinary messages score about -3.7, and held-out corrections beside a strange opening -3.0 or more."""
 _DISAGREES = pattern(
     r"^\W*(?:\w+\W+)?(?:no+|nope|nah|actually|wrong|correction|oops|bukan|salah)\b"
     r"|\b(?:i meant|i told you|any ?more)\b|, (?:not|bukan) "
 )
 
 
-def is_correction(text: str, assistant: str | None) -> bool:
-    """Whether the user's `text` corrects the assistant's previous message, or their own earlier words."""
-    return _best(text, assistant) >= 0
+def is_correction(text: str, assistant: str | None, context: Context | None = None) -> bool:
+    """Whether the user's `text` corrects the assistant's previous message, or their own earlier words.
+
+    `context` is what extraction shows the classifier, and only saves time.
+    """
+    return _reaches(0, text, assistant, context)
 
 
-def may_be_correction(text: str, assistant: str | None) -> bool:
+def may_be_correction(text: str, assistant: str | None, context: Context | None = None) -> bool:
     """Also a doubtful "no, ..." or "actually ...", which counts if it contradicts a fact of the user's."""
-    return _best(text, assistant) >= (_DOUBTFUL if disagrees(text) else 0)
+    return _reaches(_DOUBTFUL if disagrees(text) else 0, text, assistant, context)
 
 
 def disagrees(text: str) -> bool:
@@ -30,7 +35,7 @@ def disagrees(text: str) -> bool:
 
 def correcting_clauses(text: str, assistant: str | None) -> list[str]:
     """The parts of `text` that do the correcting, in order and exactly as written."""
-    scores = _scores(text, assistant)
+    scores = _scores(text, Context(assistant or ""))
     least = min(0, max(scores.values(), default=0))
     sentences = {clause.sentence for clause, score in scores.items() if score >= least}
     return [
@@ -40,12 +45,26 @@ def correcting_clauses(text: str, assistant: str | None) -> list[str]:
     ]
 
 
-def _best(text: str, assistant: str | None) -> float:
-    return max(_scores(text, assistant).values(), default=NOTHING.corrects)
+def _reaches(least: float, text: str, assistant: str | None, context: Context | None) -> bool:
+    """Extraction's reading, which the classifier remembers, rules out most messages. It decides no others,
+    since an opening on another subject hides some corrections.
+    """
+    if (
+        context
+        and assistant in (None, context.previous)
+        and not disagrees(text)
+        and _best(text, context) < _RULED_OUT
+    ):
+        return False
+    return _best(text, Context(assistant or "")) >= least
 
 
-def _scores(text: str, assistant: str | None) -> dict[Clause, float]:
+def _best(text: str, context: Context) -> float:
+    return max(_scores(text, context).values(), default=NOTHING.corrects)
+
+
+def _scores(text: str, context: Context) -> dict[Clause, float]:
     plain = hide_quotations(text)
     parts = [] if is_taken_back(plain) else clauses(plain)
-    scores = classifier().scores(text, [clause.span for clause in parts], Context(assistant or ""))
+    scores = classifier().scores(text, [clause.span for clause in parts], context)
     return {clause: score.corrects for clause, score in zip(parts, scores, strict=True)}

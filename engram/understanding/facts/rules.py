@@ -52,7 +52,7 @@ def extract(lines: Sequence[Line], zone: tzinfo, is_kept: Callable[[str], bool] 
         context = Context(
             previous.text if previous else "",
             previous is not None and previous.role == "user",
-            earlier[0] if earlier else "",
+            line.opening or (earlier[0] if earlier else ""),
         )
         message = _Message(line.text, context, _KEPT if is_kept and is_kept(line.text) else 0.0)
         entries = message.entries()

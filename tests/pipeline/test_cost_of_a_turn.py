@@ -1,0 +1,38 @@
+"""Work that is done once, and work that waits for nobody's bulk."""
+
+from unittest.mock import patch
+
+from engram.hooks import enrich
+from engram.storage.lance import where
+from engram.understanding.classifier import classifier
+
+
+def test_the_classifier_reads_an_ordinary_message_once_for_facts_and_corrections(make_world):
+    world = make_world(observer={"messages": 6, "every_n_turns": 2})
+    said = [f"What do {animals} eat?" for animals in ("newts", "voles", "wrens", "eels", "moths", "yaks")]
+    with patch.object(classifier(), "_session", wraps=classifier()._session) as session:
+        world.talk("s", *said)
+    assert session.run.call_count == len(said)
+
+
+def test_a_very_long_message_gives_way_to_other_peoples_turns_and_facts(world):
+    world.turn("long", "".join(f"Crate {number} arrived.{' ' * 1_900}\n\n" for number in range(140)))
+    world.run("capture")
+    world.run("capture")
+    world.turn({"id": "other", "user": "ana"}, "Hello.")
+    assert world.run("capture").counts["episodes"] == 2
+    world.settle(held=["enrich"])
+    assert world.status()["episodes"] == 142
+    embed_records = enrich.embed_records
+
+    def interrupted(models, enriching):
+        world.remember("I play the cello.", {"id": "other", "user": "ana"})
+        return embed_records(models, enriching)
+
+    with patch.object(enrich, "embed_records", interrupted):
+        assert world.run("enrich").counts["done"] == 1
+    world.run("enrich")
+    unembedded = world.engine.memories.select(where.equals(embedded=False))
+    assert {record.kind for record in unembedded} == {"episode"}
+    world.settle()
+    assert not world.engine.memories.count(where.equals(embedded=False))
