@@ -3,17 +3,23 @@
 import argparse
 import json
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 import zstandard
+from tokenizers import Tokenizer
 
 from engram.understanding.classifier import THRESHOLDS, VOCABULARY, WEIGHTS, Classifier
 from training.classifier import calibration, examples, mixing, network, vocabulary
+from training.classifier.examples import Example
 from training.real_messages import conversations
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _REPLIES = Path(__file__).parents[1] / "data" / "corrections_train.txt"
+_CLOSING = examples.WRITTEN / "closing"
+_REPEATED = 0.25
+"""The share of the other examples that the closing pass sees again, so that it does not unlearn them."""
 _SEED = 0
 
 
@@ -31,13 +37,9 @@ def main() -> None:
     rng = random.Random(_SEED)
     torch.manual_seed(_SEED)
     epochs = (mixing.epoch(written, real, rng) for _ in range(arguments.epochs))
-    steps = [batch for epoch in epochs for batch in network.batches(epoch, tokenizer, rng)]
     encoder = network.Network(BASE, tokens)
-    losses = []
-    for step, loss in enumerate(network.train(encoder, steps), start=1):
-        losses.append(loss)
-        if step % 50 == 0:
-            print(f"Step {step} of {len(steps)}: loss {sum(losses[-50:]) / 50:.3f}", flush=True)
+    _fit(encoder, [batch for epoch in epochs for batch in network.batches(epoch, tokenizer, rng)], pace=1)
+    _close(encoder, tokenizer, written, real)
 
     weights = network.exported(encoder)
     WEIGHTS.write_bytes(zstandard.compress(weights, 19))
@@ -46,6 +48,27 @@ def main() -> None:
     thresholds = calibration.thresholds(Classifier(weights, tokenizer), unseen)
     THRESHOLDS.write_text(json.dumps(thresholds._asdict()) + "\n")
     print(thresholds)
+
+
+def _close(
+    encoder: network.Network, tokenizer: Tokenizer, written: Sequence[Example], real: Sequence[Example]
+) -> None:
+    """A short, slower pass that stresses the kinds of message that the main one misses most."""
+    rng = random.Random(_SEED)
+    stressed = list(examples.written(_CLOSING.glob("*.txt")))
+    steps = []
+    for _ in range(2):
+        known = [example for example in mixing.epoch(written, real, rng) if rng.random() < _REPEATED]
+        steps += network.batches([*stressed, *known], tokenizer, rng)
+    _fit(encoder, steps, pace=0.6)
+
+
+def _fit(encoder: network.Network, steps: Sequence[Sequence[network.Labelled]], pace: float) -> None:
+    losses = []
+    for step, loss in enumerate(network.train(encoder, steps, pace), start=1):
+        losses.append(loss)
+        if step % 50 == 0:
+            print(f"Step {step} of {len(steps)}: loss {sum(losses[-50:]) / 50:.3f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -75,10 +75,11 @@ def batches(examples: Sequence[Example], tokenizer: Tokenizer, rng: random.Rando
     return grouped
 
 
-def train(network: Network, steps: Sequence[Sequence[Labelled]]) -> Iterator[float]:
-    """Yields each step's loss. Where bfloat16 is quick, a copy in it does the arithmetic."""
+def train(network: Network, steps: Sequence[Sequence[Labelled]], pace: float) -> Iterator[float]:
+    """Yields each step's loss. `pace` scales the learning rate."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
     is_quick = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    # Where bfloat16 is quick, a copy in it does the arithmetic.
     working = copy.deepcopy(network.to(device)).to(torch.bfloat16 if is_quick else torch.float32)
     both = zip(network.parameters(), working.parameters(), strict=True)
     pairs = [(exact, rough) for exact, rough in both if exact.requires_grad]
@@ -87,7 +88,7 @@ def train(network: Network, steps: Sequence[Sequence[Labelled]]) -> Iterator[flo
     groups = [{"params": layer.parameters(), "lr": rate} for layer, rate in zip(layers, rates, strict=True)]
     optimizer = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / (0.06 * len(steps)), 1 - step / len(steps))
+        optimizer, lambda step: pace * min((step + 1) / (0.06 * len(steps)), 1 - step / len(steps))
     )
     for batch in steps:
         loss = _loss(working, batch, device)
