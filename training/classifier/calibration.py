@@ -8,8 +8,10 @@ from engram.understanding.classifier import NOTHING, Classifier, Score
 from training.classifier.examples import real
 from training.real_messages import Conversation
 
-_FALSE_RATES = Score(lasting=0.004, corrects=0.0002)
+_FALSE_RATES = Score(lasting=0.004, corrects=0.002)
 """The share of messages with nothing to keep that may pass. Positives are too few to go by."""
+_LOWEST = -1.0
+"""Where no negative comes close, the quantile lies in the noise."""
 
 
 def thresholds(classifier: Classifier, conversations: Sequence[Conversation]) -> Score:
@@ -19,4 +21,6 @@ def thresholds(classifier: Classifier, conversations: Sequence[Conversation]) ->
         for each in negatives
     ]
     by_output = zip(np.transpose(best), _FALSE_RATES, strict=True)
-    return Score(*(round(float(np.quantile(scores, 1 - rate)), 2) for scores, rate in by_output))
+    return Score(
+        *(max(_LOWEST, round(float(np.quantile(scores, 1 - rate)), 2)) for scores, rate in by_output)
+    )

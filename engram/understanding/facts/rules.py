@@ -102,8 +102,9 @@ class _Message:
         if len(self._text) <= _TELLING_CHARS and all(clause.mood == "statement" for clause in self.clauses):
             # A few plain sentences in a row read like the start of a riddle, but no question follows.
             sentences = {clause.sentence for clause in self.clauses}
-            for sentence in sentences:
-                if len(sentences) > 1 and _OWN_LIFE.match(sentence.of(self.plain)):
+            is_about_self = len(sentences) > 1 and _OWN_LIFE.match(self.clauses[0].span.of(self.plain))
+            for sentence in sentences if is_about_self else ():
+                if _OWN_LIFE.match(sentence.of(self.plain)):
                     alone = self._lasting(sentence)
                     found |= {clause: max(found[clause], score) for clause, score in alone.items()}
             if len(self._text) <= _SHORT_CHARS:
