@@ -16,7 +16,7 @@ from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.text.words import is_common_word
 from engram.understanding.entities import best_spelling, entity_key, find_entities
-from engram.understanding.relations import MAY_MENTION, may_mention, named_relations, relations_in
+from engram.understanding.relations import FOR_LIFE, MAY_MENTION, may_mention, named_relations, relations_in
 
 _NAMINGS_READ = 50
 _STATEMENTS = where.all_of(where.negate(where.SUMMARIES), where.NOT_WITHDRAWN)
@@ -69,17 +69,20 @@ class Directory(Follower):
         """Those that a message names, in any case, by a first name, or as its sender's relation."""
         known, full_names = self._known_names()
         names = [name for name in find_entities(message, known) if not self._is_chance(name, message)]
-        relations = relations_in(message)
         names += [
-            name
-            for kin in self._kin.values()
-            if kin.fact.is_current and kin.fact.sender in (None, sender)
-            for relation, name in kin.named.items()
-            if relation in relations
+            name for relation in sorted(relations_in(message)) for name in self._who_is(relation, sender)
         ]
         keys = [entity_key(name) for name in names]
         keys += [full_names[key] for key in keys if key in full_names]
         return [entry for key in dict.fromkeys(keys) if (entry := self._entry(key))]
+
+    def _who_is(self, relation: str, sender: str) -> list[str]:
+        """A sister stays one when the fact that named her is outdated by a move. A boss may not."""
+        own = [
+            kin for kin in self._kin.values() if relation in kin.named and kin.fact.sender in (None, sender)
+        ]
+        current = [kin for kin in own if kin.fact.is_current]
+        return [kin.named[relation] for kin in current or (own if relation in FOR_LIFE else ())]
 
     def _is_chance(self, name: str, message: str) -> bool:
         """One fact that capitalised "Plan" does not make a name of the everyday word."""

@@ -8,6 +8,7 @@ from engram.text.sentences import hide_quotations
 
 MAY_MENTION = f"(?i){expand('<people.relation>')}"
 """A first filter, for the store."""
+FOR_LIFE = word_set("people.for_life")
 _OWN = [regex(form, re.I) for forms in by_language("people.own_relation").values() for form in forms]
 _BEFORE_NAME = expand("<people.before_their_name>")
 _NAME_BEFORE = regex("<people.after_their_name>$", re.I)

@@ -47,6 +47,17 @@ def test_a_plan_that_moves_is_linked_history_and_no_message_offers_its_old_day(w
     assert world.recall("dentist", kinds=["fact"])[0]["status"] == "expired"
 
 
+def test_a_sisters_move_ends_only_where_she_lived(world):
+    world.remember("i live in bandung")
+    world.remember("my sister maya lives in bandung too, she has a cat called mochi")
+    world.talk("one", "actually maya moved to cimahi last month, not bandung anymore")
+    assert {text for text, status in facts(world, "status").items() if status == "active"} == {
+        "i live in bandung",
+        "my sister maya has a cat called mochi",
+        "Maya moved to cimahi last month, not bandung anymore",
+    }
+
+
 def test_changes_act_on_a_plan_that_is_learned_after_them(world):
     for session, said in enumerate([DENTIST, "dentist moved to the 23rd", "had to cancel the dentist"]):
         world.turn(f"s{session}", said)

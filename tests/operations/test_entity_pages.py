@@ -62,6 +62,15 @@ def test_a_name_or_a_relation_brings_what_is_current(make_world):
     assert page(world, "maya") == [["maya is allergic to walnuts"], []]
 
 
+def test_a_sister_is_still_known_once_the_fact_that_named_her_is_history(make_world):
+    world = make_world(session_start={"limit": 0})
+    naming, _ = learn(world, "my sister maya lives in leeds", "maya is allergic to walnuts")
+    world.http.patch(f"/v1/facts/{naming['id']}", json={"text": "Maya lives in Porto"})
+    world.settle()
+    told = world.told("s", "what should i get my sister?")
+    assert [words in told for words in ("Porto", "walnuts", "leeds")] == [True, True, False]
+
+
 def test_a_relation_is_its_speakers_and_two_sisters_are_not_mixed_up(world):
     ana, ben = ({"id": "g", "group": "club", "user": user} for user in ("ana", "ben"))
     learn(world, "My sister Maya paints", session=ana)

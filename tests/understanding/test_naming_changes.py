@@ -48,7 +48,12 @@ I'm a designer at Acme | I don't work at Acme anymore
 My sister Ines works at Acme | Ines left Acme
 I live in Berlin | I moved to Lisbon
 I live in Berlin | we moved out of Berlin
+i live in bandung | we moved to jakarta last weekend
+i live in bandung | we moved to jakarta over the weekend
 Maya lives in Leeds | Maya moved to Porto
+Maya works at Acme | Maya called, she no longer works at Acme
+I smoke | it was hard, quit smoking
+I live in Berlin | Sam and I moved, not in Berlin anymore
 I drink coffee every morning | I gave up coffee
 I smoke | i stopped smoking
 I'm vegetarian | I'm not vegetarian anymore
@@ -192,6 +197,13 @@ I live in Berlin | I live in Lisbon
 I live in Berlin | I'm in Lisbon now
 I live in Berlin | my sister moved to Lisbon
 I live in Berlin | I moved to the kitchen
+I live in Berlin | actually maya moved to lisbon last month, not berlin anymore
+I live in Berlin | my sister moved. not in Berlin anymore
+I live in Berlin | she doesn't live in Berlin anymore
+I work at Acme | he's no longer at Acme
+I work at Acme | they left Acme
+I smoke | dad is doing well, he quit smoking
+aku kerja di Tokopedia | dia udah gak kerja di tokopedia lagi
 I grew up in Berlin | we moved out of Berlin
 my hobbies are tennis and chess | I gave up chess
 I don't drink coffee | I gave up coffee
@@ -291,7 +303,10 @@ def test_of_two_that_fit_neither_changes_until_one_is_named():
 def test_two_statements_in_one_fact_are_told_apart():
     assert parts_of("I live in Berlin and work at Acme") == ["I live in Berlin", "I work at Acme"]
     assert parts_of("I play tennis and chess") == ["I play tennis", "I play chess"]
+    assert parts_of("i live in leeds, been working at acme") == ["i live in leeds", "been working at acme"]
+    assert parts_of("my sister maya lives in leeds, she has a cat")[1] == "my sister maya has a cat"
     for whole in (
+        "I have a sister, she lives in Leeds",
         "we use Bun for tests and builds",
         "I play tennis Monday and Friday",
         "I like fish and chips",

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from engram.text.languages import by_language, expand, phrase
 from engram.text.sentences import Span, hide_quotations, is_taken_back, pattern
+from engram.understanding.changes.statements import person_in
 from engram.understanding.facts.clauses import Clause, clauses
 
 Kind = Literal["off", "moved", "done", "left", "stopped", "replaced"]
@@ -24,6 +25,7 @@ _UNREAL = phrase(r"\b<changes.unreal>\b")
 _UNSURE = phrase(r"\b<changes.unsure>\b")
 _SPEAKER = phrase(r"<corrections.first_person>\b")
 _IT = phrase(r"(?:<changes.it>)?")
+_SOMEBODY = phrase(r"<changes.somebody>\b")
 _KEPT_WHOLE = phrase(r"\b<changes.kept_whole>\b")
 _NO_THING = phrase(r"\b<changes.not_in_a_name>\b")
 _ASIDE = phrase(r"^(?:<changes.opening> )+|(?: <changes.closing>)+$| <changes.reason>\b.*|[^\w)]+$")
@@ -91,4 +93,15 @@ def _readings(clause: Clause, before: Clause | None, text: str) -> Iterator[Chan
             thing = parts.get("thing", "")
             if not (_NO_THING.search(f"{parts.get('who', '')} {thing}") or _SPEAKER.match(thing)):
                 span = before.span if before else Span(clause.span.start, clause.span.start)
+                if "who" in parts:
+                    if (who := _who(parts["who"], span.of(text))) is None:
+                        continue
+                    parts["who"] = who
                 yield Change(kind, clause.span, words, before=span.of(text), before_start=span.start, **parts)
+
+
+def _who(said: str, before: str) -> str | None:
+    """In "Maya moved, not in Leeds anymore" it is still Maya. None for a "she" who could be anybody."""
+    if _SOMEBODY.match(said):
+        return person_in(before) or None
+    return said or person_in(before)

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from engram.domain.vectors import Encode
+from engram.text.words import is_common_word
 from engram.understanding.conflicts import lexicon
 from engram.understanding.conflicts.attributes import attributes
 from engram.understanding.conflicts.categories import same_category
@@ -111,10 +112,22 @@ def features(a: str, b: str, encode: Encode) -> Features | None:
     one, other = _Side(a, old, new), _Side(b, new, old)
     if not (old.verb and new.verb) or _leave_room(one, other) or _agree(one, other):
         return None
-    if _cosine(one.content, other.content, encode) < _LEAST_COSINE and not _is_replaced(one, other):
+    if _likeness(one, other, encode) < _LEAST_COSINE and not _is_replaced(one, other):
         return None
     measured = _differences(one, other, encode) | _cues(one, other) | _shape(one, other) | _doubts(one, other)
     return measured | _words(a, b) | {"two claims": len(news) - 1}
+
+
+def _likeness(one: _Side, other: _Side, encode: Encode) -> float:
+    """Of what they say. Being about one person makes "plays the cello" no more like "moved to Leeds"."""
+    subject = one.claim.subject
+    is_named = (
+        not subject.determiner and len(subject.words) == 1 and not is_common_word(subject.words[0].text)
+    )
+    is_one_person = subject.keys == other.claim.subject.keys and (is_named or one.claim.personal)
+    left_out = subject.keys if is_one_person else frozenset()
+    ours, theirs = ([word for word in side.content if word.key not in left_out] for side in (one, other))
+    return _cosine(ours, theirs, encode)
 
 
 def _is_replaced(one: _Side, other: _Side) -> bool:
@@ -140,8 +153,16 @@ def _leave_room(one: _Side, other: _Side) -> bool:
         # The rules have compared these, and know a nickname or a city's region for what it is.
         or bool({each.name for each in attributes(old)} & {each.name for each in attributes(new)})
         or bool(one.own_names and other.own_names and may_nest(one.own_names, other.own_names))
+        or _only_moves(one, other)
         or (not _UPDATE.search(other.text) and _about_two_things(one, other))
     )
+
+
+def _only_moves(one: _Side, other: _Side) -> bool:
+    """Whoever moves is still pregnant, or a nurse."""
+    old, new = one.claim, other.claim
+    is_quality = old.verb == "be" and not (old.values or one.own_names or old.phrase(*lexicon.PREPOSITIONS))
+    return is_quality and new.verb == "move" and new.personal and not new.about_self
 
 
 def _about_two_things(one: _Side, other: _Side) -> bool:

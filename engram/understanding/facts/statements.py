@@ -15,7 +15,7 @@ _REASON = pattern(r"\b(?:so|because|but|bc|cos|since|as|karena|soalnya)\b")
 _COMPANION = pattern(r"(?:my|our) \w+(?: (?-i:[A-Z])\w+)?|(?-i:[A-Z])\w+")
 """The first half of a subject such as "my wife and I"."""
 _POINTS_BACK = pattern(
-    r"(?:s?he|s?he's|his|her|they|they're|their|it|it's|dia|namanya|which|who"
+    r"(?:s?he|s?he's|his|her|they|they're|their|it|it's|dia|namanya|which|who|due (?:in|on|by)"
     r"|that's (?:where|what|when|my|our))\b"
 )
 
