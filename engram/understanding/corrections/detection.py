@@ -5,10 +5,10 @@ from engram.understanding.classifier import NOTHING, classifier
 from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import Clause, clauses
 
-_DOUBTFUL = -3.0
-_CLOSE_TO_BEST = 3.0
-_RULED_OUT = -3.4
-"""Ordinary messages score about -3.7, and held-out corrections beside a strange opening -3.0 or more."""
+_DOUBTFUL = -2.0
+_CLOSE_TO_BEST = 2.0
+_RULED_OUT = -2.4
+"""Ordinary messages score about -2.7, and held-out corrections beside a strange opening -2.0 or more."""
 _DISAGREES = pattern(
     r"^\W*(?:\w+\W+)?(?:no+|nope|nah|actually|wrong|correction|oops|bukan|salah)\b"
     r"|\b(?:i meant|i told you|any ?more)\b|, (?:not|bukan) "
