@@ -219,8 +219,8 @@ def test_a_child_gets_its_handoff_and_the_parent_its_findings(machine, outside):
 
 
 def test_a_failed_shell_command_is_remembered(machine, outside):
-    outside.on("List the releases", tools={"exec": {"command": "ls /no/such/releases"}})
-    outside.chat(OWNER, "List the releases.")
+    outside.on("Make the folder", tools={"exec": {"command": "mkdir /no/such/releases"}})
+    outside.chat(OWNER, "Make the folder.")
     machine.wait_for_fact("/no/such/releases", type="error")
     machine.start_anew()
     [prompt] = outside.chat(OWNER, "Good morning.")
