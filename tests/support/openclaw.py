@@ -209,7 +209,8 @@ class Outside:
                 "", {}, {"messages": [{"content": _text(message)} for message in body["messages"]]}
             )
             self.borrowed.append((body["model"], request))
-            return {"content": json.dumps(self.observer.answer(request))}
+            # No schema comes this way, and only the doctor's probe is none of our prompts.
+            return {"content": json.dumps(self.observer.answer(request) if request.prompt else {"ok": True})}
         self.prompts.append(prompt)
         said = prompt.turn.rpartition("</engram-memory>")[2]
         step = next((step for step in self._script if step[0] in said), None)
