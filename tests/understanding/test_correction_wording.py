@@ -51,6 +51,8 @@ def test_the_usual_phrases_are_noticed(reply):
         ("Here is the transcript.", 'He shouted "No, actually that\'s wrong, it was Tuesday" and left.'),
         ("You live in Turin.", "No, actually I live on Mars, just kidding"),
         ("Send it over.", "Translate this: No, actually the meeting is on Friday, not Monday."),
+        ("Sorry, I will use that.", "I live in Lisbon."),
+        ("I will use Postgres.", "My sister lives in Calgary."),
         ("Got it, you live in Turin.", "My aunt lives in Genoa."),
         (None, ""),
     ],

@@ -1,6 +1,7 @@
 """Whether a message sets right something lasting, and in which words."""
 
 from engram.text.sentences import hide_quotations, is_taken_back, pattern
+from engram.text.terms import terms
 from engram.understanding.classifier import NOTHING, classifier
 from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import Clause, clauses
@@ -9,6 +10,8 @@ _DOUBTFUL = -2.0
 _CLOSE_TO_BEST = 2.0
 _RULED_OUT = -2.4
 """Ordinary messages score about -2.7, and held-out corrections beside a strange opening -2.0 or more."""
+_OWN_LIFE = pattern(r"(?:i|i'm|i've|my|we|our|aku|saya)\b")
+_DENIES = pattern(r"\b(?:not|no|never|only|instead|though|actually|already|said|told|meant|\w+n\x27t|dont)\b")
 _DISAGREES = pattern(
     r"^\W*(?:\w+\W+)?(?:no+|nope|nah|actually|wrong|correction|oops|bukan|salah)\b"
     r"|\b(?:i meant|i told you|any ?more)\b|, (?:not|bukan) "
@@ -56,7 +59,15 @@ def _reaches(least: float, text: str, assistant: str | None, context: Context | 
         and _best(text, context) < _RULED_OUT
     ):
         return False
-    return _best(text, Context(assistant or "")) >= least
+    if _best(text, Context(assistant or "")) < least:
+        return False
+    return not (assistant and _changes_subject(text, assistant)) or _best(text, Context()) >= least
+
+
+def _changes_subject(text: str, assistant: str) -> bool:
+    """News about oneself that shares no word with a reply does not answer it, so it is judged alone."""
+    is_news = _OWN_LIFE.match(text) and not disagrees(text) and not _DENIES.search(text)
+    return bool(is_news) and set(terms(text)).isdisjoint(terms(assistant))
 
 
 def _best(text: str, context: Context) -> float:
