@@ -8,6 +8,7 @@ from engram.understanding.facts.clauses import Clause, clauses
 
 _DOUBTFUL = -2.0
 _CLOSE_TO_BEST = 2.0
+_OFF_SUBJECT = 3.0
 _RULED_OUT = -2.4
 """Ordinary messages score about -2.7, and held-out corrections beside a strange opening -2.0 or more."""
 _OWN_LIFE = pattern(r"(?:i|i'm|i've|my|we|our|aku|saya)\b")
@@ -59,13 +60,12 @@ def _reaches(least: float, text: str, assistant: str | None, context: Context | 
         and _best(text, context) < _RULED_OUT
     ):
         return False
-    if _best(text, Context(assistant or "")) < least:
-        return False
-    return not (assistant and _changes_subject(text, assistant)) or _best(text, Context()) >= least
+    margin = _OFF_SUBJECT if assistant and _changes_subject(text, assistant) else 0
+    return _best(text, Context(assistant or "")) >= least + margin
 
 
 def _changes_subject(text: str, assistant: str) -> bool:
-    """News about oneself that shares no word with a reply does not answer it, so it is judged alone."""
+    """News about oneself that shares no word with a reply seldom answers it."""
     is_news = _OWN_LIFE.match(text) and not disagrees(text) and not _DENIES.search(text)
     return bool(is_news) and set(terms(text)).isdisjoint(terms(assistant))
 
