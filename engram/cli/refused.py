@@ -17,7 +17,7 @@ def refused(
     limit: Annotated[int, typer.Option(help="At most this many, newest first.")] = 50,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a language model wrote and the checks refused, with the reason."""
+    """Show which of a language model's facts were refused, and why."""
     query = {
         name: value
         for name, value in {"user": user, "group": group, "limit": limit}.items()

@@ -11,7 +11,10 @@ commands = typer.Typer()
 
 @commands.command()
 def repair(as_json: AsJson = False) -> None:
-    """Rebuild damaged stores from what can be read, and keep the damaged files. Stop the service first."""
+    """Rebuild damaged stores from what can be read.
+
+    The damaged files are kept. Stop the service first.
+    """
     silence_dependencies()
     from engram.operations.repair import repair
 

@@ -27,6 +27,8 @@ def test_a_bookmark_keeps_its_address_date_and_topics_and_is_stored_once(world, 
     assert (fact["source"]["kind"], fact["source"]["url"], fact["origin"]) == ("bookmark", TIDES, "external")
     assert fact["said_at"].startswith("2025-03-20T08:15") and {"sea", "boats"} <= set(fact["entities"])
     assert world.recall("tides")[0]["id"] == fact["id"]
+    ingest(world, tmp_path / "copy", CSV)  # This only notes that two imports hold it.
+    assert [(each["id"], each["text"]) for each in world.facts()] == [(fact["id"], fact["text"])]
     before = writes(world)
     ingest(world, tmp_path / "copy", CSV)
     assert writes(world) == before

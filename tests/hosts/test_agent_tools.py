@@ -26,6 +26,8 @@ def test_every_argument_that_is_offered_to_a_model_is_accepted(world):
     def sample(shape):
         if shape["type"] == "array":
             return [sample(shape["items"])]
+        if "YYYY-MM-DD" in shape.get("description", ""):
+            return "2199-01-01"
         return shape["enum"][0] if "enum" in shape else samples[shape["type"]]
 
     defined = json.loads(Path(tools.__file__).with_name("tools.json").read_text())
