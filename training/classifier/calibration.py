@@ -10,7 +10,7 @@ from training.real_messages import Conversation
 
 _FALSE_RATES = Score(lasting=0.004, corrects=0.002)
 """The share of messages with nothing to keep that may pass. Positives are too few to go by."""
-_LOWEST = -2.0
+_LOWEST = -1.5
 """Where no negative comes close, the quantile lies in the noise."""
 
 

@@ -6,11 +6,11 @@ from engram.understanding.classifier import NOTHING, classifier
 from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import Clause, clauses
 
-_DOUBTFUL = -2.0
-_CLOSE_TO_BEST = 2.0
-_OFF_SUBJECT = 3.0
-_RULED_OUT = -2.4
-"""Ordinary messages score about -2.7, and held-out corrections beside a strange opening -2.0 or more."""
+_DOUBTFUL = -2.5
+_CLOSE_TO_BEST = 2.5
+_OFF_SUBJECT = 2.5
+_RULED_OUT = -2.9
+"""Ordinary messages score about -3.2, and held-out corrections beside a strange opening -2.5 or more."""
 _OWN_LIFE = pattern(r"(?:i|i'm|i've|my|we|our|aku|saya)\b")
 _DENIES = pattern(r"\b(?:not|no|never|only|instead|though|actually|already|said|told|meant|\w+n\x27t|dont)\b")
 _DISAGREES = pattern(
