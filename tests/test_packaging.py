@@ -53,5 +53,5 @@ def test_the_demo_runs_from_the_wheel(wheel, tmp_path):
     for words in ("Sam", "walnuts", "6543", "These two memories conflict", "single core", "psycopg2-binary"):
         assert words in told
     assert "10am" in told and "in 4 days" in told and "3pm" not in told
-    assert "is on port 5432" not in told and "\n! " not in told
+    assert all("6543" in line for line in told.splitlines() if "5432" in line) and "\n! " not in told
     assert not list(tmp_path.glob("engram-demo-*"))
