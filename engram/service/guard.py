@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import re
 from concurrent.futures import ThreadPoolExecutor
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -18,6 +19,7 @@ from engram.runtime.failures import as_work_error
 from engram.storage.tokens import Token, Tokens
 
 _LOCAL_NAMES = ("127.0.0.1", "localhost", "::1")
+_FROM_PROXIES = ("forwarded", "x-forwarded-for", "x-real-ip")
 _HOST = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::\d+)?")
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _LARGE_BYTES = 128 * 1024
@@ -112,7 +114,7 @@ class Guard:
             if not path.startswith("/v1/") and path != "/mcp":
                 raise Refused(403, ADMINISTRATOR_ONLY)
             return token
-        if _is_page(path) and name in _LOCAL_NAMES:  # The page has its cookie.
+        if _is_page(path) and name in _LOCAL_NAMES and not _is_from_afar(scope):  # The page has its cookie.
             return None
         raise Refused(
             401,
@@ -123,6 +125,16 @@ class Guard:
 
 def _is_page(path: str) -> bool:
     return path in ("/", "/ui") or path.startswith("/ui/")
+
+
+def _is_from_afar(scope: Scope) -> bool:
+    """Any machine can write `localhost` as its `Host`, and a proxy on this one connects from loopback."""
+    if any(name in Headers(scope=scope) for name in _FROM_PROXIES):
+        return True
+    try:
+        return not scope["client"] or not ip_address(scope["client"][0].removeprefix("::ffff:")).is_loopback
+    except ValueError:  # A caller within the process has no address.
+        return False
 
 
 async def _read_body(scope: Scope, receive: Receive, limit: int) -> bytes:

@@ -2,6 +2,7 @@
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 from pydantic import ValidationError
 
 from engram.base.errors import EngramError
@@ -46,6 +47,18 @@ def test_behind_a_proxy_it_answers_under_its_public_name_but_shows_no_page(make_
     assert [status("/v1/facts", host) for host in hosts] == [200, 200, 200, 200, 403, 403, 403]
     assert status("/v1/facts", "memory.example", Origin="https://elsewhere.example") == 403
     assert [status("/ui/static/base.css", host, Authorization="") for host in hosts[1:3]] == [401, 200]
+
+
+def test_the_page_is_for_this_machine_whatever_host_another_one_names(world):
+    def status(peer, headers=None):
+        visitor = TestClient(world.app, "http://localhost", client=(peer, 1), follow_redirects=False)
+        return visitor.get(
+            f"/ui/sign-in?code={world.app.state.visitors.new_link()}", headers=headers
+        ).status_code
+
+    assert {status(peer) for peer in ("127.0.0.1", "::1", "::ffff:127.0.0.1")} == {303}
+    assert {status(peer) for peer in ("192.0.2.1", "2001:db8::1", "::ffff:192.0.2.1")} == {401}
+    assert {status("127.0.0.1", {name: "192.0.2.1"}) for name in ("X-Forwarded-For", "X-Real-IP")} == {401}
 
 
 def test_a_port_that_others_rely_on_never_moves(monkeypatch):
