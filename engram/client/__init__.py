@@ -10,7 +10,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from engram.client.connection import Connection
+from engram.client.connection import Answer, Connection
 from engram.model import (
     Accepted,
     Changes,
@@ -27,6 +27,7 @@ from engram.model import (
     SessionInfo,
     Status,
 )
+from engram.model.answers import Results
 
 _Fields = Mapping[str, Any]
 
@@ -44,7 +45,7 @@ class Client:
         """Returns once they are on disk."""
         many = [events] if isinstance(events, BaseModel | Mapping) else events
         typed = [{**_plain(e), "type": e.type} if isinstance(e, BaseModel) else e for e in many]
-        return Accepted(**self._send("/v1/events", typed))
+        return self._send(Accepted, "/v1/events", typed)
 
     def context(
         self,
@@ -57,7 +58,7 @@ class Client:
         already_loaded: Sequence[str] | None = None,
     ) -> Context:
         more = {"recent": recent, "tools": tools, "max_chars": max_chars, "already_loaded": already_loaded}
-        return Context(**self._post("/v1/context", session=session, query=query, **more))
+        return self._post(Context, "/v1/context", session=session, query=query, **more)
 
     def recall(
         self,
@@ -70,6 +71,7 @@ class Client:
         as_of: date | str | None = None,
     ) -> list[Memory]:
         answer = self._post(
+            Results[Memory],
             "/v1/recall",
             query=query,
             session=session,
@@ -78,7 +80,7 @@ class Client:
             history=history,
             as_of=as_of and str(as_of),
         )
-        return [Memory(**memory) for memory in answer["results"]]
+        return answer.results
 
     def remember(
         self,
@@ -91,7 +93,7 @@ class Client:
         expires_on: date | str | None = None,
     ) -> Memory:
         more = {"type": type, "tags": tags, "pinned": pinned, "expires_on": expires_on}
-        return Memory(**self._post("/v1/facts", text=text, session=session, **more))
+        return self._post(Memory, "/v1/facts", text=text, session=session, **more)
 
     def edit(
         self,
@@ -107,7 +109,7 @@ class Client:
         clearable = {"expires_on": expires_on, "project": project}
         body = _given({"session": session, "text": text, "pinned": pinned})
         body |= {name: value for name, value in clearable.items() if value is not ...}
-        return Memory(**self._send(f"/v1/facts/{_segment(id)}", body, "PATCH"))
+        return self._send(Memory, f"/v1/facts/{_segment(id)}", body, "PATCH")
 
     def facts(
         self,
@@ -131,9 +133,7 @@ class Client:
             "entity": entity,
             "tag": tag,
         }
-        return FactPage(
-            **self._get("/v1/facts", user=user, group=group, limit=limit, cursor=cursor, **fields)
-        )
+        return self._get(FactPage, "/v1/facts", user=user, group=group, limit=limit, cursor=cursor, **fields)
 
     def entities(
         self,
@@ -143,18 +143,18 @@ class Client:
         limit: int | None = None,
         cursor: str | None = None,
     ) -> EntityPage:
-        return EntityPage(**self._get("/v1/entities", user=user, group=group, limit=limit, cursor=cursor))
+        return self._get(EntityPage, "/v1/entities", user=user, group=group, limit=limit, cursor=cursor)
 
     def entity(self, name: str, *, user: str | None = None, group: str | None = None) -> Entity:
-        return Entity(**self._get(f"/v1/entities/{_segment(name)}", user=user, group=group))
+        return self._get(Entity, f"/v1/entities/{_segment(name)}", user=user, group=group)
 
     def conflicts(self, *, user: str | None = None, group: str | None = None) -> list[Conflict]:
-        return [Conflict(**found) for found in self._get("/v1/conflicts", user=user, group=group)["results"]]
+        return self._get(Results[Conflict], "/v1/conflicts", user=user, group=group).results
 
     def resolve_conflict(
         self, id: str, keep: Literal["old", "new", "both"], *, session: Session | _Fields | None = None
     ) -> Conflict:
-        return Conflict(**self._post(f"/v1/conflicts/{_segment(id)}/resolve", keep=keep, session=session))
+        return self._post(Conflict, f"/v1/conflicts/{_segment(id)}/resolve", keep=keep, session=session)
 
     def forget(
         self,
@@ -166,18 +166,18 @@ class Client:
         all: bool = False,
     ) -> Forgotten:
         choice = {"ids": ids, "matching": matching, "record": record, "all": all}
-        return Forgotten(**self._post("/v1/forget", session=session, **choice))
+        return self._post(Forgotten, "/v1/forget", session=session, **choice)
 
     def session(
         self, id: str, *, user: str | None = None, group: str | None = None, agent: str | None = None
     ) -> SessionInfo:
-        return SessionInfo(**self._get(f"/v1/sessions/{_segment(id)}", user=user, group=group, agent=agent))
+        return self._get(SessionInfo, f"/v1/sessions/{_segment(id)}", user=user, group=group, agent=agent)
 
     def changes(self, since: int = 0) -> Changes:
-        return Changes(**self._get("/v1/changes", since=since))
+        return self._get(Changes, "/v1/changes", since=since)
 
     def status(self) -> Status:
-        return Status(**self._get("/v1/status"))
+        return self._get(Status, "/v1/status")
 
     def close(self) -> None:
         self._connection.close()
@@ -188,16 +188,16 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _get(self, path: str, **query: object) -> Any:
-        return self._connection.call("GET", path, params=_given(query))
+    def _get(self, answer: type[Answer], path: str, **query: object) -> Answer:
+        return self._connection.ask(answer, "GET", path, params=_given(query))
 
-    def _post(self, path: str, **fields: object) -> Any:
-        return self._send(path, _given(fields))
+    def _post(self, answer: type[Answer], path: str, **fields: object) -> Answer:
+        return self._send(answer, path, _given(fields))
 
-    def _send(self, path: str, body: object, method: str = "POST") -> Any:
+    def _send(self, answer: type[Answer], path: str, body: object, method: str = "POST") -> Answer:
         content = json.dumps(body, default=_plain)
-        return self._connection.call(
-            method, path, content=content, headers={"Content-Type": "application/json"}
+        return self._connection.ask(
+            answer, method, path, content=content, headers={"Content-Type": "application/json"}
         )
 
 

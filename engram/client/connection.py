@@ -1,14 +1,20 @@
 """Requests to the service, with its refusals as our own errors."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
+from pydantic import BaseModel, ValidationError
 
 from engram.base.errors import BadInput, EngramError, Forbidden, NotFound
 from engram.base.home import Home, ServiceDown
 from engram.base.remote import Remote, is_on_this_machine, tls_context
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+_logger = logging.getLogger("engram")
 
 
 class Connection:
@@ -23,9 +29,21 @@ class Connection:
         if remote and (url or remote.url).rstrip("/") == remote.url:
             url, token, authority = remote.url, token or remote.token, remote.authority
         self._url, self._token = url, token and token.strip()
-        verify = tls_context(authority) if url and url.startswith("https:") else True
+        scheme = (url or "").partition(":")[0].lower()
+        if url and token and scheme == "http" and not is_on_this_machine(url):
+            # Version 0.1.0 allowed it. Not `warnings.warn`, which a program may have turned into an error.
+            _logger.warning(
+                "Engram's token and memories go unencrypted to another machine. Use an https:// address."
+            )
+        verify = tls_context(authority) if scheme == "https" else True
         # A proxy from the environment would be sent the token and the user's text.
         self._http = httpx.Client(timeout=timeout, trust_env=False, verify=verify)
+
+    def ask(self, answer: type[Answer], method: str, path: str, **options: Any) -> Answer:
+        try:
+            return answer.model_validate(self.call(method, path, **options))
+        except ValidationError:
+            raise _foreign(200) from None
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         """The answer's JSON. `options` are httpx's."""
@@ -33,8 +51,8 @@ class Connection:
             response.read()
             try:
                 return response.json()
-            except ValueError:  # Such as a proxy's page for signing in.
-                raise _refusal(response) from None
+            except (ValueError, RecursionError):  # Such as a proxy's page for signing in.
+                raise _foreign(response.status_code) from None
 
     @contextmanager
     def stream(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
@@ -51,7 +69,7 @@ class Connection:
                 yield response
         except httpx.TimeoutException:
             raise ServiceDown(f"Engram at {url} did not answer in time. Run `engram status`.") from None
-        except httpx.TransportError as error:
+        except httpx.RequestError as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 raise ServiceDown(
                     f"The certificate of {url} is not trusted. Name its authority's in SSL_CERT_FILE."
@@ -67,12 +85,16 @@ class Connection:
         self._http.close()
 
 
+def _foreign(status: int) -> EngramError:
+    return EngramError(f"The answer, HTTP {status}, is not Engram's. Check the address.")
+
+
 def _refusal(response: httpx.Response) -> EngramError:
     response.read()
     try:
         message = str(response.json()["detail"])
-    except (ValueError, KeyError, TypeError):
-        message = f"The answer, HTTP {response.status_code}, is not Engram's. Check the address."
+    except (ValueError, KeyError, TypeError, RecursionError):
+        message = str(_foreign(response.status_code))
     if response.status_code == 404:
         return NotFound(message)
     if response.status_code == 403:

@@ -70,7 +70,7 @@ def _service(home: Home, settings: Settings) -> Iterator[Check]:
         return
     try:
         with closing(Connection(home, timeout=_STATUS_SECONDS)) as connection:
-            status = Status(**connection.call("GET", "/v1/status"))
+            status = connection.ask(Status, "GET", "/v1/status")
     except EngramError:
         yield failed(
             "Service", f"Engram runs but does not answer. See {home.log}.", "engram stop && engram start"

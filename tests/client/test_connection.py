@@ -48,6 +48,31 @@ def test_a_proxys_page_is_an_error_of_ours(page):
         Client(site.url(""), "token").conflicts()
 
 
+def test_whatever_else_answers_with_200_is_an_error_of_ours():
+    pages = [
+        "{}",
+        "[]",
+        "null",
+        '{"results": [1]}',
+        "[" * 100_000,
+        (200, {"Content-Encoding": "gzip"}, b"{}"),
+    ]
+    with serve_site() as site, Client(site.url(""), "token") as client:
+        for page in pages:
+            site.pages = dict.fromkeys(["/v1/conflicts", "/v1/status"], page)
+            for ask in (client.conflicts, client.status):
+                with pytest.raises(EngramError, match="Check the address"):
+                    ask()
+
+
+def test_plain_http_to_another_machine_works_with_a_warning(tokens_sent, caplog):
+    for url in ("https://memory.invalid", "http://localhost:7437", "http://[::1]:7437/"):
+        Client(url, "token")
+    assert caplog.messages == []
+    Client("HTTP://memory.invalid", "token").conflicts()
+    assert (len(caplog.messages), "unencrypted" in caplog.text, tokens_sent) == (1, True, ["token"])
+
+
 def test_an_address_that_cannot_be_parsed_is_an_error_of_ours():
     with pytest.raises(EngramError, match="address is not valid"):
         Client("http://127.0.0.1:port", "token").conflicts()
