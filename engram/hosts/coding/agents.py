@@ -45,8 +45,8 @@ class CodingAgent(NamedTuple):
     project_variable: str = ""
     """Stays where the session began, while `cwd` follows the agent's `cd`."""
     command_ending: str = ""
-    signals_compaction: bool = True
-    """Whether a hook always says so when the conversation loses what it was told."""
+    lacks: Callable[[Fields, str], bool] | None = None
+    """Whether a briefing is gone, for an agent whose conversation can lose it without a hook saying so."""
     last_answer: Callable[[Fields], str] | None = None
     """Reads it from the transcript, for an agent that kills background hooks when it exits."""
     needs_trust: bool = False
@@ -151,7 +151,7 @@ GEMINI = CodingAgent(
     tool_outcome=payloads.gemini_tool,
     answer_field="prompt_response",
     command_ending=" || exit 1",  # Any other failure, such as 127 for a deleted Python, blocks the prompt.
-    signals_compaction=False,
+    lacks=payloads.gemini_lacks,
 )
 
 AGENTS = {agent.name: agent for agent in (CLAUDE_CODE, CODEX, GEMINI)}

@@ -54,7 +54,7 @@ class Call:
     def context(self, query: str = "", **more: object) -> tuple[str, str] | None:
         """The stable and the recalled block. None when the service does not give them in time."""
         body = {"session": self.session, "query": query[:_QUERY_CHARS] or None, "max_chars": CONTEXT_CHARS}
-        with suppress(EngramError):
+        with suppress(EngramError, KeyError):  # What answers at a joined address may not be Engram.
             answer = post(self.home, "/v1/context", body | more, _CONTEXT_SECONDS)
             return answer["stable"], answer["recalled"]
         return None

@@ -73,6 +73,10 @@ def _prompt(call: Call) -> Answer:
     # Asked first, so that the prompt is not recalled as a memory of itself.
     blocks = call.context(spoken)
     _report_message(call, "user", spoken, call.turn)
+    if not call.in_subagent:
+        call.state.note_context(is_missed=not blocks)
+    if blocks and call.agent.lacks and call.agent.lacks(call.fields, blocks[0]):
+        call.state.forget_told()
     return _inject_news(call, *blocks) if blocks else None
 
 
@@ -103,11 +107,24 @@ def _tool(call: Call) -> Answer:
         call.report(
             "tool_result", occasion=occasion, worth_spooling=may_fix, tool=tool, input=called, ok=True
         )
-        return None
+        return _catch_up(call)
     error = _clipped(outcome.error)
     blocks = call.context(f"{call.text('tool_input', 'command')}\n{error}", tools=[tool])
     call.state.note_failure(tool)
     call.report("tool_result", occasion=occasion, tool=tool, input=called, ok=False, output=error)
+    return _inject_news(call, *blocks) if blocks else None
+
+
+def _catch_up(call: Call) -> Answer:
+    """One more try at a briefing that the prompt missed, since a run may have no second prompt."""
+    if (
+        call.in_subagent
+        or call.agent.hooks[call.name].options.get("async")
+        or not call.state.missed_context()
+    ):
+        return None
+    call.state.note_context(is_missed=False)
+    blocks = call.context()
     return _inject_news(call, *blocks) if blocks else None
 
 
@@ -166,7 +183,7 @@ def _inject_news(call: Call, stable: str, recalled: str) -> Answer:
         return _inject(call, recalled)
     if not call.state.is_new_briefing(stable):
         stable = ""
-    if call.agent.signals_compaction:
+    if not call.agent.lacks:
         recalled = _without_told(call, recalled)
     return _inject(call, stable, recalled)
 

@@ -28,6 +28,11 @@ def value_at(fields: object, *path: str) -> object:
     return fields
 
 
+def _list_at(fields: object, *path: str) -> list[object]:
+    value = value_at(fields, *path)
+    return value if isinstance(value, list) else []
+
+
 def claude_code_tool(fields: Fields) -> ToolOutcome | None:
     if fields.get("is_interrupt"):
         return None
@@ -58,6 +63,27 @@ def gemini_tool(fields: Fields) -> ToolOutcome | None:
     if failure is None or failure[1] == "0":
         return ToolOutcome(True)
     return ToolOutcome(False, f"Exit code {failure[1]}\n{told[: failure.start()].removeprefix('Output: ')}")
+
+
+def gemini_lacks(fields: Fields, briefing: str) -> bool:
+    """It takes back a prompt that failed or was cancelled, with what hooks added. No hook says so.
+
+    A rewind or a compression may take it too. False where there is no transcript to tell.
+    """
+    escaped = briefing.replace("<", "&lt;").replace(">", "&gt;")
+    removed: list[object] = []
+    rewound: set[str] = set()  # The targets of the rewinds that reach back to this row.
+    is_recorded = False
+    for row in _last_rows(fields):
+        is_recorded = is_recorded or "sessionId" in row or "id" in row
+        if target := text_at(row, "$rewindTo"):
+            rewound.add(target)
+        removed += _list_at(row, "$patch", "removeIds")
+        is_live = not rewound and row.get("id") not in removed
+        if is_live and any(escaped in text_at(part, "text") for part in _list_at(row, "content")):
+            return False
+        rewound.discard(text_at(row, "id"))
+    return is_recorded
 
 
 def claude_code_answer(fields: Fields) -> str:

@@ -36,6 +36,15 @@ class SessionState:
     def forget_told(self) -> None:
         self._remove("told*")
 
+    def note_context(self, *, is_missed: bool) -> None:
+        if is_missed:
+            self._write("missed", "")
+        else:
+            self._remove("missed")
+
+    def missed_context(self) -> bool:
+        return (self._folder / "missed").exists()
+
     def begin_turn(self, turn: str, *, is_wanted: bool) -> None:
         """A machine's message in the middle of the user's turn leaves that turn wanted."""
         key = derive_id(turn)

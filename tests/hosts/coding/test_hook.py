@@ -261,6 +261,37 @@ def test_gemini_is_briefed_with_its_first_prompt_and_after_a_compression(claude,
     assert {event["session"]["agent"] for event in recorder.events()} == {"gemini"}
 
 
+@pytest.mark.parametrize(
+    ("change", "is_gone"),
+    [
+        ({"$rewindTo": "first"}, True),
+        ({"$rewindTo": "briefed"}, True),
+        ({"$rewindTo": "last"}, False),
+        ({"$patch": {"removeIds": ["first", "briefed"]}}, True),
+        ({"$patch": {"removeIds": ["first"]}}, False),
+    ],
+)
+def test_gemini_is_briefed_again_when_it_has_taken_the_briefing_back(
+    claude, recorder, tmp_path, change, is_gone
+):
+    gemini = Gemini(claude.home)
+    gemini.common["transcript_path"] = str(transcript := tmp_path / "chat.jsonl")
+    told = gemini.turn("Hello").replace("<", "&lt;").replace(">", "&gt;")
+    texts = {"first": "Hi", "briefed": f"<hook_context>{told}</hook_context>", "last": "Go on"}
+    rows = [{"id": name, "type": "user", "content": [{"text": text}]} for name, text in texts.items()]
+    transcript.write_text(json_lines([*rows, change]))
+    assert gemini.turn("Hello").startswith(STABLE) == is_gone
+
+
+def test_a_briefing_that_the_prompt_missed_comes_after_the_first_tool(claude, recorder):
+    gemini = Gemini(claude.home)
+    recorder.answers["/v1/context"], answer = {"status": "not Engram"}, {"stable": STABLE, "recalled": ""}
+    assert gemini.told("BeforeAgent", prompt="Build it") == ""
+    recorder.answers["/v1/context"] = answer
+    assert [gemini.told("AfterTool", tool_name="write_file") for _ in range(2)] == [STABLE, ""]
+    assert (len(recorder.bodies("/v1/context")), len(recorder.events("turn"))) == (2, 1)
+
+
 def test_a_call_that_engram_makes_itself_is_no_conversation(claude, recorder, monkeypatch):
     monkeypatch.setenv(OWN_CALL, "1")
     assert (claude.turn("List the facts in this chat"), recorder.requests) == ("", [])
