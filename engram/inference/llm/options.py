@@ -4,6 +4,7 @@ from engram.inference.litellm import load_litellm
 
 _OLLAMA = "ollama_chat/"
 _SMALLEST_WINDOW = 16_384
+_EFFORTS = ("none", "minimal", "low", "medium", "high")
 _THINKS_ON_REQUEST = ("claude", "deepseek")
 """Model families for which any effort, however low, turns thinking on."""
 
@@ -31,6 +32,9 @@ def least_reasoning(model: str) -> str | None:
     known = catalogue.get(model) or catalogue.get(model.partition("/")[2]) or {}
     if not known.get("supports_reasoning"):
         return None
+    # LiteLLM rounds a level that is not listed upwards, which for Mistral turns "low" into "high".
+    if levels := known.get("reasoning_effort_levels"):
+        return next((level for level in _EFFORTS if level in levels), None)
     on_request = any(family in model for family in _THINKS_ON_REQUEST) and not known.get("thinking_always_on")
     return "none" if on_request or known.get("supports_none_reasoning_effort") else "low"
 
