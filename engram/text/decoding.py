@@ -1,5 +1,6 @@
 """Turns files, as people and their programs save them, into text and JSON."""
 
+import codecs
 import json
 import re
 import unicodedata
@@ -17,8 +18,10 @@ _ENCODINGS = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "gb18030", "big5", "cp932", "cp949"),
 )
 """What editors and spreadsheets save. With rarer ones among the candidates, short files are misread."""
-_MIN_CONFIDENCE = 0.12
-"""chardet takes a few words of Windows-1252 for another code page, with a confidence of up to 0.08."""
+_MIN_CONFIDENCE = 0.08
+"""chardet takes a few words of Windows-1252 for another code page, with a confidence of up to this."""
+_NOT_WESTERN = re.compile(rb"[\xa1-\xff]{4}|[\x81\x8d\x8f\x90\x9d]|[\xa3\xa5\xb3\xb9][a-z\xe0-\xff]")
+"""In Windows-1252: a whole word of accents, a byte that it lacks, or a sign such as £ that starts a word."""
 _NOT_TEXT = {
     "application/pdf": "This is a PDF. Save it as Markdown or text and ingest that.",
     "application/x-sqlite3": "This is a SQLite database. Export what it holds from its program instead.",
@@ -41,17 +44,36 @@ class UnknownFormat(BadInput):
 
 def decode(data: bytes) -> str:
     """The text of a file, with `\\n` for every line end. Raises `BadInput` if it cannot be read."""
-    found = chardet.detect(
-        data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, no_match_encoding=None
-    )
-    if found["encoding"] is None:
+    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS, compat_names=False)
+    if (encoding := found["encoding"]) is None:
         raise UnknownFormat(_NOT_TEXT.get(found["mime_type"] or "", _UNREADABLE))
-    if found["confidence"] < _MIN_CONFIDENCE and found["encoding"] not in ("utf-8", "Windows-1252"):
-        raise BadInput(_AMBIGUOUS)
-    text = data.decode(found["encoding"], "replace")
+    if not encoding.startswith(("utf", "ascii")) and _is_mostly_utf8(data):
+        encoding = "utf-8"
+    elif encoding == "cp1252" or found["confidence"] < _MIN_CONFIDENCE:
+        if _NOT_WESTERN.search(data):
+            raise BadInput(_AMBIGUOUS)
+        encoding = "cp1252"
+    text = data.decode(encoding, "engram.stray" if encoding.startswith("utf-8") else "replace")
     # A crash can leave zero bytes in a log, and old Windows tools end a file with Ctrl-Z.
     text = text.replace("\0", "").lstrip("\ufeff").removesuffix("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """One stray byte makes chardet name a code page, which would garble every other accent."""
+    sound = data.decode(errors="ignore")
+    return len(sound) - len(sound.encode("ascii", "ignore")) >= len(data) - len(sound.encode())
+
+
+def _stray(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are no UTF-8 come from a Windows editor, unless the data ends inside a character."""
+    assert isinstance(error, UnicodeDecodeError)
+    stray = error.object[error.start : error.end]
+    is_cut = len(stray) > 1 and error.end == len(error.object)
+    return "\ufffd" if is_cut else stray.decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("engram.stray", _stray)
 
 
 def tidy(text: str) -> str:

@@ -47,19 +47,24 @@ def test_the_code_pages_of_other_languages_are_read(text, encoding):
 
 
 @pytest.mark.parametrize(
-    "words", ["naïve", "Iñaki", "½ cup", "però è così", "São Paulo", "It’s £5", "Müller"]
+    "words", ["naïve", "Iñaki", "½ cup", "però è così", "São Paulo", "It’s £5", "Größe", "„Süßer Spaß“"]
 )
-@pytest.mark.parametrize("layout", ["- {}\n", "title,url\n{},https://example.com/a\n"])
-def test_a_few_words_of_windows_1252_are_read_or_refused_but_not_misread(words, layout):
-    try:
-        assert decode(layout.format(words).encode("cp1252")) == layout.format(words)
-    except BadInput as error:
-        assert "Save the file as UTF-8" in str(error)
+@pytest.mark.parametrize("layout", ["{}", "- {}\n", "title,url\n{},https://example.com/a\n"])
+def test_a_few_words_of_windows_1252_are_read(words, layout):
+    assert decode(layout.format(words).encode("cp1252")) == layout.format(words)
 
 
-def test_utf8_with_a_line_in_another_encoding_is_refused():
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("line", ["Café – naïve", "It’s a “test”", "Я живу в Москве", "我们讨论了方案"])
+def test_utf8_with_a_line_from_a_windows_editor_is_read(line, encoding):
+    text, added = f"- The billing service runs on Postgres. {line}\n" * 5, "- Zoë’s café costs £5\n"
+    assert decode(text.encode(encoding) + added.encode("cp1252")) == text + added
+
+
+@pytest.mark.parametrize(("words", "encoding"), [("Привет", "cp1251"), ("你好", "gbk"), ("Łódź", "cp1250")])
+def test_too_few_words_of_another_code_page_are_refused_rather_than_misread(words, encoding):
     with pytest.raises(BadInput, match="Save the file as UTF-8"):
-        decode("Café – naïve\n".encode() * 5 + b"caf\xe9 x")
+        decode(("- The billing service runs on Postgres.\n" * 30 + words).encode(encoding))
 
 
 @pytest.mark.parametrize(
