@@ -33,6 +33,10 @@ _WHOLE_MONTH = [re.compile(form) for form in forms("dates.whole_month", **DATE_P
 _NAMED_DAY = regex(r"\b(?:<dates.not_a_day>|(?P<name><dates.named_days>))\b")
 _NAMED_STRETCH = regex(r"\b<dates.stretches>\b")
 _STRETCHES: dict[str, tuple[str, int]] = meanings("dates.stretches")
+_PAST_WEEKEND = regex(
+    r"\b(?:(?P<second><dates.weekend_before_last>)|(?P<last><dates.last_weekend>)|<dates.that_weekend>)\b"
+)
+_NOT_THAT_WEEKEND = regex(r"\b(?:<dates.not_that_weekend>|<dates.recurring>)\b")
 _COUNTED = regex(
     r"\b(?:(?:(?P<ago><dates.ago_before>)|(?P<ahead><dates.ahead_before>)"
     r"|(?P<if_future><dates.ahead_in_future_tense>)) )?"
@@ -72,12 +76,18 @@ class Mention(NamedTuple):
     end: int
     first: date
     last: date
+    is_past_weekend: bool = False
+
+    @property
+    def day(self) -> date | None:
+        """Its one day. A weekend that lies behind goes by its Saturday."""
+        return self.first if self.first == self.last or self.is_past_weekend else None
 
 
 def happened_on(text: str, said_at: datetime, zone: tzinfo) -> date | None:
     """The one day that `text` names, counted from the speaker's own calendar. None if it names several."""
-    days = {(each.first, each.last) for each in mentions(plain(text), said_at.astimezone(zone).date())}
-    return next((first for first, last in days if first == last), None) if len(days) == 1 else None
+    days = {each.day for each in mentions(plain(text), said_at.astimezone(zone).date())}
+    return days.pop() if len(days) == 1 else None
 
 
 def plain(text: str) -> str:
@@ -97,7 +107,7 @@ def mentions(words: str, today: date, *, one_off: bool = False) -> list[Mention]
     """
     one_off = one_off or bool(ONE_OFF.search(words))
     found: list[Mention] = []
-    for kind in (_ranges, _calendar_days, _days_of_month, _weekdays, _relative_days, _stretches):
+    for kind in (_ranges, _calendar_days, _days_of_month, _weekdays, _relative_days, _weekends, _stretches):
         for new in kind(words, today, one_off):
             if all(new.end <= old.start or old.end <= new.start for old in found):
                 found.append(new)
@@ -223,6 +233,18 @@ def _weekdays(words: str, today: date, one_off: bool) -> Iterator[Mention]:
         else:
             continue
         yield Mention(*match.span(), today + timedelta(days), today + timedelta(days))
+
+
+def _weekends(words: str, today: date, _: bool) -> Iterator[Mention]:
+    """Those that lie behind. On a Sunday, "last weekend" is a week ago and "over the weekend" is not."""
+    for match in _PAST_WEEKEND.finditer(words):
+        if match["last"] or match["second"]:
+            saturday = today - timedelta(today.weekday() + 2 + 7 * bool(match["second"]))
+        elif tense(words, match.start()) < 0 and not _NOT_THAT_WEEKEND.search(words):
+            saturday = today - timedelta((today.weekday() - _SATURDAY) % 7)
+        else:
+            continue
+        yield Mention(*match.span(), saturday, saturday + timedelta(1), is_past_weekend=True)
 
 
 def _stretches(words: str, today: date, _: bool) -> Iterator[Mention]:

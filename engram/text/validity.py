@@ -66,7 +66,7 @@ def _ahead(first: date, last: date, today: date) -> When:
 def _one_time(words: str, named: Mention, today: date, one_off: bool) -> When:
     direction = tense(words, named.start)
     is_day = named.first == named.last
-    undated = When(named.first if is_day else None)
+    undated = When(named.day)
     if named.last < today or _FROM_THEN_ON.search(words) or (RECURRING.search(words) and not is_day):
         return undated
     if named.first > today:

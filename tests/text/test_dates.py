@@ -35,6 +35,36 @@ def test_a_named_day(text, day):
 @pytest.mark.parametrize(
     "text",
     [
+        *("I ran a marathon last weekend", "we moved over the weekend", "I proposed this past weekend"),
+        *("went to a wedding at the weekend", "I painted the shed this weekend", "last weekend was fun"),
+        *("akhir pekan lalu aku pindah", "weekend kemarin aku ke Bogor", "akhir minggu kemarin aku sakit"),
+        *("Me mudé el fin de semana pasado", "El pasado fin de semana me casé", "Fui a Vigo este finde"),
+    ],
+)
+def test_a_past_weekend_is_dated_by_its_saturday(text):
+    assert happened_on(text, WEDNESDAY, UTC) == date(2026, 3, 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "today", "day"),
+    [
+        *(("we moved last weekend", today, day) for today, day in ((14, 7), (15, 7), (16, 14))),
+        *(("we moved over the weekend", today, day) for today, day in ((13, 7), (15, 14), (16, 14))),
+        ("we moved the weekend before last", 18, 7),
+        ("we moved last weekend, on Sunday", 18, 15),
+    ],
+)
+def test_which_weekend_lies_behind(text, today, day):
+    assert happened_on(text, WEDNESDAY.replace(day=today), UTC) == date(2026, 3, day)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("I work at the weekend", "I used to sail on the weekend", "I promised to help over the weekend"),
+        *("the hike this weekend got cancelled", "I bought tickets for this weekend", "I'll go this weekend"),
+        *("we met on the last weekend of June", "it was my last weekend in Leeds"),
+        *("I always baked at the weekend", "Compré entradas para el fin de semana"),
         *("I swim every Monday", "standup is on Monday", "my birthday is March 8", "about two weeks ago"),
         *("I built it in 3 days", "minggu kemarin", "it is on 31 February", "2026-13-45", "0000-01-01"),
         *("I arrived yesterday and leave tomorrow", "those 2 may be wrong", "we are closed from 3 to 5 May"),

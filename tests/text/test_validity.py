@@ -65,6 +65,7 @@ LASTING = """
 2026-01-05 - I'm at Acme since Jan 5
 2026-03-03 - we moved to Lisbon on March 3
 12-14 - I signed the lease yesterday
+12-12 - I was in Lisbon for a wedding last weekend
 12-15 - I signed the lease today
 12-15 - today is my first day at Globex
 12-16 - starting tomorrow I'm vegetarian
