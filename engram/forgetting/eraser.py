@@ -7,6 +7,8 @@ from functools import cached_property
 from engram.domain.note import RENDERINGS, Note
 from engram.domain.record import REFLECTION, WITHDRAWN, Record
 from engram.domain.scope import PROJECT_ONLY
+from engram.domain.vectors import Encode
+from engram.forgetting.coincidence import is_coincidence
 from engram.forgetting.requesting_turn import asks_to_forget
 from engram.runtime.episodes import OVERFLOW
 from engram.runtime.tombstones import ANYBODY
@@ -26,13 +28,15 @@ _SHORTEST_PHRASE = 3
 class Eraser:
     """Give it all its phrases and statements first: the first search fixes them."""
 
-    def __init__(self, literal: str | None = None) -> None:
-        self.literal = literal
+    def __init__(self, literal: str | None = None, encode: Encode | None = None) -> None:
+        """Without `encode`, no sentence is spared as a coincidence."""
+        self.literal, self._encode = literal, encode
         self.to_remove: set[str] = set()
         """Ids of the records that go whatever they say."""
         self.phrases: dict[Phrase, set[str]] = {}
         """Each with the senders whose words it reaches."""
-        self.statements: list[Statement] = []
+        self.statements: dict[Statement, str] = {}
+        """Each with its wording."""
         self.literal_phrases: set[Phrase] = set()
         """The whole words in which `literal` was met."""
         if literal:
@@ -143,7 +147,9 @@ class Eraser:
             found = set(terms(sentence))
             related = {statement for term in found for statement in self._by_term.get(term, ())}
             return any(
-                (distance := distance_to(statement)) is not None and statement.is_echoed_by(found, distance)
+                (distance := distance_to(statement)) is not None
+                and statement.is_echoed_by(found, distance)
+                and not self._is_spared(sentence, statement, distance)
                 for statement in related
             )
 
@@ -153,6 +159,11 @@ class Eraser:
                 yield from (sentence for sentence in split_sentences(rest) if is_echo(sentence.of(rest)))
 
         return cut(text, places)
+
+    def _is_spared(self, sentence: str, statement: Statement, distance: Distance) -> bool:
+        if self._encode is None or distance == Distance.REPLY:
+            return False
+        return is_coincidence(sentence, statement.terms, self.statements[statement], self._encode)
 
     @cached_property
     def _by_term(self) -> dict[str, list[Statement]]:

@@ -70,7 +70,8 @@ def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_onl
         boundary = _with_scopes_of_import(engine.memories, engine.ledger, boundary, request.record)
     in_scope = ScopeRecords(engine, boundary)
     if request.ids:
-        plan = Plan(boundary, trace_ids(in_scope, request.ids, caller.user if own_only else None))
+        encode = engine.models.embedder.english_if_quick()
+        plan = Plan(boundary, trace_ids(in_scope, request.ids, caller.user if own_only else None, encode))
     elif request.matching:
         plan = Plan(boundary, trace_literal(in_scope, request.matching))
     elif request.record:

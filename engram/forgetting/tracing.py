@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from engram.base.errors import NotFound
 from engram.domain.record import DETAILS, REFLECTION, Record
+from engram.domain.vectors import Encode
 from engram.forgetting.boundary import Boundary
 from engram.forgetting.eraser import Eraser, is_statement
 from engram.forgetting.pending import pending_work
@@ -72,7 +73,7 @@ class ScopeRecords:
                     yield row["id"]
 
 
-def trace_ids(in_scope: ScopeRecords, ids: list[str], only_from: str | None) -> Eraser:
+def trace_ids(in_scope: ScopeRecords, ids: list[str], only_from: str | None, encode: Encode | None) -> Eraser:
     named = {record.id: record for record in in_scope.get(ids) if only_from in (None, record.sender)}
     if missing := [key for key in ids if key not in named]:
         whose = "that you said " if only_from else ""
@@ -80,7 +81,7 @@ def trace_ids(in_scope: ScopeRecords, ids: list[str], only_from: str | None) -> 
             f"Nothing was forgotten: this scope has no memory {whose}for {len(missing)} of the ids."
             " Look them up with `engram recall`, or `memory_recall`."
         )
-    eraser = Eraser()
+    eraser = Eraser(encode=encode)
     for record in _with_same_content(in_scope, list(named.values())):
         eraser.to_remove.add(record.id)
         if record.kind == "episode":
@@ -95,7 +96,7 @@ def trace_literal(in_scope: ScopeRecords, literal: str) -> Eraser:
     statement = Statement.of(literal)
     holders = {r.id: r for r in in_scope.mentioning(eraser.probes()) if eraser.holds(r.text)}
     statement.said_in(holders.values())
-    eraser.statements.append(statement)
+    eraser.statements[statement] = literal
     for fact in filter(is_statement, in_scope.citing("evidence", set(holders))):
         if any(eraser.rewords_literal(fact, holders[key].text) for key in fact.evidence if key in holders):
             eraser.to_remove.add(fact.id)
@@ -150,14 +151,14 @@ def _add_message(eraser: Eraser, episode: Record) -> None:
         statement = Statement.of(sentence, episode.origin)
         statement.said_in([episode])
         if len(statement.terms) > 1 and episode.origin == "user":
-            eraser.statements.append(statement)
+            eraser.statements[statement] = sentence
 
 
 def _add_fact(eraser: Eraser, in_scope: ScopeRecords, fact: Record) -> None:
     sources = [record for record in in_scope.get(fact.evidence) if record.kind == "episode"]
     statement = Statement.of(fact.text, fact.origin, fact.quote)
     statement.said_in([fact])
-    eraser.statements.append(statement)
+    eraser.statements[statement] = fact.text
     if fact.source_kind != "bookmark" or fact.quote:  # Many pages share a title, and posts an author.
         eraser.add_phrase(fact.text, fact.sender)
     if fact.source_kind != "tool":  # Different failures print the same output.

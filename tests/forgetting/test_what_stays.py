@@ -1,5 +1,7 @@
 """What forgetting names without taking it, and what it leaves of a shared source."""
 
+import pytest
+
 from engram.service.page.lookups import story_of
 from tests.support.driver import files_holding
 
@@ -46,3 +48,21 @@ def test_the_other_fact_of_a_message_shows_its_own_source_or_none(world):
     nurse, dog = (story_of(world.engine.memories, fact_with(world, w)["id"]) for w in ("nurse", "Biscuit"))
     assert all("nurse" in source.text for source in nurse.sources)
     assert ["Biscuit" in source.text for source in dog.sources] == [True]
+
+
+@pytest.mark.parametrize("session", ["one", "another"])
+def test_a_sentence_that_shares_two_everyday_words_stays_unless_it_gives_the_fact_away(world, session):
+    unrelated = ["The backup script works best at night.", "Bit shifts work on integers only."]
+    telling = [
+        "Since you work at night, the database backup now runs at noon.",
+        "Given the night shifts, the database backup now runs at noon.",
+        "Shifts that last all night are tiring.",
+    ]
+    world.turn("one", "I work night shifts.")
+    for answer in (*unrelated, *telling):
+        world.turn(session, "Go on.", answer)
+    world.talk("one")
+    world.post("/v1/forget", {"ids": [fact_with(world, "I work night")["id"]]})
+    left = {record.text for record in world.engine.memories.select(None)}
+    assert left & {*unrelated, *telling} == set(unrelated)
+    assert not any(files_holding(world.home.path, text) for text in telling)
