@@ -63,6 +63,21 @@ def test_a_closer_look_finds_a_reworded_conflict(pair):
     assert compare(*pair, english_encoder()) == "conflict"
 
 
+@pytest.mark.parametrize("ending", ["maya quit her job", "Maya got laid off", "Maya sold her car"])
+def test_what_somebody_ends_leaves_the_other_facts_about_them(ending):
+    facts = ["has a dog", "owns a kayak", "is pregnant", "is my sister", "smokes", "is looking for a job"]
+    facts = [*(f"Maya {fact}" for fact in facts), "Maya's birthday is March 3"]
+    assert [fact for fact in facts if compare(fact, ending, english_encoder()) == "conflict"] == []
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [("Maya has a job at the library", "maya quit her job"), ("Maya drives a Volvo", "Maya sold her car")],
+)
+def test_an_ending_conflicts_with_what_it_ends(pair):
+    assert compare(*pair, english_encoder()) == "conflict"
+
+
 @pytest.mark.parametrize(
     ("one", "other"),
     [

@@ -30,6 +30,8 @@ def denies(denial: Claim, claim: Claim) -> bool:
         return False
     if denial.changed:
         denied -= _WHEN_IT_ENDED | keys_of(w for w in denial.rest if w.kind in CALENDAR | {"duration"})
+        if denial.verb == "have" and not denied:  # Who quits a job, or just quits, still has a dog.
+            return claim.verb == "have" and "job" in denial.keys & claim.keys
     asserted = _with_groups(keys_of(claim.rest))
     if (asserted - denied) & lexicon.SETTINGS and not claim.personal:
         return False

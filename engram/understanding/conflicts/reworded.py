@@ -44,6 +44,9 @@ _LISTING = lexicon.MANY_OBJECT_VERBS - lexicon.keys("like want") | lexicon.keys(
     "compatible friend active translate hire export"
 )
 _LEAST_COSINE = 0.3
+_LEAST_COSINE_ENDED = 0.5
+"""Any two everyday words are about 0.4 alike, such as "sister" and "job"."""
+_SEEKING = lexicon.keys("looking searching applying")
 _WORDS = 0.35
 _LIMITS = lexicon.SETTINGS - lexicon.keys("work home open close public private free paid")
 _PERSON = lexicon.keys("i im my the user their")
@@ -112,7 +115,7 @@ def features(a: str, b: str, encode: Encode) -> Features | None:
     one, other = _Side(a, old, new), _Side(b, new, old)
     if not (old.verb and new.verb) or _leave_room(one, other) or _agree(one, other):
         return None
-    if _likeness(one, other, encode) < _LEAST_COSINE and not _is_replaced(one, other):
+    if _likeness(one, other, encode) < _least_likeness(one, other) and not _is_replaced(one, other):
         return None
     measured = _differences(one, other, encode) | _cues(one, other) | _shape(one, other) | _doubts(one, other)
     return measured | _words(a, b) | {"two claims": len(news) - 1}
@@ -120,14 +123,29 @@ def features(a: str, b: str, encode: Encode) -> Features | None:
 
 def _likeness(one: _Side, other: _Side, encode: Encode) -> float:
     """Of what they say. Being about one person makes "plays the cello" no more like "moved to Leeds"."""
-    subject = one.claim.subject
+    left_out = _person(one, other)
+    ours, theirs = ([word for word in side.content if word.key not in left_out] for side in (one, other))
+    return _cosine(ours, theirs, encode)
+
+
+def _person(one: _Side, other: _Side) -> frozenset[str]:
+    """Whom both are about. An ending of Maya's is also about the Maya of "Maya's birthday"."""
+    subject, ending = one.claim.subject, _ENDING.search(other.text)
+    if ending and other.claim.subject.keys < subject.keys:
+        subject = other.claim.subject
     is_named = (
         not subject.determiner and len(subject.words) == 1 and not is_common_word(subject.words[0].text)
     )
-    is_one_person = subject.keys == other.claim.subject.keys and (is_named or one.claim.personal)
-    left_out = subject.keys if is_one_person else frozenset()
-    ours, theirs = ([word for word in side.content if word.key not in left_out] for side in (one, other))
-    return _cosine(ours, theirs, encode)
+    is_person = is_named or one.claim.personal or (ending and other.claim.personal)
+    return subject.keys if is_person and subject.keys == other.claim.subject.keys else frozenset()
+
+
+def _least_likeness(one: _Side, other: _Side) -> float:
+    """What somebody ends must be named in the older fact, or be much like it."""
+    person = _person(one, other)
+    is_unnamed = keys_of(one.content) & keys_of(other.content) <= person
+    is_unrelated = person and is_unnamed and not _of_one_category(one, other)
+    return _LEAST_COSINE_ENDED if is_unrelated and _ENDING.search(other.text) else _LEAST_COSINE
 
 
 def _is_replaced(one: _Side, other: _Side) -> bool:
@@ -180,6 +198,8 @@ def _about_two_things(one: _Side, other: _Side) -> bool:
         return True  # Who she is, and where she works.
     if _ENDING.search(other.text) and old.verb in new.keys and one.own and other.own:
         return True  # Plays the piano, and stopped playing the violin.
+    if _ENDING.search(other.text) and keys_of(one.own) & _SEEKING and old.phrase("for"):
+        return True  # Looks for a job, and quit one.
     if old.verb != new.verb:
         return False
     if _DENIAL.search(f"{one.text} {other.text}"):
