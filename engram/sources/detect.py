@@ -27,7 +27,7 @@ from engram.sources.transcripts.rows import read_rows
 from engram.sources.workspace import is_workspace
 from engram.sources.workspace.dumps import read_dump
 from engram.sources.workspace.observations import is_generated
-from engram.text.decoding import UnknownFormat, decode, looks_like_json, unfenced
+from engram.text.decoding import UnknownFormat, decode, looks_like_json, tidy, unfenced
 
 FileKind = Literal["bookmarks", "research", "transcripts"]
 
@@ -79,7 +79,7 @@ def read_file(
     if is_generated(text):
         raise UnknownFormat("Engram wrote this file from what it remembers. Leave it out.")
     if kind in (None, "transcripts") and (
-        transcripts := read_transcripts(unfenced(text), zone, path) or read_dump(text, zone)
+        transcripts := read_transcripts(unfenced(text), zone, path) or read_dump(tidy(text), zone)
     ):
         return _of_transcripts(transcripts)
     if kind in (None, "bookmarks") and (export := read_bookmarks(text, zone)):

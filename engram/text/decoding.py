@@ -35,7 +35,7 @@ _UNREADABLE = (
 _AMBIGUOUS = "The text is not UTF-8, and its encoding cannot be told. Save the file as UTF-8 and try again."
 _OPENING_FENCE = re.compile(r"\s*(`{3,}+)(\w*) *\n")
 _JSON_START = re.compile(r"""(?:\s++|(?://|#).*+|/\*(?s:.*?)\*/)*+(?:[\[{]\s*[\[{"]|\{\s*')""")
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_UNSEEN = re.compile(r"\x1b\[[\d;]{0,20}m|\x00")
 
 
 class UnknownFormat(BadInput):
@@ -77,8 +77,8 @@ codecs.register_error("engram.stray", _stray)
 
 
 def tidy(text: str) -> str:
-    """Removes terminal colours and no-break spaces, and composes accents (NFC)."""
-    return unicodedata.normalize("NFC", _COLOUR.sub("", text).replace("\u00a0", " "))
+    """Removes terminal colours, zero bytes and no-break spaces, and composes accents (NFC)."""
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text).replace("\u00a0", " "))
 
 
 def unfenced(text: str) -> str:

@@ -94,6 +94,10 @@ def test_each_export_gives_its_bookmark(format):
     assert found.items == [Bookmark(url=URL, title="Tides", at=WHEN, **details)]
 
 
+def test_a_title_loses_the_zero_bytes_of_a_fixed_width_export():
+    assert [each.title for each in read([{"url": URL, "title": "Tides\0\0"}]).items] == ["Tides"]
+
+
 POSTS = {
     "x_archive_like": "window.YTD.like.part0 = "
     + json.dumps([{"like": {"tweetId": POST, "fullText": "Ebb &amp;\nflow"}}]),

@@ -69,6 +69,12 @@ def test_a_codex_message_that_has_lost_its_text_is_reported(tmp_path):
     assert problem.startswith("Line 5 was left out")
 
 
+def test_a_codex_rollback_that_has_lost_its_count_is_reported(tmp_path):
+    rows = [*rollout(newer_event)[:4], codex_line("event_msg", type="thread_rolled_back", num_turns=None)]
+    (problem,) = read(tmp_path / "rollout.jsonl", rows).problems
+    assert problem.startswith("Line 5 was left out")
+
+
 def test_a_compressed_rollout_is_read_and_a_damaged_one_is_named(tmp_path):
     packed = zstandard.compress(json_lines(rollout(newer_event)).encode())
     assert len(said(read(tmp_path / "rollout.jsonl.zst", packed))) == 3

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engram.base.errors import BadInput
+from engram.sources.detect import read_file
 from engram.sources.workspace import read_workspace_file, workspace_files
 from engram.sources.workspace.dumps import read_dump
 from engram.sources.workspace.notes import read_notes
@@ -92,6 +93,11 @@ def test_a_session_dump_is_a_conversation_without_its_wrappers():
     ]
     assert conversation.session.user == "telegram:7"
     assert conversation.messages[0].at == datetime(2026, 1, 5, 8, 30, tzinfo=UTC)
+
+
+def test_a_session_dump_with_no_break_spaces_keeps_its_sender(tmp_path):
+    write(tmp_path, "session.md", DUMP.replace("Conversation info", "Conversation\u00a0info"))
+    assert read_file(tmp_path / "session.md", UTC).conversations == read_dump(DUMP, UTC).conversations
 
 
 def test_a_foreign_log_gives_priorities_times_and_the_task():

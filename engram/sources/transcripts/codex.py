@@ -34,8 +34,11 @@ def read_codex(rows: list[Row], zone: tzinfo) -> Transcripts:
     is_wanted = True
     for row in rows:
         event = _event(row, found.problems)
-        if event.get("type") == "thread_rolled_back" and isinstance(count := event.get("num_turns"), int):
-            del turns[max(1, len(turns) - count) :]
+        if event.get("type") == "thread_rolled_back":
+            if isinstance(count := event.get("num_turns"), int):
+                del turns[max(1, len(turns) - count) :]
+            else:
+                found.problems.append(f"{row.place} was left out: it does not say how many turns it undoes.")
         if (role := _ROLES.get(str(event.get("type")))) is None:
             continue
         if (raw := _text(event)) is None:
