@@ -21,6 +21,9 @@ from engram.understanding.task import open_request
 from engram.understanding.types import Line
 
 LEFT_OPEN = "Left open"
+_DONE, _DONE_AS_ASKED = "Done by the assistant", "Done, as asked"
+_MOST_DONE = 2
+"""The latest show where the work stands. The files show the rest."""
 _PART_CHARS = 200
 _ASKING_CHARS = 300
 """A question in a longer message is about pasted text, or needs the rest to be understood."""
@@ -59,7 +62,8 @@ def takeaways(lines: Sequence[Line], *, in_project: bool) -> list[Takeaway]:
         ]
     if request := open_request(lines):
         found.append(Takeaway(LEFT_OPEN, request.text, [request.line]))
-    return found
+    earlier = [each for each in found if each.label in (_DONE, _DONE_AS_ASKED)][:-_MOST_DONE]
+    return [each for each in found if each not in earlier]
 
 
 def _of_exchange(exchange: Exchange, *, in_project: bool, is_accepted: bool) -> Iterator[tuple[str, str]]:
@@ -69,9 +73,9 @@ def _of_exchange(exchange: Exchange, *, in_project: bool, is_accepted: bool) -> 
     if reports := [sentence for sentence in statements if reports_done(sentence)]:
         # Outside a project, "I've added comments" mostly describes the text that comes with it.
         if in_project or (len(exchange.reply) < _DIRECT_ANSWER_CHARS and exchange.progress == "done"):
-            yield "Done by the assistant", _short(max(reports, key=_detail))
+            yield _DONE, _short(max(reports, key=_detail))
     elif exchange.progress == "done" and (request := open_request(exchange.said)):
-        yield "Done, as asked", _COURTESY.sub("", request.text).rstrip("?")
+        yield _DONE_AS_ASKED, _COURTESY.sub("", request.text).rstrip("?")
     elif question and (is_accepted or in_project or _OWN_AFFAIRS.search(question)):
         may_be_long = is_accepted or in_project or bool(_OWN_WORK.search(question))
         if answer := _answer(exchange, may_be_long=may_be_long):

@@ -3,6 +3,7 @@
 import pytest
 
 PORT = "Which port does the staging database use?"
+PAGES = ("cart", "login", "search", "help", "order", "refund")
 
 
 def summary(world, *turns, session="s", **place):
@@ -26,6 +27,15 @@ def test_it_lists_what_was_decided_answered_done_and_left_open(world):
         f"Answered: {PORT} → 6543.",
         "Done by the assistant: I've added the index `invoices_by_date`.",
         "Left open: Migrate the refunds table",
+    ]
+
+
+def test_of_many_edits_only_the_last_two_are_listed_and_they_crowd_out_no_finding(world):
+    edits = [(f"Tidy the {name} page", f"I've updated the {name} page heading.") for name in PAGES]
+    cause = "The root cause was a stale lock file."
+    assert summary(world, ("The export hangs", cause), *edits, project="shop") == [
+        f"Found by the assistant: {cause}",
+        *(f"Done by the assistant: {done}" for _, done in edits[-2:]),
     ]
 
 
