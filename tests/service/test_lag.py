@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
+from anyio.to_thread import current_default_thread_limiter
 
 from engram.base import clock
 from engram.operations.pauses import pause_hook
@@ -34,24 +35,35 @@ def test_a_backlog_that_grows_old_is_a_named_problem(world, behind):
 
 
 def test_a_crowd_takes_turns_only_while_learning_is_behind(world, behind):
-    async def most_at_once(until):
-        running, most, enough = set(), [], threading.Event()
+    async def let_in():
+        """How many of twelve requests have a thread while none has ended."""
+        loop, begun, may_end = asyncio.get_running_loop(), asyncio.Semaphore(0), threading.Event()
 
-        def request(number):
-            running.add(number)
-            most.append(len(running))
-            if len(running) >= until:
-                enough.set()
-            assert enough.wait(60)
-            running.remove(number)
+        def request():
+            loop.call_soon_threadsafe(begun.release)
+            assert may_end.wait(60)
 
-        await asyncio.gather(*(behind.lag.answer(request, number) for number in range(12)))
-        return max(most)
+        crowd = asyncio.gather(*(behind.lag.answer(request) for _ in range(12)))
+        for _ in range(4):
+            await begun.acquire()
+        threads = current_default_thread_limiter().borrowed_tokens
+        may_end.set()
+        await crowd
+        return threads
 
-    assert asyncio.run(most_at_once(until=4)) == 4
+    assert asyncio.run(let_in()) == 4
     world.settle()
     behind.measure_lag()
-    assert asyncio.run(most_at_once(until=12)) == 12
+    assert asyncio.run(let_in()) == 12
+
+
+def test_events_recalls_and_contexts_all_wait_for_their_turn(world):
+    lag = world.app.state.service.lag
+    with patch.object(lag, "answer", wraps=lag.answer) as answer:
+        world.turn("s", "I keep bees.")
+        world.recall("bees")
+        world.context("s")
+    assert answer.call_count == 3
 
 
 @pytest.mark.slow
