@@ -29,7 +29,8 @@ def as_line(episode: Record, *, is_new: bool = True, start: Sequence[Record] = (
     """`start` is the first episodes of its thread."""
     own = (e for e in start if e.seq < episode.seq and e.role == "user" and _speaker(e) == _speaker(episode))
     opening = next((each.text for each in own), "")
-    return Line(episode.role or "user", episode.text, episode.said_at, _speaker(episode), is_new, opening)
+    role, in_project = episode.role or "user", bool(episode.project)
+    return Line(role, episode.text, episode.said_at, _speaker(episode), is_new, opening, in_project)
 
 
 def context_of(episode: Record, previous: Record | None, start: Sequence[Record]) -> Context:

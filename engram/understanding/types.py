@@ -19,6 +19,7 @@ class Line:
     """False for earlier lines, which are given for context only and yield no facts."""
     opening: str = ""
     """What its speaker began the conversation with, which may be long before the lines at hand."""
+    in_project: bool = False
 
 
 @dataclass(frozen=True)

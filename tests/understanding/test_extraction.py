@@ -117,6 +117,17 @@ def test_a_passing_state_is_kept_if_it_matters(said, is_kept):
     assert texts(Line("assistant", "Okay.", NOW), said) == [said] * is_kept
 
 
+@pytest.mark.parametrize("said", ["birthday is the 9th of june", "name is Pickle", "bday's on may 2"])
+def test_an_attribute_of_nobody_is_no_fact(said):
+    assert texts(said) == []
+
+
+def test_a_doubtful_remark_is_a_rule_in_a_project_and_none_in_a_chat():
+    said = "docs go in kebab-case"
+    assert texts(Line("user", said, NOW, in_project=True)) == [said]
+    assert texts(said) == []
+
+
 def test_only_new_lines_of_users_give_facts():
     old, assistant = Line("user", "I live in Porto", NOW, is_new=False), Line("assistant", "I use Vim", NOW)
     assert [(fact.line, fact.text) for fact in findings(old, assistant, "I use Helix").facts] == [

@@ -89,6 +89,7 @@ def test_a_single_preference(slot, said):
         *("panggil aku nanti", "name: my-service", 'He said "call me Al, and be brief"', "shorter"),
         *("Summarise the report. Keep it short.", "answer in English this time", "I prefer Italian"),
         *("I like long walks", "ask Maria before you book", "tell me before Friday", "ugh, don't ask"),
+        *("can you speak Dutch?", "could you elaborate?", "please elaborate"),
     ],
 )
 def test_what_only_sounds_like_a_preference(said):

@@ -4,14 +4,13 @@ from engram.text.sentences import hide_quotations, is_taken_back, pattern
 from engram.text.terms import terms
 from engram.understanding.classifier import NOTHING, classifier
 from engram.understanding.classifier.windows import Context
-from engram.understanding.facts.clauses import Clause, clauses
+from engram.understanding.facts.clauses import OWN_SUBJECT, Clause, clauses
 
 _DOUBTFUL = -2.5
 _CLOSE_TO_BEST = 2.5
 _OFF_SUBJECT = 2.5
 _RULED_OUT = -2.9
 """Ordinary messages score about -3.2, and held-out corrections beside a strange opening -2.5 or more."""
-_OWN_LIFE = pattern(r"(?:i|i'm|i've|my|we|our|aku|saya)\b")
 _DENIES = pattern(r"\b(?:not|no|never|only|instead|though|actually|already|said|told|meant|\w+n\x27t|dont)\b")
 _DISAGREES = pattern(
     r"^\W*(?:\w+\W+)?(?:no+|nope|nah|actually|wrong|correction|oops|bukan|salah)\b"
@@ -66,7 +65,7 @@ def _reaches(least: float, text: str, assistant: str | None, context: Context | 
 
 def _changes_subject(text: str, assistant: str) -> bool:
     """News about oneself that shares no word with a reply seldom answers it."""
-    is_news = _OWN_LIFE.match(text) and not disagrees(text) and not _DENIES.search(text)
+    is_news = OWN_SUBJECT.match(text) and not disagrees(text) and not _DENIES.search(text)
     return bool(is_news) and set(terms(text)).isdisjoint(terms(assistant))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from engram.text.languages import expand
 from engram.text.sentences import Span, own_sentences, pattern
 
 Mood = Literal["statement", "question", "command", "filler"]
@@ -21,7 +22,8 @@ class Clause:
     sentence: Span
 
 
-_OWN_SUBJECT = r"(?:i|i'm|i've|i'd|we|we've|my|our|aku|saya|gue|gw|kami)\b"
+_OWN_SUBJECT = expand(r"<people.own_subject>\b")
+OWN_SUBJECT = pattern(_OWN_SUBJECT)
 _OPENS_QUESTION = (
     r"(?:can|could|would|will) (?:you|u)|what's|how's|how (?:(?:do|can|should) (?:i|we)|(?:much|many|long)"
     r" (?:should|do|is|can))|what (?:should|can|do|would) (?:i|we|you)|should i"

@@ -2,11 +2,12 @@
 
 import re
 
-from engram.text.languages import expand, regex
+from engram.text.languages import expand, phrase, regex
 from engram.text.sentences import pattern
 
 _FEMALE, _MALE = expand("<people.female>"), expand("<people.male>")
 _OPENS_WITH_PRONOUN = pattern(r"(?:(?P<subject>s?he)(?P<verb>'s)?|his|her|they|they're|their|dia)\b")
+_OWNERLESS = phrase(r"<people.attribute>(?: is|'s)\b")
 _PERSON = regex(
     r"\b(?i:(?:my|our) (?:(?:best|little|big|older|younger|new) )?"
     r"(?P<relation><people.female>|<people.male>|<people.either>))"
@@ -16,6 +17,8 @@ _PERSON = regex(
 
 def with_subject(statement: str, earlier: str) -> str | None:
     """`statement` with a person for its opening pronoun. None unless `earlier` leaves no doubt who."""
+    if _OWNERLESS.match(statement):
+        return None
     pronoun = _OPENS_WITH_PRONOUN.match(statement.replace("’", "'"))
     if not pronoun:
         return statement

@@ -7,11 +7,13 @@ from functools import cached_property, partial
 
 from engram.model.fields import FactType
 from engram.text.dates import happened_on
+from engram.text.language import is_foreign
+from engram.text.languages import phrase
 from engram.text.sentences import Span, hide_quotations, is_taken_back, pattern
 from engram.text.validity import when
 from engram.understanding.classifier import classifier
 from engram.understanding.classifier.windows import Context
-from engram.understanding.facts.clauses import Clause, clauses
+from engram.understanding.facts.clauses import OWN_SUBJECT, STANDING, Clause, clauses
 from engram.understanding.facts.introductions import Introduction
 from engram.understanding.facts.kinds import is_about_health, labelled_slot, priority_of, type_of
 from engram.understanding.facts.profile import find_entries
@@ -27,13 +29,17 @@ _KEPT = 3.0
 """Added to the scores of a message on a topic that the user wants kept."""
 _ONLY_TELLS = 1.0
 """Added to the scores of a short message that asks for nothing, since it has no other purpose."""
+_ONLY_TELLS_IN_PROJECT = 2.5
+"""There, a terse remark is usually a rule."""
+_IMPERSONAL = -1.0
+"""Added in a chat to a sentence with no "I", number or "always". Most are about the task at hand."""
 _PASSING = 2.0
 _PASSING_HEALTH = 5.5
 _TERSE_CHARS = 25
 _SHORT_CHARS = 80
 _TELLING_CHARS = 250
 _TYPED_CHARS = 500
-_OWN_LIFE = pattern(r"(?:i|i'm|i've|my|we|our)\b")
+_SPEAKER_OR_NUMBER = phrase(r"\b(?:<people.own_subject>|<people.own_object>)\b|\d")
 _ASKED_TO_REMEMBER = pattern(
     r"\b(?:remember|don't forget|do not forget|keep in mind|for future reference|ingat|inget|catat)\b"
 )
@@ -54,7 +60,8 @@ def extract(lines: Sequence[Line], zone: tzinfo, is_kept: Callable[[str], bool] 
             previous is not None and previous.role == "user",
             line.opening or (earlier[0] if earlier else ""),
         )
-        message = _Message(line.text, context, _KEPT if is_kept and is_kept(line.text) else 0.0)
+        leaning = _KEPT if is_kept and is_kept(line.text) else 0.0
+        message = _Message(line.text, context, leaning, line.in_project)
         entries = message.entries()
         slots = introductions[line.speaker].slots(entries, line.said_at)
         if line.is_new:
@@ -91,8 +98,8 @@ def classify(text: str) -> tuple[FactType, str | None]:
 class _Message:
     """The classifier runs only when its scores are needed."""
 
-    def __init__(self, text: str, context: Context, leaning: float = 0.0) -> None:
-        self._text, self._context, self._leaning = text, context, leaning
+    def __init__(self, text: str, context: Context, leaning: float = 0.0, in_project: bool = False) -> None:
+        self._text, self._context, self._leaning, self._in_project = text, context, leaning, in_project
         self.plain = hide_quotations(text)
         self.clauses = [] if is_taken_back(self.plain) else clauses(self.plain)
 
@@ -102,16 +109,22 @@ class _Message:
         if len(self._text) <= _TELLING_CHARS and all(clause.mood == "statement" for clause in self.clauses):
             # A few plain sentences in a row read like the start of a riddle, but no question follows.
             sentences = {clause.sentence for clause in self.clauses}
-            is_about_self = len(sentences) > 1 and _OWN_LIFE.match(self.clauses[0].span.of(self.plain))
+            is_about_self = len(sentences) > 1 and OWN_SUBJECT.match(self.clauses[0].span.of(self.plain))
             for sentence in sentences if is_about_self else ():
-                if _OWN_LIFE.match(sentence.of(self.plain)):
+                if OWN_SUBJECT.match(sentence.of(self.plain)):
                     alone = self._lasting(sentence)
                     found |= {clause: max(found[clause], score) for clause, score in alone.items()}
             if len(self._text) <= _SHORT_CHARS:
-                found = {clause: score + _ONLY_TELLS for clause, score in found.items()}
-        asked = {clause.sentence for clause in self.clauses if self._is_asked_for(clause)}
-        forced = (clause for clause in self.clauses if clause.sentence in asked and clause.mood != "question")
-        return found | {clause: max(found[clause], 0) for clause in forced}
+                bonus = _ONLY_TELLS_IN_PROJECT if self._in_project else _ONLY_TELLS
+                found = {clause: score + bonus for clause, score in found.items()}
+        return found
+
+    def _is_impersonal(self, clause: Clause) -> bool:
+        """Only in English, since many languages leave out the "I"."""
+        words = clause.sentence.of(self.plain)
+        is_chat = not (self._in_project or self._context.previous_is_human)
+        is_own = _SPEAKER_OR_NUMBER.search(words) or STANDING.search(words)
+        return is_chat and not is_own and is_foreign(words) is False
 
     def _lasting(self, part: Span) -> dict[Clause, float]:
         """The scores of the clauses in `part`, if that were the whole message."""
@@ -120,10 +133,12 @@ class _Message:
         scores = classifier().scores(part.of(self._text), spans, self._context)
         return {clause: score.lasting + self._leaning for clause, score in zip(inside, scores, strict=True)}
 
-    def _is_asked_for(self, clause: Clause) -> bool:
-        """Deep in a long text, "remember that" is usually part of a pasted prompt."""
-        is_own = len(self._text) <= _TYPED_CHARS or clause.sentence == self.clauses[0].sentence
-        return is_own and bool(_ASKED_TO_REMEMBER.search(clause.lead))
+    def _asked_for(self) -> list[Clause]:
+        """What follows "remember that". Deep in a long text, that is usually part of a pasted prompt."""
+        is_typed = len(self._text) <= _TYPED_CHARS
+        own = (each for each in self.clauses if is_typed or each.sentence == self.clauses[0].sentence)
+        sentences = {clause.sentence for clause in own if _ASKED_TO_REMEMBER.search(clause.lead)}
+        return [each for each in self.clauses if each.sentence in sentences and each.mood != "question"]
 
     def worded_as_entries(self) -> list[ProfileEntry]:
         asked = "" if self._context.previous_is_human else self._context.previous
@@ -137,7 +152,9 @@ class _Message:
         may_be_passing = follows_answer and any(entry.family == "style" for entry in found)
         if found and self._is_all(worded) and not may_be_passing:
             return found
-        return found if any(self._scores[clause] >= _PLAUSIBLE_ENTRY for clause in worded) else []
+        asked = self._asked_for()
+        is_meant = any(clause in asked or self._scores[clause] >= _PLAUSIBLE_ENTRY for clause in worded)
+        return found if is_meant else []
 
     def _is_all(self, worded: Sequence[Clause]) -> bool:
         """Whether a message has little room for a role or a paste around these clauses."""
@@ -146,10 +163,12 @@ class _Message:
     def statements(self, entries: Sequence[ProfileEntry], bonus: Callable[[str], float]) -> list[Span]:
         """`bonus` is added to the score of each statement in a short message."""
         rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
-        scores = {clause: self._scores[clause] for clause in rest}
+        scores = {clause: self._scores[clause] + _IMPERSONAL * self._is_impersonal(clause) for clause in rest}
         for clause in rest if len(self._text) <= _TELLING_CHARS else ():
             if clause.mood == "statement":
                 scores[clause] += bonus(clause.span.of(self.plain))
+        asked = self._asked_for()
+        scores |= {clause: max(scores[clause], 0) for clause in asked if clause in scores}
         return statements(self.plain, self.clauses, scores)
 
 

@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from engram.text.sentences import MAX_SENTENCE_CHARS, Span, pattern
-from engram.understanding.facts.clauses import Clause
+from engram.understanding.facts.clauses import OWN_SUBJECT, Clause
 
 _SUPPORTING = -3.0
 """A clause that scores this much is no fact by itself, but completes one beside it."""
 _LONGEST_GAP = 8
-_NEW_SUBJECT = pattern(r"(?:i|i'm|i've|we|we've|my|our|aku|saya|gue|gw|kami)\b")
 _LEANS_BACK = pattern(r"\b(?:s?he|s?he's|him|her|his|it|it's|they|they're|them|their|there|that|one|dia)\b")
 _REASON = pattern(r"\b(?:so|because|but|bc|cos|since|as|karena|soalnya)\b")
 _COMPANION = pattern(r"(?:my|our) \w+(?: (?-i:[A-Z])\w+)?|(?-i:[A-Z])\w+")
@@ -51,8 +50,8 @@ def _continues(text: str, run: Sequence[Clause], clause: Clause) -> bool:
         return _refers_to(text, clause, run[-1])
     if _refers_to(text, clause, run[-1]):
         return True
-    is_complete = any(_NEW_SUBJECT.match(earlier.span.of(text)) for earlier in run)
-    is_new = is_complete and _NEW_SUBJECT.match(words) and not _LEANS_BACK.search(words)
+    is_complete = any(OWN_SUBJECT.match(earlier.span.of(text)) for earlier in run)
+    is_new = is_complete and OWN_SUBJECT.match(words) and not _LEANS_BACK.search(words)
     return not is_new or bool(_REASON.search(clause.lead))
 
 
