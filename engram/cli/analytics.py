@@ -17,6 +17,7 @@ from engram.base.errors import BadInput, EngramError
 from engram.base.home import Home
 from engram.cli.common import AsJson, say, say_json
 from engram.client.connection import Connection
+from engram.model.fields import Output
 from engram.text.escape import one_line
 
 if TYPE_CHECKING:
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _ROWS_SHOWN = 20
+
+
+class _SignInLink(Output):
+    url: str
 
 
 @commands.command()
@@ -46,7 +51,7 @@ def stats(as_json: AsJson = False) -> None:
 
 
 def _with_texts(rows: "Rows") -> "Rows":
-    texts = Connection().call("POST", "/analytics/texts", json=[row[0] for row in rows.values])
+    texts = Connection().ask(dict[str, str], "POST", "/analytics/texts", json=[row[0] for row in rows.values])
     return replace(
         rows, columns=[*rows.columns, "text"], values=[(*row, texts.get(row[0])) for row in rows.values]
     )
@@ -100,7 +105,7 @@ def _table(rows: "Rows") -> str:
 def ui(as_json: AsJson = False) -> None:
     """Open the memory page, signed in. Also shows the way to Prefect's UI."""
     home = Home.find()
-    link, service = Connection(home).call("POST", "/sign-in-links")["url"], home.service()
+    link, service = Connection(home).ask(_SignInLink, "POST", "/sign-in-links").url, home.service()
     prefect = service["prefect_url"].removesuffix("/api")
     if as_json:
         say_json({"url": link, "prefect": prefect})

@@ -15,7 +15,7 @@ from engram.base.files import atomic_file
 from engram.base.home import Home
 from engram.base.offline import silence_dependencies
 from engram.cli.common import AsJson, say, say_json
-from engram.client.connection import Connection
+from engram.client.connection import Connection, expecting_engram
 from engram.operations.backup.form import CONTENTS_HEADER, HEADER_BYTES, Contents, header_version
 from engram.storage.home_lock import is_locked
 
@@ -50,7 +50,7 @@ def import_(
     with _rereadable(path) as source:
         if is_locked(home):
             body = {"path": str(source)}
-            contents = Contents(**Connection(timeout=_SECONDS).call("POST", "/backup/import", json=body))
+            contents = Connection(timeout=_SECONDS).ask(Contents, "POST", "/backup/import", json=body)
             step = "The service is making their vectors again."
         else:
             silence_dependencies()
@@ -67,9 +67,10 @@ def _export_to(file: IO[bytes]) -> Contents:
         from engram.operations.backup.direct import export_directly
 
         return export_directly(home, file)
-    with Connection(timeout=_SECONDS).stream("GET", "/backup/export") as response:
+    with Connection(timeout=_SECONDS).stream("GET", "/backup/export") as response, expecting_engram():
+        contents = Contents.model_validate_json(response.headers.get(CONTENTS_HEADER, ""))
         file.writelines(response.iter_bytes())
-        return Contents.model_validate_json(response.headers[CONTENTS_HEADER])
+        return contents
 
 
 def _open_export(path: Path) -> AbstractContextManager[IO[bytes]]:

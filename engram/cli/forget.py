@@ -45,7 +45,7 @@ def forget(
     body, connection = {"session": session_of(user, group), **chosen}, Connection(timeout=_SECONDS)
     if dry_run or not yes:
         try:
-            preview = Preview(**connection.call("POST", "/forget/preview", json=body))
+            preview = connection.ask(Preview, "POST", "/forget/preview", json=body)
         except Forbidden:
             raise BadInput(
                 "This token gets no preview, so nothing was forgotten. Add --yes to go on."
@@ -57,7 +57,7 @@ def forget(
         if dry_run:
             return
         _confirm()
-    forgotten = Forgotten(**connection.call("POST", "/v1/forget", json=body))
+    forgotten = connection.ask(Forgotten, "POST", "/v1/forget", json=body)
     if as_json:
         say_json(forgotten)
     else:

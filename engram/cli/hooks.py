@@ -11,6 +11,7 @@ from engram.base.home import Home, ServiceDown
 from engram.base.hook_names import HOOKS, Hook
 from engram.cli.common import AsJson, pass_options_on, say, say_json
 from engram.client.connection import Connection
+from engram.model.answers import Results
 
 commands = typer.Typer(help="List, pause and disable the hooks. Each is a Prefect deployment.")
 
@@ -33,7 +34,7 @@ def list_hooks(as_json: AsJson = False) -> None:
     from engram.settings import load_settings
 
     try:
-        states = [HookState(**state) for state in Connection().call("GET", "/hooks")["results"]]
+        states = Connection().ask(Results[HookState], "GET", "/hooks").results
     except ServiceDown:
         settings, paused = load_settings(Home.find()), paused_while_stopped(Home.find())
         states = [HookState(name=hook, enabled=settings.runs(hook), paused=hook in paused) for hook in HOOKS]

@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import typer
 from pydantic import BaseModel, ValidationError
@@ -18,7 +17,7 @@ from engram.base.home import Home
 from engram.base.ids import random_id
 from engram.cli.common import say, say_json
 from engram.cli.import_report import describe, summary, warnings
-from engram.client.connection import Connection
+from engram.client.connection import Answer, Connection
 from engram.model import Status
 from engram.settings import load_settings
 from engram.sources.parts import Import, Options, Progress, ProgressRequest, Queued, WorkspaceImport, parts_of
@@ -87,9 +86,9 @@ class Importing:
         if entry.root:
             names = None if entry.path == entry.root else [entry.path.relative_to(entry.root).as_posix()]
             whole = WorkspaceImport(options=self._options, root=path_text(entry.root), names=names)
-            entry.records |= Queued(**self._post("workspaces", whole)).records
+            entry.records |= self._post(Queued, "workspaces", whole).records
         for part in parts_of(entry.found, entry.path) if entry.found else ():
-            entry.records |= Queued(**self._post("parts", Import(options=self._options, part=part))).records
+            entry.records |= self._post(Queued, "parts", Import(options=self._options, part=part)).records
 
     def wait(self) -> None:
         """Ends early when the work cannot go on. It is on disk, and the service takes it up by itself."""
@@ -100,7 +99,7 @@ class Importing:
             task, most = bars.add_task("Storing", total=None), 0
             while records:
                 status, before = self._status(), self._progress
-                self._progress = now = Progress(**self._post("progress", request))
+                self._progress = now = self._post(Progress, "progress", request)
                 if not (now.waiting or now.unembedded):
                     return
                 if now != before or (status.busy and status.ready):
@@ -149,11 +148,11 @@ class Importing:
         return Bars(console=self._console, transient=True, disable=not self._console.is_terminal)
 
     def _status(self) -> Status:
-        return Status(**self._connection.call("GET", "/v1/status"))
+        return self._connection.ask(Status, "GET", "/v1/status")
 
-    def _post(self, route: str, body: BaseModel) -> Any:
+    def _post(self, answer: type[Answer], route: str, body: BaseModel) -> Answer:
         content, headers = body.model_dump_json(exclude_defaults=True), {"Content-Type": "application/json"}
-        return self._connection.call("POST", f"/imports/{route}", content=content, headers=headers)
+        return self._connection.ask(answer, "POST", f"/imports/{route}", content=content, headers=headers)
 
 
 def _warn(line: str) -> None:

@@ -12,12 +12,17 @@ from engram.cli.common import AsJson, say, say_json
 from engram.client import Client
 from engram.client.connection import Connection
 from engram.model import Status
+from engram.model.fields import Output
 
 commands = typer.Typer()
 
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help="Default: 7437 if it is free. 0 picks free ports.")
 ]
+
+
+class _Retried(Output):
+    retried: int
 
 
 @commands.command()
@@ -67,11 +72,11 @@ def status(as_json: AsJson = False) -> None:
 @commands.command()
 def retry(as_json: AsJson = False) -> None:
     """Try again now the work that failed or is waiting out a delay."""
-    answer = Connection().call("POST", "/work/retry")
+    answer = Connection().ask(_Retried, "POST", "/work/retry")
     if as_json:
         say_json(answer)
     else:
-        say(f"Trying {answer['retried']} again." if answer["retried"] else "No work has failed.")
+        say(f"Trying {answer.retried} again." if answer.retried else "No work has failed.")
 
 
 def _show(home: Home, status: Status) -> None:

@@ -6,6 +6,7 @@ import typer
 
 from engram.cli.common import AsJson, Group, User, say, say_json
 from engram.client.connection import Connection
+from engram.domain.refusals import Refusals
 
 commands = typer.Typer()
 
@@ -23,11 +24,11 @@ def refused(
         for name, value in {"user": user, "group": group, "limit": limit}.items()
         if value is not None
     }
-    found = Connection().call("GET", "/refusals", params=query)
+    found = Connection().ask(Refusals, "GET", "/refusals", params=query)
     if as_json:
         say_json(found)
         return
-    for each in found["results"]:
-        say(f"{each['at'][:10]}  {each['text']}\n    {each['reason']}: {each['explanation']}")
-    counts = ", ".join(f"{reason} {count:,}" for reason, count in found["counts"].items())
+    for each in found.results:
+        say(f"{each.at.date()}  {each.text}\n    {each.reason}: {each.explanation}")
+    counts = ", ".join(f"{reason} {count:,}" for reason, count in found.counts.items())
     say(f"Refused so far, for all users and groups: {counts}." if counts else "Nothing has been refused.")

@@ -9,7 +9,7 @@ import typer
 
 from engram.base.errors import BadInput, EngramError
 from engram.cli.common import AsJson, say, say_json
-from engram.client.connection import Connection
+from engram.client.connection import Connection, expecting_engram
 from engram.hooks.relearn.report import Applying, Item, Report, Update
 from engram.text.chunks import clip
 from engram.text.escape import one_line, printable
@@ -48,7 +48,7 @@ def relearn(
 
 def _plan(connection: Connection) -> tuple[str, Report]:
     shown = time.monotonic()
-    with connection.stream("POST", "/relearn/plans") as response:
+    with connection.stream("POST", "/relearn/plans") as response, expecting_engram():
         # Not `iter_lines`, which also ends a line at the Unicode separators that a fact may hold.
         pending = b""
         for chunk in response.iter_bytes():
@@ -71,7 +71,7 @@ def _confirm() -> None:
 
 
 def _apply(connection: Connection, plan: str) -> None:
-    progress = Applying(**connection.call("POST", f"/relearn/plans/{plan}/apply"))
+    progress = connection.ask(Applying, "POST", f"/relearn/plans/{plan}/apply")
     moved = time.monotonic()
     while progress.state != "done":
         if progress.state == "working":
@@ -79,7 +79,7 @@ def _apply(connection: Connection, plan: str) -> None:
         elif time.monotonic() - moved > _STALL_SECONDS:
             raise EngramError(f"Not all is applied yet, and the rest is kept. {' '.join(progress.problems)}")
         time.sleep(_POLL_SECONDS)
-        progress = Applying(**connection.call("GET", "/relearn/progress"))
+        progress = connection.ask(Applying, "GET", "/relearn/progress")
 
 
 def _described(report: Report) -> Iterator[str]:

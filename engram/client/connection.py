@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from engram.base.errors import BadInput, EngramError, Forbidden, NotFound
 from engram.base.home import Home, ServiceDown
 from engram.base.remote import Remote, is_on_this_machine, tls_context
 
-Answer = TypeVar("Answer", bound=BaseModel)
+Answer = TypeVar("Answer")
 
 _logger = logging.getLogger("engram")
 
@@ -40,13 +40,11 @@ class Connection:
         self._http = httpx.Client(timeout=timeout, trust_env=False, verify=verify)
 
     def ask(self, answer: type[Answer], method: str, path: str, **options: Any) -> Answer:
-        try:
-            return answer.model_validate(self.call(method, path, **options))
-        except ValidationError:
-            raise _foreign(200) from None
+        with expecting_engram():
+            return TypeAdapter(answer).validate_python(self.call(method, path, **options))
 
     def call(self, method: str, path: str, **options: Any) -> Any:
-        """The answer's JSON. `options` are httpx's."""
+        """The answer's JSON, unchecked: to read it, use `ask`. `options` are httpx's."""
         with self.stream(method, path, **options) as response:
             response.read()
             try:
@@ -83,6 +81,15 @@ class Connection:
 
     def close(self) -> None:
         self._http.close()
+
+
+@contextmanager
+def expecting_engram() -> Iterator[None]:
+    """Reports an answer that fails validation as another program's."""
+    try:
+        yield
+    except ValidationError:
+        raise _foreign(200) from None
 
 
 def _foreign(status: int) -> EngramError:

@@ -1,7 +1,10 @@
 """Why something that a language model wrote was not stored as written."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
+
+from pydantic import BaseModel
 
 from engram.base.ids import derive_id
 from engram.domain.note import Note
@@ -34,6 +37,20 @@ class Refusal:
     def as_note(self, scope: str) -> Note:
         key = f"{self.reason}/{derive_id(scope, self.text)}"
         return Note(kind="refused", key=key, scope=scope, text=self.text[:_KEPT_CHARS])
+
+
+class Refused(BaseModel):
+    text: str
+    reason: Reason
+    explanation: str
+    at: datetime
+
+
+class Refusals(BaseModel):
+    counts: dict[Reason, int]
+    """For the whole home, since it began."""
+    results: list[Refused]
+    """Of one user or group, newest first."""
 
 
 def reason_of(note: Note) -> Reason:

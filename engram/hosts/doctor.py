@@ -105,6 +105,6 @@ def _work(status: Status, problems: list[str]) -> Iterator[Check]:
 def _models(home: Home, settings: Settings) -> Iterator[Check]:
     try:
         with closing(Connection(home, timeout=2 * settings.llm.timeout_seconds + 60)) as connection:
-            yield from (Check(**check) for check in connection.call("POST", "/hosts/probes"))
+            yield from connection.ask(list[Check], "POST", "/hosts/probes")
     except EngramError as error:
         yield from_message("Models", str(error))

@@ -67,9 +67,12 @@ def _relay_to_remote(home: Home, session: Session, name: str, arguments: dict[st
         "params": {"name": name, "arguments": arguments},
     }
     answer = post(home, f"/mcp?{query}", call, _CALL_SECONDS)
-    if "error" in answer:
-        return answer["error"]["message"], False
-    return answer["result"]["content"][0]["text"], not answer["result"].get("isError")
+    match answer:
+        case {"error": {"message": str(message)}}:
+            return message, False
+        case {"result": {"content": [{"text": str(text)}, *_]}}:
+            return text, not answer["result"].get("isError")
+    raise EngramError("What answers at the joined address is not Engram. Run `engram doctor`.")
 
 
 def _server(run_tool: RunTool, *, read_only: bool) -> Server:

@@ -32,7 +32,7 @@ def start(home: Home, port: int | None = None) -> Status:
     while time.monotonic() < deadline:
         with suppress(EngramError):
             is_first = status is None
-            status = Status(**connection.call("GET", "/v1/status"))
+            status = connection.ask(Status, "GET", "/v1/status")
             if status.ready:
                 return status
             if is_first and not is_embedded:

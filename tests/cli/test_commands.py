@@ -5,10 +5,14 @@ import json
 import subprocess
 import sys
 
+import httpx
 import pytest
 
 from engram.__main__ import main
+from engram.base.home import Home
 from engram.base.launch import engram_command
+from engram.base.remote import Remote
+from engram.cli import backup
 from tests.support.listening import listening
 from tests.support.service import environment_for
 
@@ -132,3 +136,25 @@ def test_a_fact_is_edited_pinned_and_moved_and_its_history_is_offered(engram, se
     current, history = engram("entities", "maya").split("History")
     assert "Fennel" in current and "Orla" in history
     assert f"engram forget {old['id']}" in engram("forget", new["id"], "--yes")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ui",
+        "retry",
+        "refused",
+        "hooks",
+        "relearn",
+        "export",
+        "import export.jsonl",
+        "ingest notes.md",
+        "forget --all --yes",
+        "forget --all --dry-run",
+    ],
+)
+def test_json_from_another_program_is_an_error_of_ours(engram, monkeypatch, tmp_path, command):
+    Remote("https://memory.invalid", "token").save(Home(tmp_path / "home"))
+    monkeypatch.setattr(backup, "is_locked", lambda _: True)
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lambda *_: httpx.Response(200, text="[1]\n"))
+    assert engram(*command.split()).endswith("is not Engram's. Check the address.")

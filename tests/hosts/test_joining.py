@@ -14,9 +14,10 @@ from engram import Client, EngramError
 from engram.base.home import Home
 from engram.base.remote import Remote, remote_file
 from engram.cli.app import app
-from engram.hosts import forwarding, link
+from engram.hosts import forwarding, link, mcp
 from engram.hosts.coding import call
 from engram.hosts.doctor import check_everything
+from engram.model import Session
 from engram.storage import spool
 from engram.storage.tokens import Tokens
 from tests.support.hook_calls import ClaudeCode
@@ -172,3 +173,11 @@ def test_engram_mcp_on_a_joined_machine_uses_the_tools_as_the_tokens_user(world,
     assert [(fact["text"], fact["project"]) for fact in world.facts(user="ana")] == [
         ("Ana keeps wasps", "harbor")
     ]
+
+
+@pytest.mark.parametrize("answer", [b"{}", b'{"error": "Sign in."}', b'{"result": {"content": []}}'])
+def test_engram_mcp_says_when_another_program_answers(laptop, monkeypatch, answer):
+    Remote("https://memory.invalid", "token").save(laptop)
+    monkeypatch.setattr(forwarding, "post_remotely", lambda *_: answer)
+    with pytest.raises(EngramError, match="not Engram"):
+        mcp._relay_to_remote(laptop, Session(id="mcp"), "memory_recall", {"query": "wasps"})

@@ -1,12 +1,11 @@
 """What a language model wrote and our checks refused, for `engram refused`."""
 
-from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from engram.domain.refusals import COUNTER, REASONS, Reason, reason_of
+from engram.domain.refusals import COUNTER, REASONS, Refusals, Refused, reason_of
 from engram.domain.scope import scope_of
 from engram.model.requests import ScopeQuery
 from engram.service.status import TheEngine
@@ -17,20 +16,6 @@ router = APIRouter(include_in_schema=False)
 
 class RefusalsQuery(ScopeQuery):
     limit: int = Field(default=50, ge=1, le=1_000)
-
-
-class Refused(BaseModel):
-    text: str
-    reason: Reason
-    explanation: str
-    at: datetime
-
-
-class Refusals(BaseModel):
-    counts: dict[Reason, int]
-    """For the whole home, since it began."""
-    results: list[Refused]
-    """Of one user or group, newest first."""
 
 
 @router.get("/refusals")
