@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import Annotated, Final, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat, TypeAdapter
 
 from engram.base import clock
 from engram.base.ids import derive_id
@@ -86,7 +86,7 @@ class Record(BaseModel):
 
     type: FactType | None = None
     status: FactStatus = "active"
-    importance: float = 0.5
+    importance: FiniteFloat = 0.5
     """Before decay."""
     priority: Priority = "medium"
     count: int = 1

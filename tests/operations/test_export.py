@@ -99,6 +99,27 @@ def test_a_file_that_is_not_whole_is_refused_and_nothing_changes(source, world, 
     assert load(world, tmp_path, as_saved_on_windows).is_success
 
 
+@pytest.mark.parametrize(
+    ("encoding", "line_end", "cause"),
+    [
+        ("utf-16", "\r\n", "not as UTF-8"),
+        ("utf-16-le", "\n", "not as UTF-8"),
+        ("utf-8", "\r", "CR line ends"),
+    ],
+)
+def test_an_export_that_an_editor_converted_is_refused_with_the_cause(
+    source, world, tmp_path, encoding, line_end, cause
+):
+    converted = b"".join(source[0]).decode().replace("\n", line_end).encode(encoding)
+    assert cause in load(world, tmp_path, [converted]).json()["detail"]
+
+
+def test_an_importance_must_be_a_finite_number(source, world, tmp_path):
+    for value in (b"NaN", b'"nan"', b"1e999"):
+        lines = [re.sub(rb'(?<="importance": )[\d.]+', value, line) for line in source[0]]
+        assert "at `importance`" in load(world, tmp_path, lines).json().get("detail", "")
+
+
 @pytest.mark.parametrize("holding", ["a fact", "a pending turn"])
 def test_a_home_that_is_not_empty_is_refused(source, world, tmp_path, holding):
     world.remember("I keep bees") if holding == "a fact" else world.turn("s", "I keep bees")

@@ -16,7 +16,14 @@ from engram.base.hook_names import HOOKS
 from engram.domain.note import Note
 from engram.domain.record import Record
 from engram.model import Event
-from engram.operations.backup.form import HEADER_BYTES, LEDGER_TABLES, VERSION, Contents, header_version
+from engram.operations.backup.form import (
+    FORMAT,
+    HEADER_BYTES,
+    LEDGER_TABLES,
+    VERSION,
+    Contents,
+    header_version,
+)
 from engram.storage.ledger.schema import MIGRATIONS
 
 EVENT = TypeAdapter[Event](Event)
@@ -46,6 +53,12 @@ def _refusal(path: Path, why: str, step: str = "Use another copy, or export agai
 
 def _check_header(path: Path, first_line: bytes) -> None:
     version = header_version(first_line)
+    if version is None and FORMAT.encode() in first_line.replace(b"\0", b""):
+        step = "Save it as UTF-8 with LF line ends, or export again."
+        if b"\0" in first_line:
+            raise _refusal(path, "was saved as UTF-16 or UTF-32, not as UTF-8", step)
+        if b"\r" in first_line.rstrip():
+            raise _refusal(path, "was saved with CR line ends", step)
     if version is None or version < 1:
         step = "For chats, notes, bookmarks and reports, run `engram ingest`."
         raise _refusal(path, "is not a file that `engram export` wrote", step)
