@@ -8,7 +8,7 @@ from engram.base.home import Home
 from engram.context.copies import save_copies
 from engram.forgetting.eraser import is_statement
 from engram.forgetting.journal import finish_forgetting, write_journal
-from engram.forgetting.pending import drop_work, pending_work, scrub_spool, scrub_work
+from engram.forgetting.pending import pending_work, scrub_spool, scrub_work
 from engram.forgetting.plan import Plan, make_plan
 from engram.forgetting.preview import Loss, Preview
 from engram.forgetting.related import related_to
@@ -102,7 +102,7 @@ def _answer(plan: Plan, note: str, related: list[Memory]) -> Forgotten:
 def _clear_ledger(ledger: Ledger, plan: Plan, request: ForgetRequest) -> None:
     for work in pending_work(ledger, plan.boundary):
         if request.all or (request.record and work.is_from(request.record)):
-            drop_work(ledger, work)
+            ledger.work.delete(work.id)
         else:
             scrub_work(ledger, work, plan.eraser)
     if request.record:

@@ -117,12 +117,10 @@ def _announce(ledger: Ledger, journal: Journal, patched: list[Record]) -> None:
         elif record.kind == "fact":
             changes.append(NewChange("updated", record.id))
     ledger.changes.append(changes, None)
-    ledger.db.run_many(
-        "UPDATE periods SET stable_seq = NULL WHERE id = ?", [(key,) for key in journal.stale_periods]
-    )
+    for key in journal.stale_periods:
+        ledger.sessions.set_stable(key, None)
     for key in journal.moot_conflicts:
-        if ledger.conflicts.close(key, "moot"):
-            ledger.activity.add("conflict_changes", conflict=key, op="moot")
+        ledger.close_conflict(key, "moot")
 
 
 def _difference(before: Record, after: Record) -> dict[str, JsonValue]:

@@ -38,15 +38,8 @@ class PendingWork:
 
 
 def pending_work(ledger: Ledger, boundary: Boundary) -> Iterator[PendingWork]:
-    db = ledger.db
-    for key, scope in db.rows("SELECT id, scope FROM work"):
-        if scope in boundary.scopes:
-            for bulk, payload, result in db.rows("SELECT bulk, payload, result FROM work WHERE id = ?", key):
-                yield PendingWork(key, bool(bulk), json.loads(payload), json.loads(result or "null"))
-
-
-def drop_work(ledger: Ledger, work: PendingWork) -> None:
-    ledger.db.run("DELETE FROM work WHERE id = ?", work.id)
+    for job in ledger.work.in_scopes(boundary.scopes):
+        yield PendingWork(job.id, bool(job.bulk), json.loads(job.payload), json.loads(job.result or "null"))
 
 
 def scrub_work(ledger: Ledger, work: PendingWork, eraser: Eraser) -> None:
@@ -61,11 +54,10 @@ def scrub_work(ledger: Ledger, work: PendingWork, eraser: Eraser) -> None:
     scrub = Scrubber(very_words if work.bulk else eraser.text, record)
     payload, result = scrub(work.payload), scrub(work.result)
     if (payload, result) != (work.payload, work.result):
-        ledger.db.run(
-            "UPDATE work SET payload = ?, result = ? WHERE id = ?",
+        ledger.work.rewrite(
+            work.id,
             json.dumps(payload, ensure_ascii=False),
             json.dumps(result, ensure_ascii=False) if result else None,
-            work.id,
         )
 
 

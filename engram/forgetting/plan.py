@@ -93,8 +93,7 @@ def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_onl
 def _with_scopes_of_import(memories: Memories, ledger: Ledger, boundary: Boundary, record: str) -> Boundary:
     """One file of chats fills the scopes of many users and groups, and the owner undoes it as one."""
     scopes = set(memories.columns(["scope"], where.equals(record=record))["scope"].to_pylist())
-    sql = "SELECT DISTINCT scope FROM work WHERE scope IS NOT NULL AND instr(payload, ?)"
-    return replace(boundary, scopes=boundary.scopes | scopes | set(ledger.db.column(sql, record)))
+    return replace(boundary, scopes=boundary.scopes | scopes | ledger.work.scopes_mentioning(record))
 
 
 def _plan_undo(ledger: Ledger, boundary: Boundary, in_scope: ScopeRecords, record: str) -> Plan:

@@ -121,12 +121,11 @@ def _finish(engine: Engine, job: Job | None, outcome: Outcome) -> None:
     for note in outcome.refused:
         ledger.marks.add_to(refusals.COUNTER + refusals.reason_of(note))
     for key, kept in outcome.resolved.items():
-        if ledger.conflicts.close(key, kept):
-            ledger.activity.add("conflict_changes", conflict=key, op=f"kept_{kept}")
+        ledger.close_conflict(key, kept)
     for key, status in outcome.handoffs.items():
         ledger.sessions.set_handoff(key, status)
     if job:
-        ledger.work.finish(job)
+        ledger.work.delete(job.id)
         if outcome.skipped:
             ledger.count_skip(job.hook, outcome.skipped)
         else:
@@ -161,8 +160,7 @@ def _record_changes(ledger: Ledger, staging: Staging, run_id: str | None) -> Non
     for (op, fact_type, source), count in counted.items():
         ledger.activity.add("fact_changes", op=op, type=fact_type, source=source, facts=count)
     for key in staging.ended_conflicts:
-        if ledger.conflicts.close(key, "moot"):
-            ledger.activity.add("conflict_changes", conflict=key, op="moot")
+        ledger.close_conflict(key, "moot")
     for old, new in staging.conflicts:
         if ledger.conflicts.add(new.scope, old.id, new.id):
             ledger.activity.add("conflict_changes", conflict=conflict_id(old.id, new.id), op="opened")

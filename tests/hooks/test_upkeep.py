@@ -73,7 +73,7 @@ def test_a_crash_between_the_two_stores_repeats_the_saved_result(make_world, mod
     model.when("keep bees", "The user keeps bees")
     world.turn("s", "I keep bees.")
     world.run("capture")
-    with patch.object(world.engine.ledger.work, "finish", side_effect=OSError("gone")):
+    with patch.object(world.engine.ledger.work, "delete", side_effect=OSError("gone")):
         world.run("observe")
     world.restart()
     world.settle()

@@ -113,7 +113,7 @@ def test_a_crash_between_the_stores_keeps_a_supersession_in_the_change_feed(make
     old = world.remember("My name is Kibi.")
     world.turn("chat", "My name is Sam.")
     world.run("capture")
-    with patch.object(world.engine.ledger.work, "finish", side_effect=OSError("gone")):
+    with patch.object(world.engine.ledger.work, "delete", side_effect=OSError("gone")):
         world.run("observe")
     world.restart()
     world.settle()

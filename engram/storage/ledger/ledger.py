@@ -32,6 +32,10 @@ class Ledger:
             for table in ("conflicts", "work"):
                 self.db.run(f"UPDATE {table} SET scope = ? WHERE scope = ?", new_scope, scope)
 
+    def close_conflict(self, key: str, kept: str) -> None:
+        if self.conflicts.close(key, kept):
+            self.activity.add("conflict_changes", conflict=key, op=kept if kept == "moot" else f"kept_{kept}")
+
     def count_skip(self, hook: str, reason: str) -> None:
         with self.transaction():
             self.marks.add_to("skipped")

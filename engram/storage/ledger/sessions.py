@@ -120,7 +120,7 @@ class Sessions:
         values = astuple(period)
         self._db.run(f"INSERT OR REPLACE INTO periods VALUES ({', '.join('?' * len(values))})", *values)
 
-    def set_stable(self, period_id: str, seq: int) -> None:
+    def set_stable(self, period_id: str, seq: int | None) -> None:
         self._db.run("UPDATE periods SET stable_seq = ? WHERE id = ?", seq, period_id)
 
     def set_unfinished(self, period_id: str, unfinished: Sequence[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from engram.base import clock
@@ -121,10 +122,23 @@ class WorkQueue:
                 weight += max(row["weight"], _DELAYED_WEIGHT if row["delays"] else 0)
                 if jobs and (weight > RUN_WEIGHT or row["bulk"] != due[0]["bulk"]):
                     break
-                columns = ", ".join(Job.__dataclass_fields__)
-                jobs.append(Job(*self._db.rows(f"SELECT {columns} FROM work WHERE id = ?", row["id"])[0]))
+                jobs += self._with_id(row["id"])
             self._claimed.update(job.id for job in jobs)
             return jobs
+
+    def in_scopes(self, scopes: Container[str]) -> Iterator[Job]:
+        """Waiting and failed work, read one job at a time because payloads can be large."""
+        for job_id, scope in self._db.rows("SELECT id, scope FROM work"):
+            if scope in scopes:
+                yield from self._with_id(job_id)
+
+    def _with_id(self, job_id: int) -> list[Job]:
+        columns = ", ".join(Job.__dataclass_fields__)
+        return [Job(*row) for row in self._db.rows(f"SELECT {columns} FROM work WHERE id = ?", job_id)]
+
+    def scopes_mentioning(self, text: str) -> set[str]:
+        sql = "SELECT DISTINCT scope FROM work WHERE scope IS NOT NULL AND instr(payload, ?)"
+        return set(self._db.column(sql, text))
 
     def release(self, jobs: list[Job]) -> None:
         self._claimed.difference_update(job.id for job in jobs)
@@ -133,8 +147,11 @@ class WorkQueue:
     def save_result(self, job: Job, result: str) -> None:
         self._db.run("UPDATE work SET result = ? WHERE id = ?", result, job.id)
 
-    def finish(self, job: Job) -> None:
-        self._db.run("DELETE FROM work WHERE id = ?", job.id)
+    def rewrite(self, job_id: int, payload: str, result: str | None) -> None:
+        self._db.run("UPDATE work SET payload = ?, result = ? WHERE id = ?", payload, result, job_id)
+
+    def delete(self, job_id: int) -> None:
+        self._db.run("DELETE FROM work WHERE id = ?", job_id)
 
     def fail(self, job: Job, error: WorkError) -> None:
         if isinstance(error, Unavailable):
