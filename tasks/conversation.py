@@ -19,7 +19,7 @@ def write_session_file(run: Run) -> Batch[Outcome]:
 @stage
 def index_messages(run: Run) -> Batch[Outcome]:
     turns = run.claim(Capture)
-    around = capture.surroundings(run.engine, [turn for _, turn in turns.items])
+    around = capture.surroundings(run.engine.memories, [turn for _, turn in turns.items])
     copies = imported_copies(run.engine, [turn for _, turn in turns.items])
     is_few = sum(len(turn.episodes) for _, turn in turns.items) <= capture.EMBEDDED_AT_ONCE
     return turns.compute(lambda models, turn: capture.plan_live_turn(models, turn, around, copies, is_few))

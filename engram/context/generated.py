@@ -6,12 +6,13 @@ from pathlib import Path
 from engram.base.files import write_atomically
 from engram.domain.outcome import NewWork
 from engram.runtime.engine import Engine
+from engram.settings import Settings
 from engram.sources.workspace.observations import GENERATED, is_generated
 
 
-def writes_files(engine: Engine, agent: str) -> bool:
-    settings = engine.settings.agent(agent)
-    return bool(settings.workspace and settings.write_files and settings.enabled)
+def writes_files(settings: Settings, agent: str) -> bool:
+    own = settings.agent(agent)
+    return bool(own.workspace and own.write_files and own.enabled)
 
 
 def write_generated(engine: Engine, agent: str, name: str, text: str, *, only_if_ours: bool = False) -> None:

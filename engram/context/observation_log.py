@@ -80,7 +80,7 @@ def after_change(engine: Engine, records: Sequence[Record], notes: Sequence[Note
 
 
 def write_observations(engine: Engine, agent: str) -> None:
-    if not writes_files(engine, agent):
+    if not writes_files(engine.settings, agent):
         return
     entries, tasks = (
         log_entries(engine.memories, OWNER_SCOPE, agent),

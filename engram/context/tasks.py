@@ -13,6 +13,7 @@ from engram.domain.scope import task_scope
 from engram.runtime.engine import Engine
 from engram.storage.access import Viewer
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.storage.lance.notes import Notes
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.sessions import SessionRow
@@ -41,15 +42,15 @@ def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
     ]
 
 
-def without_overtaken(engine: Engine, notes: Sequence[Note]) -> list[Note]:
+def without_overtaken(notes: Notes, new: Sequence[Note]) -> list[Note]:
     """Drop the task notes that are older than the stored ones, as those of retried work can be."""
-    keys = {note.key for note in notes if note.kind in TASK_KINDS}
-    stored = engine.notes.select(where.one_of("key", keys)) if keys else []
+    keys = {note.key for note in new if note.kind in TASK_KINDS}
+    stored = notes.select(where.one_of("key", keys)) if keys else []
     now, latest = clock.now(), dict.fromkeys(keys, datetime.min.replace(tzinfo=UTC))
-    for note in (*stored, *notes):
+    for note in (*stored, *new):
         if note.kind == "current_task" and note.at <= now:  # A wrong clock must not pin a task for ever.
             latest[note.key] = max(latest[note.key], note.at)
-    return [note for note in notes if note.kind not in TASK_KINDS or note.at >= latest[note.key]]
+    return [note for note in new if note.kind not in TASK_KINDS or note.at >= latest[note.key]]
 
 
 def project_of(note: Note) -> str | None:
@@ -67,14 +68,14 @@ def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = 
         if is_ours and (note.text or note.kind == "next_step"):
             latest[note.kind] = note
     if latest:
-        _apply_corrections(engine, engine.viewer(scope, agent, project), list(latest.values()))
+        _apply_corrections(engine.memories, engine.viewer(scope, agent, project), list(latest.values()))
     return {kind: latest[kind] for kind in TASK_KINDS if kind in latest and latest[kind].text}
 
 
-def _apply_corrections(engine: Engine, viewer: Viewer, notes: Sequence[Note]) -> None:
+def _apply_corrections(memories: Memories, viewer: Viewer, notes: Sequence[Note]) -> None:
     """Done at reading time, because the observer can note a task after the user has corrected it."""
     has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)), where.NOT_WITHDRAWN)
-    corrections = engine.memories.select(where.all_of(viewer.injectable(), has_value))
+    corrections = memories.select(where.all_of(viewer.injectable(), has_value))
     for correction in sorted(corrections, key=lambda correction: correction.said_at):
         for note in notes:
             if correction.said_at >= note.at or set(correction.evidence) & set(note.evidence):

@@ -99,7 +99,7 @@ def _current_lines(text: str, corrections: Sequence[Record], tombstones: Tombsto
 
 
 def write_session_memory(engine: Engine, agent: str, *, only_if_ours: bool = False) -> None:
-    if not writes_files(engine, agent):
+    if not writes_files(engine.settings, agent):
         return
     with engine.writing:  # Or a forget could come between reading and writing.
         files = bundle(engine, agent)

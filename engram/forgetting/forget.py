@@ -45,7 +45,7 @@ def forget(engine: Engine, caller: Caller, request: ForgetRequest, *, own_only: 
         save_copies(engine)  # They would go with the cache.
         plan = make_plan(engine, caller, request, own_only=own_only)
         note = _note(engine.home)
-        related = related_to(engine, caller, plan, request.ids or (), own_only)
+        related = related_to(engine.memories, caller, plan, request.ids or (), own_only)
         if not request.record:
             scrub_spool(engine, plan.boundary, plan.eraser, whole_scope=request.all)
         with engine.ledger.transaction():
@@ -76,7 +76,7 @@ def preview(engine: Engine, caller: Caller, request: ForgetRequest) -> Preview:
         )
         for record in sorted(plan.losses(), key=lambda record: record.kind != "fact")[:_LOSSES_SHOWN]
     ]
-    related = related_to(engine, caller, plan, request.ids or (), own_only=False)
+    related = related_to(engine.memories, caller, plan, request.ids or (), own_only=False)
     return Preview(**_answer(plan, note, related).model_dump(), scope=plan.boundary.home, losses=losses)
 
 

@@ -68,7 +68,7 @@ def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_onl
         and engine.ledger.marks.get(FILE_MARK + request.record)
     ):
         boundary = _with_scopes_of_import(engine.memories, engine.ledger, boundary, request.record)
-    in_scope = ScopeRecords(engine, boundary)
+    in_scope = ScopeRecords(engine.memories, engine.ledger, boundary)
     if request.ids:
         encode = engine.models.embedder.english_if_quick()
         plan = Plan(boundary, trace_ids(in_scope, request.ids, caller.user if own_only else None, encode))

@@ -7,7 +7,6 @@ from engram.forgetting.eraser import is_statement
 from engram.forgetting.plan import Plan
 from engram.model import Memory
 from engram.runtime.callers import Caller
-from engram.runtime.engine import Engine
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
 from engram.text.terms import terms
@@ -21,10 +20,9 @@ _SAME_WORDS = 0.66
 
 
 def related_to(
-    engine: Engine, caller: Caller, plan: Plan, ids: Sequence[str], own_only: bool
+    memories: Memories, caller: Caller, plan: Plan, ids: Sequence[str], own_only: bool
 ) -> list[Memory]:
     """Earlier versions, then what says much the same, then the messages that those came from."""
-    memories = engine.memories
     reach = where.all_of(
         where.one_of("scope", plan.boundary.scopes),
         caller.viewer.visible(),

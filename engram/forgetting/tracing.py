@@ -10,10 +10,11 @@ from engram.domain.vectors import Encode
 from engram.forgetting.boundary import Boundary
 from engram.forgetting.eraser import Eraser, is_statement
 from engram.forgetting.pending import pending_work
-from engram.runtime.engine import Engine
 from engram.runtime.tombstones.statements import Statement
 from engram.runtime.tombstones.wording import fold, sentences
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
+from engram.storage.ledger.ledger import Ledger
 from engram.text.terms import terms
 
 _MOST_PROBES = 200
@@ -22,10 +23,10 @@ _MOST_PROBES = 200
 class ScopeRecords:
     """The records in the scopes of a `Boundary`, stored or still queued."""
 
-    def __init__(self, engine: Engine, boundary: Boundary) -> None:
-        self._memories = engine.memories
+    def __init__(self, memories: Memories, ledger: Ledger, boundary: Boundary) -> None:
+        self._memories = memories
         self._within = where.one_of("scope", boundary.scopes)
-        self._pending = {r.id: r for work in pending_work(engine.ledger, boundary) for r in work.records()}
+        self._pending = {r.id: r for work in pending_work(ledger, boundary) for r in work.records()}
         self._read = dict(self._pending)
         self._citers: dict[str, defaultdict[str, list[str]]] = {}
 

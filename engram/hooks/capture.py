@@ -9,9 +9,9 @@ from engram.domain.record import Record
 from engram.hooks.facts import context_of
 from engram.inference.models import Models
 from engram.recall.neighbours import text_to_embed
-from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, START, link_neighbours
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.understanding.corrections.detection import may_be_correction
 
 Surroundings = Mapping[tuple[str | None, int], Record]
@@ -22,7 +22,7 @@ EMBEDDED_AT_ONCE = 32
 """A run with more messages leaves their vectors to `enrich`, so that keywords find them sooner."""
 
 
-def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
+def surroundings(memories: Memories, turns: Sequence[Capture]) -> Surroundings:
     """The turns' own episodes, the stored ones around them and their threads' starts, in one query."""
     new = [episode for turn in turns for episode in turn.episodes]
     places: dict[str | None, list[int]] = defaultdict(list)
@@ -36,7 +36,7 @@ def surroundings(engine: Engine, turns: Sequence[Capture]) -> Surroundings:
         where.one_of("thread", filter(None, places)),
         where.any_of(where.between("seq", first - _REACH, last + 2), where.between("seq", None, START)),
     )
-    return {(episode.thread, episode.seq): episode for episode in [*engine.memories.select(near), *new]}
+    return {(episode.thread, episode.seq): episode for episode in [*memories.select(near), *new]}
 
 
 def plan_live_turn(

@@ -85,7 +85,7 @@ def transcript_work(conversations: Sequence[Conversation], to: Destination) -> l
 def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
     """Decides which messages are new, and gives them their places in their threads."""
     if job.episodes:
-        return Progress(job, stretches=read_stretches(engine, job.episodes))
+        return Progress(job, stretches=read_stretches(engine.memories, job.episodes))
     progress = Progress(job)
     messages = _new_messages(engine, job, planned.ids)
     threads = {pieces[0].thread or "" for pieces in messages}

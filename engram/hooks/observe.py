@@ -16,6 +16,7 @@ from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of, start_of
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.storage.ledger.sessions import Period
 from engram.text.grounding import find_quote
 from engram.understanding.conflicts.similar import SimilarFacts
@@ -69,18 +70,18 @@ def read_window(engine: Engine, work: Observe, scopes: Scopes | None = None) -> 
     related: list[str] = []
     if engine.models.language_model("observe", period.agent):
         new = [episode for episode in episodes if episode.seq > work.after]
-        related = _related(engine, period.scope, new, {} if scopes is None else scopes)
+        related = _related(engine.memories, period.scope, new, {} if scopes is None else scopes)
     known = _known(engine, period, episodes, related)
     return Window(period, work, episodes, through, known, start_of(engine.memories, period.id, episodes))
 
 
-def _related(engine: Engine, scope: str, new: list[Record], scopes: Scopes) -> list[str]:
+def _related(memories: Memories, scope: str, new: list[Record], scopes: Scopes) -> list[str]:
     """Ids of the facts that the user may be changing, and that the assistant may be repeating."""
     if not new:
         return []
     if scope not in scopes:
-        scopes[scope] = SimilarFacts(engine.memories, scope)
-    vectors = engine.memories.vectors(episode.id for episode in new)
+        scopes[scope] = SimilarFacts(memories, scope)
+    vectors = memories.vectors(episode.id for episode in new)
     each = [scopes[scope].about(e.text, vectors.get(e.id), _RELATED_PER_MESSAGE) for e in new]
     in_turn = (key for keys in zip_longest(*each) for key in keys if key)
     return list(dict.fromkeys(in_turn))[:_RELATED_FACTS]

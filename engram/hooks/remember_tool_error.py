@@ -11,17 +11,19 @@ from engram.domain.record import Fact, Record
 from engram.model import ToolResult
 from engram.runtime.callers import Caller
 from engram.runtime.engine import Engine
-from engram.runtime.tool_watch import Watched, fixes, note_step
+from engram.runtime.tool_watch import ToolWatch, Watched, fixes, note_step
 from engram.settings import Settings
 from engram.understanding.tool_errors.jobs import is_empty_lookup
 from engram.understanding.tool_errors.signatures import error_line, message_of, normalised
 from engram.understanding.tool_errors.wording import failure_text, with_fix
 
 
-def tool_work(engine: Engine, event: ToolResult, caller: Caller, thread: str) -> list[ToolOutcome]:
+def tool_work(
+    settings: Settings, tool_watch: ToolWatch, event: ToolResult, caller: Caller, thread: str
+) -> list[ToolOutcome]:
     """What there is to learn from a cleaned result, which for most successes is nothing."""
     call, output, at = str(event.input), str(event.output), event.at or clock.now()
-    watched = engine.tool_watch.in_scope(caller.scope)
+    watched = tool_watch.in_scope(caller.scope)
     work = partial(
         ToolOutcome,
         event=derive_id("event", event.id),
@@ -30,7 +32,7 @@ def tool_work(engine: Engine, event: ToolResult, caller: Caller, thread: str) ->
         session=caller.session.id,
         thread=thread,
     )
-    keeper = _keeper(engine.settings, caller.agent)
+    keeper = _keeper(settings, caller.agent)
     if not event.ok:
         if is_empty_lookup(event.tool, call, message_of(output)):
             return []
@@ -47,7 +49,7 @@ def tool_work(engine: Engine, event: ToolResult, caller: Caller, thread: str) ->
     earlier = [
         each
         for each in watched.values()
-        if (each.failure.project, _keeper(engine.settings, each.agent)) == (caller.project, keeper)
+        if (each.failure.project, _keeper(settings, each.agent)) == (caller.project, keeper)
         and each.failure.at <= at
     ]
     fixed = [watched.pop(each.failure.id) for each in earlier if fixes(each, event.tool, call)]

@@ -9,7 +9,7 @@ from engram.hooks import seen
 from engram.hooks.imports import SwitchedOff, queue_part
 from engram.hooks.sync_workspace import Workspace, changed_work
 from engram.runtime.engine import Engine
-from engram.runtime.failures import as_work_error
+from engram.runtime.failures import Problems, as_work_error
 from engram.sources.detect import files_under, read_file
 from engram.sources.parts import Options, parts_of
 from engram.sources.workspace import workspace_of
@@ -24,27 +24,28 @@ def scan(engine: Engine, drop_folder: str | None = None) -> None:
     with _scanning:
         if drop_folder:
             folder = engine.home.drop / drop_folder
-            for path in _listed(engine, folder, workspaces=False) if folder.exists() else ():
+            for path in _listed(engine.problems, folder, workspaces=False) if folder.exists() else ():
                 _scan_file(engine, path, expected=True, prose_is_report=drop_folder == "research")
         for configured in engine.settings.ingest.paths:
-            for path in _listed(engine, configured, workspaces=True):
+            for path in _listed(engine.problems, configured, workspaces=True):
                 if root := path if path.is_dir() else workspace_of(path):
-                    for work in changed_work(engine, Workspace.at(engine, root, Options())):
+                    workspace = Workspace.at(engine, root, Options())
+                    for work in changed_work(engine.ledger, engine.problems, workspace):
                         engine.queue(work)
                 else:
                     _scan_file(engine, path, expected=path == configured)
 
 
-def _listed(engine: Engine, path: Path, *, workspaces: bool) -> list[Path]:
-    seen.clear_vanished(engine.problems, path)
+def _listed(problems: Problems, path: Path, *, workspaces: bool) -> list[Path]:
+    seen.clear_vanished(problems, path)
     if not path.is_dir():
         return [path]
     try:
         paths = files_under(path, workspaces=workspaces)
     except BadInput as error:
-        seen.note_reading(engine, path, "", [str(error)])
+        seen.note_reading(problems, path, "", [str(error)])
         return []
-    seen.note_reading(engine, path, "")
+    seen.note_reading(problems, path, "")
     return paths
 
 
@@ -66,4 +67,4 @@ def _scan_file(engine: Engine, path: Path, *, expected: bool, prose_is_report: b
         problems = [str(fault)]
         if fault.code != "bad_input":
             now = ""  # Not the file's fault, so the next scan tries again.
-    engine.ledger.marks.set(key, seen.note_reading(engine, path, now, problems))
+    engine.ledger.marks.set(key, seen.note_reading(engine.problems, path, now, problems))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from engram.base.files import path_text
 from engram.base.ids import derive_id
-from engram.runtime.engine import Engine
 from engram.runtime.failures import Problems
 from engram.storage.ledger.marks import FILE_MARK
 
@@ -29,14 +28,14 @@ def is_unchanged(problems: Problems, path: Path, mark: str | None, now: str) -> 
     return mark == now or (mark == now + _FAULTY and _topic(path) in problems)
 
 
-def note_reading(engine: Engine, path: Path, now: str, problems: Sequence[str] = ()) -> str:
-    """Shows `problems` in status, or clears them, and returns the mark to keep for `is_unchanged`."""
-    if not problems:
-        engine.problems.pop(_topic(path), None)
+def note_reading(problems: Problems, path: Path, now: str, faults: Sequence[str] = ()) -> str:
+    """Shows `faults` in status, or clears them, and returns the mark to keep for `is_unchanged`."""
+    if not faults:
+        problems.pop(_topic(path), None)
         return now
-    more = len(problems) - _PROBLEMS_SHOWN
+    more = len(faults) - _PROBLEMS_SHOWN
     rest = f" Run `engram ingest --dry-run` on it for {more} more." if more > 0 else ""
-    engine.problems[_topic(path)] = f"{path_text(path)}: {' '.join(problems[:_PROBLEMS_SHOWN])}{rest}"
+    problems[_topic(path)] = f"{path_text(path)}: {' '.join(faults[:_PROBLEMS_SHOWN])}{rest}"
     return now + _FAULTY
 
 

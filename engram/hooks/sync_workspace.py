@@ -91,14 +91,14 @@ def due_files(
     ]
 
 
-def changed_work(engine: Engine, workspace: Workspace) -> list[NewWork]:
+def changed_work(ledger: Ledger, problems: Problems, workspace: Workspace) -> list[NewWork]:
     """A workspace that cannot be listed shows in status, and keeps its facts: its disk may be unplugged."""
     try:
-        names = due_files(engine.ledger, engine.problems, workspace)
+        names = due_files(ledger, problems, workspace)
     except OSError as error:
-        seen.note_reading(engine, workspace.root, "", [str(unreadable(error))])
+        seen.note_reading(problems, workspace.root, "", [str(unreadable(error))])
         return []
-    seen.note_reading(engine, workspace.root, "")
+    seen.note_reading(problems, workspace.root, "")
     return workspace.work(names)
 
 
@@ -110,16 +110,20 @@ def _configured(engine: Engine) -> list[Workspace]:
     ]
 
 
+def _all_changed_work(engine: Engine) -> list[NewWork]:
+    workspaces = _configured(engine)
+    return [work for each in workspaces for work in changed_work(engine.ledger, engine.problems, each)]
+
+
 def scan_workspaces(engine: Engine) -> None:
-    for workspace in _configured(engine):
-        for work in changed_work(engine, workspace):
-            engine.queue(work)
+    for work in _all_changed_work(engine):
+        engine.queue(work)
 
 
 def notice_changes(engine: Engine) -> None:
     """Cheap enough for every few seconds. One state of the files is queued once, even if its work fails."""
     for workspace in _configured(engine) if engine.settings.runs("sync-workspace") else ():
-        if jobs := changed_work(engine, workspace):
+        if jobs := changed_work(engine.ledger, engine.problems, workspace):
             names = [name for job in jobs for name in WorkspaceJob.model_validate(job.payload).names]
             state = {derive_id(name, seen.signature(workspace.root / name)) for name in names}
             mark = f"noticed:{workspace.record('')}"
@@ -138,8 +142,7 @@ class Read:
 
 def read_files(engine: Engine, job: WorkspaceJob) -> Read:
     if job.root is None:
-        due = [work for workspace in _configured(engine) for work in changed_work(engine, workspace)]
-        return Read([], Outcome(follow_on=due))
+        return Read([], Outcome(follow_on=_all_changed_work(engine)))
     workspace, read = Workspace(Path(job.root), job.options), Read([], Outcome())
     for name in job.names if workspace.root.is_dir() else ():
         path, key = workspace.root / name, workspace.marks + name
@@ -155,13 +158,13 @@ def read_files(engine: Engine, job: WorkspaceJob) -> Read:
             saved_at = datetime.fromtimestamp(path.stat().st_mtime, UTC) if now else clock.now()
         except (BadInput, OSError) as error:
             cause = unreadable(error) if isinstance(error, OSError) else error
-            read.outcome.marks[key] = seen.note_reading(engine, path, now, [str(cause)])
+            read.outcome.marks[key] = seen.note_reading(engine.problems, path, now, [str(cause)])
             continue
         # Only at first sight: agents add lines without touching the file's own "last updated".
         at = min(saved_at, content.updated_at or saved_at) if mark is None else saved_at
         read.versions.append(FileVersion(workspace.destination(name, at), workspace.record(""), content))
         read.outcome.marks |= seen.source_mark(workspace.record(name), path)
-        read.outcome.marks[key] = seen.note_reading(engine, path, now)
+        read.outcome.marks[key] = seen.note_reading(engine.problems, path, now)
     return read
 
 

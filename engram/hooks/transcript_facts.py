@@ -11,8 +11,8 @@ from engram.domain.record import Record
 from engram.hooks.external import Destination
 from engram.hooks.facts import as_line, context_of, facts_from, leaning
 from engram.inference.models import Models
-from engram.runtime.engine import Engine
 from engram.runtime.episodes import episodes_of, start_of
+from engram.storage.lance.memories import Memories
 from engram.understanding.corrections.detection import correcting_clauses, is_correction
 from engram.understanding.facts import rules
 from engram.understanding.prompts.observe import observe
@@ -32,16 +32,16 @@ class Stretch:
     """The first episodes of the thread."""
 
 
-def read_stretches(engine: Engine, ids: Sequence[str]) -> list[Stretch]:
-    stored = engine.memories.get(ids)
+def read_stretches(memories: Memories, ids: Sequence[str]) -> list[Stretch]:
+    stored = memories.get(ids)
     stretches = []
     for thread, group in groupby(
         (stored[key] for key in ids if key in stored), lambda each: each.thread or ""
     ):
         new = list(group)
         last = new[0].seq - 1
-        earlier = episodes_of(engine.memories, thread, last - _EARLIER_MESSAGES, last) if last else []
-        stretches.append(Stretch(earlier, new, start_of(engine.memories, thread, [*earlier, *new])))
+        earlier = episodes_of(memories, thread, last - _EARLIER_MESSAGES, last) if last else []
+        stretches.append(Stretch(earlier, new, start_of(memories, thread, [*earlier, *new])))
     return stretches
 
 

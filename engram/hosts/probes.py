@@ -9,8 +9,8 @@ from engram.domain.language_model import LanguageModel
 from engram.hosts.checks import Check, from_message, passed, warning
 from engram.inference.llm.borrowing import LENDERS
 from engram.inference.llm.host_models import GATEWAY_DOWN
+from engram.inference.models import Models
 from engram.model.session import MAIN_AGENT
-from engram.runtime.engine import Engine
 
 _LANGUAGE = "Language model"
 
@@ -19,13 +19,13 @@ class _Pong(BaseModel):
     ok: bool
 
 
-def probe_models(engine: Engine) -> list[Check]:
+def probe_models(models: Models) -> list[Check]:
     """Makes one very small call to each model in use."""
-    return [_embedder(engine), *_language_models(engine)]
+    return [_embedder(models), *_language_models(models)]
 
 
-def _embedder(engine: Engine) -> Check:
-    embedder = engine.models.embedder
+def _embedder(models: Models) -> Check:
+    embedder = models.embedder
     try:
         embedder.embed(["ping"])
     except WorkError as error:
@@ -33,8 +33,8 @@ def _embedder(engine: Engine) -> Check:
     return passed("Embedder", f"{embedder.name} answers.")
 
 
-def _language_models(engine: Engine) -> list[Check]:
-    models, settings = engine.models, engine.settings
+def _language_models(models: Models) -> list[Check]:
+    settings = models.settings
     host = models.host_models.current() if settings.llm.use_host_model and not settings.llm.model else None
     checks = []
     if host and not is_running(host.pid):

@@ -77,7 +77,7 @@ def _corrected(engine: Engine, caller: Caller, old: Record, text: str) -> Record
 
 
 def _successor(engine: Engine, caller: Caller, old: Record, text: str) -> Fact:
-    new = stated_fact(engine, caller, text, old.type)
+    new = stated_fact(engine.settings, caller, text, old.type)
     kept = [*_KEPT, *(_KEPT_FROM_OUTSIDE if old.origin == "external" else ())]
     if old.origin == "user" and old.sender and new.origin == "user":
         kept += ["sender", "speaker"]  # "I" stays the same person when the owner mends a member's fact.

@@ -260,7 +260,7 @@ def _tool_result(engine: Engine, event: ToolResult, caller: Caller) -> str | Non
         engine.ledger.activity.add("tool_failures", tool=event.tool)
     if not engine.settings.runs("remember-tool-error"):
         return "disabled"
-    lessons = tool_work(engine, event, caller, period.id)
+    lessons = tool_work(engine.settings, engine.tool_watch, event, caller, period.id)
     for work in lessons:
         engine.queue(NewWork.of("remember-tool-error", work, scope=caller.scope, thread=period.id))
     return None if lessons else "nothing_new"

@@ -17,6 +17,7 @@ from engram.runtime.callers import NO_CONVERSATION, Caller, is_incognito
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import clean
 from engram.runtime.ignored import ignored_in
+from engram.settings import Settings
 from engram.text.dates import happened_on
 from engram.understanding.facts.rules import classify
 
@@ -32,7 +33,7 @@ def remember(
     **fields: Any,
 ) -> Memory:
     """Returns the stored fact, which is an older one if that says the same. `fields` go on the fact."""
-    fact = stated_fact(engine, caller, text, type, tags, origin=origin)
+    fact = stated_fact(engine.settings, caller, text, type, tags, origin=origin)
     fact = fact.model_copy(update={name: value for name, value in fields.items() if value is not None})
     if fact.origin == "agent" and ignored_in(engine, caller.viewer.scopes).covers(fact.text, caller.user):
         raise BadInput("The user wants nothing remembered on this topic. Go on without storing it.")
@@ -40,7 +41,7 @@ def remember(
 
 
 def stated_fact(
-    engine: Engine,
+    settings: Settings,
     caller: Caller,
     text: str,
     type: FactType | None = None,
@@ -50,7 +51,7 @@ def stated_fact(
 ) -> Fact:
     if not caller.viewer.scopes:
         raise NotFound("That session is somebody else's. Use a session id of your own.")
-    if is_incognito(caller.session.id) or not engine.settings.agent(caller.agent).enabled:
+    if is_incognito(caller.session.id) or not settings.agent(caller.agent).enabled:
         raise BadInput("Nothing is stored for an incognito session or a disabled agent. Use another session.")
     if not (text := clean(text)):
         raise BadInput("text: it holds only a host's wrappers or injected memory. Send the statement itself.")
@@ -75,7 +76,7 @@ def stated_fact(
         session=None if caller.session.id == NO_CONVERSATION else caller.session.id,
         importance=first_importance(fact_type, "medium"),
         tags=list(dict.fromkeys([*map(clean, tags), *project_tags(text, fact_type, caller.project)])),
-        happened_on=happened_on(text, now, engine.zone),
+        happened_on=happened_on(text, now, settings.owner.zone),
         slot=slot if fact_type == "profile" else None,
         evidence=[random_id()],  # This call, so that a repeat counts.
     )

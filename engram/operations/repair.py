@@ -12,9 +12,11 @@ from engram.runtime.episodes import episodes_of
 from engram.storage.analytics.database import analytics_are_sound
 from engram.storage.damage import notices, set_aside_damaged_prefect, sqlite_is_sound
 from engram.storage.lance import where
+from engram.storage.lance.memories import Memories
 from engram.storage.lance.mending import LOSS_MARK, TABLES, mend, table_folder
 from engram.storage.lance.soundness import is_sound, looks_sound
 from engram.storage.lance.version import store_version
+from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.salvage import LEDGER_DAMAGE, LOG_DAMAGE, ledger_is_sound, log_is_sound
 from engram.storage.ledger.sessions import Period
 from engram.storage.versions import refuse_newer
@@ -95,7 +97,7 @@ def redo_lost_work(engine: Engine) -> None:
         stored = set(engine.memories.ids(where.FACTS))
         are_facts_lost = bool(ledger.changes.known() - ledger.changes.gone() - stored)
         periods = ledger.sessions.latest_periods(_PERIODS_REDONE) if are_facts_lost else []
-        redone = [work for period in periods if (work := _unlearned(engine, period))]
+        redone = [work for period in periods if (work := _unlearned(engine.memories, engine.ledger, period))]
         with ledger.transaction():
             for work in redone:
                 engine.queue(work)
@@ -110,14 +112,12 @@ def redo_lost_work(engine: Engine) -> None:
             ledger.marks.delete(LOSS_MARK)
 
 
-def _unlearned(engine: Engine, period: Period) -> NewWork | None:
+def _unlearned(memories: Memories, ledger: Ledger, period: Period) -> NewWork | None:
     """Work for a conversation's messages after the last one that a stored fact came from."""
-    episodes = episodes_of(engine.memories, period.id, 0, period.observed_seq)
-    if not episodes or engine.ledger.sessions.get(period.session).is_child:
+    episodes = episodes_of(memories, period.id, 0, period.observed_seq)
+    if not episodes or ledger.sessions.get(period.session).is_child:
         return None
-    facts = engine.memories.select(
-        where.all_of(where.FACTS, where.has_any("evidence", (e.id for e in episodes)))
-    )
+    facts = memories.select(where.all_of(where.FACTS, where.has_any("evidence", (e.id for e in episodes))))
     cited = {key for fact in facts if not fact.is_summary for key in fact.evidence}
     after = max((episode.seq for episode in episodes if episode.id in cited), default=0)
     span = {"period": period.id, "after": after, "through": period.observed_seq}

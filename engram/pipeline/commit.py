@@ -83,7 +83,7 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     vectors = engine.memories.vectors(keep_vectors) | staging.vectors
     engine.memories.put(staging.rows(), vectors)
     engine.memories.delete(staging.removed)
-    notes = without_overtaken(engine, [note for _, outcome in items for note in outcome.notes])
+    notes = without_overtaken(engine.notes, [note for _, outcome in items for note in outcome.notes])
     engine.notes.put([*notes, *(note for _, outcome in items for note in outcome.refused)])
 
     to_enrich = [

@@ -9,6 +9,7 @@ from typing import Self
 from engram.runtime.engine import Engine
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
+from engram.storage.ledger.ledger import Ledger
 
 _MOST_CHANGES = 1_000
 """After more, reading everything is as quick."""
@@ -28,19 +29,19 @@ class Follower(ABC):
         follower = engine.cache.of(_Followers).setdefault((cls, facts), cls())
         assert isinstance(follower, cls)
         with follower._lock:
-            follower._catch_up(engine, where.all_of(where.FACTS, facts))
+            follower._catch_up(engine.memories, engine.ledger, where.all_of(where.FACTS, facts))
             yield follower
 
-    def _catch_up(self, engine: Engine, facts: where.Where) -> None:
-        feed = engine.ledger.changes
+    def _catch_up(self, memories: Memories, ledger: Ledger, facts: where.Where) -> None:
+        feed = ledger.changes
         position = feed.position()  # Before the store, which is written first.
         if self._position is None or position - self._position > _MOST_CHANGES:
             self._drop(None)
-            self._read(engine.memories, facts)
+            self._read(memories, facts)
         elif position != self._position:
             changed = {change.id for change in feed.since(self._position, _MOST_CHANGES)}
             self._drop(changed)
-            self._read(engine.memories, where.all_of(where.one_of("id", changed), facts))
+            self._read(memories, where.all_of(where.one_of("id", changed), facts))
         self._position = position
 
     @abstractmethod

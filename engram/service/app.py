@@ -79,7 +79,7 @@ def create_app(service: Service, token: str) -> FastAPI:
 async def _catch_up(request: Request) -> None:
     """A machine that slept through midnight can be asked before the chores have had their turn."""
     engine = request.app.state.service.engine
-    if is_expiry_due(engine):
+    if is_expiry_due(engine.cache, engine.zone):
         with suppress(Exception):  # The chore names the problem, and the request may not need the store.
             await run_in_threadpool(expire_due, engine)
 

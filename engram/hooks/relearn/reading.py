@@ -16,6 +16,7 @@ from engram.hooks.summarize_session import read_conversation, summarize_conversa
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, START
+from engram.settings import Settings
 from engram.storage.lance import where
 from engram.storage.ledger.sessions import Period
 from engram.understanding.corrections import CORRECTION
@@ -86,7 +87,7 @@ def read_again(engine: Engine, episodes: Sequence[Record], drawn: FactsByMessage
 
     turn = Capture(episodes=[episode.model_copy() for episode in episodes])
     learn(plan_turn(models, turn, {(e.thread, e.seq): e for e in episodes}, embed=False).follow_on)
-    for window in _windows(engine, period, episodes, list(reading.facts)):
+    for window in _windows(engine.settings, period, episodes, list(reading.facts)):
         outcome = observe_window(models, window)
         reading.facts += outcome.add
         learn(outcome.follow_on)
@@ -97,20 +98,20 @@ def read_again(engine: Engine, episodes: Sequence[Record], drawn: FactsByMessage
 
 
 def _windows(
-    engine: Engine, period: Period, episodes: Sequence[Record], corrections: list[Record]
+    settings: Settings, period: Period, episodes: Sequence[Record], corrections: list[Record]
 ) -> Iterator[Window]:
     """Cut as the observer cuts them, since what is kept depends on the messages around it."""
-    settings = engine.settings.observer
+    observer = settings.observer
     lines = [episode for episode in episodes if OVERFLOW not in episode.tags]
     starts = [
         line.seq
         for before, line in zip([None, *lines], lines, strict=False)
         if line.role == "user" and (before is None or before.role != "user" or before.said_at != line.said_at)
     ]
-    ends = [seq - 1 for seq in starts[settings.every_n_turns :: settings.every_n_turns]] + [episodes[-1].seq]
+    ends = [seq - 1 for seq in starts[observer.every_n_turns :: observer.every_n_turns]] + [episodes[-1].seq]
     start = [line for line in lines if line.seq <= START]
     for after, through in zip([0, *ends], ends, strict=False):
-        seen = [line for line in lines if min(after, through - settings.messages) < line.seq <= through]
+        seen = [line for line in lines if min(after, through - observer.messages) < line.seq <= through]
         work = Observe(period=period.id, after=after, through=through)
         yield Window(period, work, seen, through, corrections, start)
 

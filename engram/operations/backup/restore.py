@@ -16,6 +16,7 @@ from engram.runtime.engine import Engine
 from engram.runtime.vectors import enrich_work
 from engram.storage.lance import where
 from engram.storage.lance.memories import Memories
+from engram.storage.lance.notes import Notes
 from engram.storage.ledger.ledger import Ledger
 from engram.storage.ledger.salvage import save_spare_tombstones
 from engram.storage.spool import spool_event
@@ -33,7 +34,7 @@ def restore(engine: Engine, path: Path) -> Contents:
         contents = check_export(path)
         engine.ledger.marks.set(IMPORT_MARK, clock.now().isoformat())
         try:
-            ids = _fill_store(engine, path)
+            ids = _fill_store(engine.memories, engine.notes, path)
             with engine.ledger.transaction():
                 _refuse_used(engine, stored_too=False)  # A host may have reported a turn meanwhile.
                 events = _fill_ledger(engine.ledger, path)
@@ -89,22 +90,22 @@ def _refuse_used(engine: Engine, *, stored_too: bool) -> None:
         )
 
 
-def _fill_store(engine: Engine, path: Path) -> list[str]:
+def _fill_store(memories: Memories, notes: Notes, path: Path) -> list[str]:
     ids: list[str] = []
     records: list[Record] = []
-    notes: list[Note] = []
+    new_notes: list[Note] = []
     for _, value in read_export(path):
         if isinstance(value, Note):
-            notes.append(value)
+            new_notes.append(value)
         elif isinstance(value, Record):
             ids.append(value.id)
             records.append(value)
         if len(records) == _ROWS_PER_WRITE:
-            engine.memories.put(records, {})
+            memories.put(records, {})
             records = []
-    engine.memories.put(records, {})
-    engine.notes.put(notes)
-    engine.memories.compact()
+    memories.put(records, {})
+    notes.put(new_notes)
+    memories.compact()
     return ids
 
 

@@ -37,4 +37,4 @@ def status_for_chat(service: TheService, request: StatusRequest) -> dict[str, st
 
 @router.post("/probes")
 def probe(engine: TheEngine) -> list[Check]:
-    return probe_models(engine)
+    return probe_models(engine.models)
