@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextvars import Context
 
+from engram.base.batching import batched
 from engram.base.errors import Unavailable
 from engram.domain.vectors import Vector
 from engram.inference.embed.embedder import embed_locally
@@ -32,8 +33,6 @@ def _embed(address: str, model: str, texts: Sequence[str]) -> list[Vector]:
 
     with get_dask_client(timeout=_CONNECT_SECONDS, address=address, set_as_default=False) as client:
         client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
-        parts = [
-            list(texts[start : start + _TEXTS_PER_TASK]) for start in range(0, len(texts), _TEXTS_PER_TASK)
-        ]
+        parts = list(batched(texts, _TEXTS_PER_TASK))
         futures = [client.submit(embed_locally, model, part, pure=False) for part in parts]
         return [vector for future in futures for vector in future.result(_SILENCE_SECONDS)]

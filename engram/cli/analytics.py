@@ -112,7 +112,7 @@ def ui(as_json: AsJson = False) -> None:
         return
     say(f"Memory page: {link}\n  The link works once, within ten minutes.\nPrefect: {prefect}")
     ports = [urlsplit(url).port for url in (link, prefect) if urlsplit(url).hostname == "127.0.0.1"]
-    if (home.prefect / "prefect.db").exists() and len(ports) == 2 and service["prefect_auth"]:
+    if home.prefect_database.exists() and len(ports) == 2 and service["prefect_auth"]:
         say(f"  Its password: {service['prefect_auth']}")
     if not (_has_display() and webbrowser.open(link)):
         forwards = " ".join(f"-L {port}:127.0.0.1:{port}" for port in ports)

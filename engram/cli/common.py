@@ -1,12 +1,14 @@
 """Options and output that commands share. Stored text reaches a terminal only through `say`."""
 
 import json
+import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 from pydantic_core import to_jsonable_python
 
+from engram.base.errors import BadInput
 from engram.model import Memory
 from engram.text.chunks import clip
 from engram.text.escape import one_line, printable
@@ -35,6 +37,13 @@ def pass_options_on(context: typer.Context) -> None:
 
 def say(text: str) -> None:
     typer.echo(printable(text))
+
+
+def confirm(question: str, if_declined: str) -> None:
+    """Asks on standard error, and raises unless the answer is yes."""
+    typer.echo(f"{question} [y/N] ", nl=False, err=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise BadInput(f"{if_declined} Answer y, or add --yes.")
 
 
 def say_json(value: object) -> None:

@@ -1,13 +1,12 @@
 """`forget`: shows what would go, asks, and then forgets."""
 
 import shlex
-import sys
 from typing import Annotated
 
 import typer
 
 from engram.base.errors import BadInput, Forbidden
-from engram.cli.common import TEXT_CHARS, AsJson, Group, User, say, say_json, session_of
+from engram.cli.common import TEXT_CHARS, AsJson, Group, User, confirm, say, say_json, session_of
 from engram.client.connection import Connection
 from engram.forgetting.preview import Preview
 from engram.model import Forgotten
@@ -56,7 +55,7 @@ def forget(
             typer.echo(printable(_described(preview)), err=as_json)
         if dry_run:
             return
-        _confirm()
+        confirm("Forget this for good?", "Nothing was forgotten.")
     forgotten = connection.ask(Forgotten, "POST", "/v1/forget", json=body)
     if as_json:
         say_json(forgotten)
@@ -66,12 +65,6 @@ def forget(
             whose = "".join(f" --{k} {shlex.quote(v)}" for k, v in (("user", user), ("group", group)) if v)
             more = " ".join(memory.id for memory in forgotten.related)
             say("\n".join([*_related(forgotten), f"To forget them too: engram forget {more}{whose}"]))
-
-
-def _confirm() -> None:
-    typer.echo("Forget this for good? [y/N] ", nl=False, err=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise BadInput("Nothing was forgotten. Answer y, or add --yes.")
 
 
 def _described(preview: Preview) -> str:

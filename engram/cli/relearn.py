@@ -1,14 +1,13 @@
 """`relearn`: shows what would go and come, asks, and then has Prefect apply it."""
 
-import sys
 import time
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from engram.base.errors import BadInput, EngramError
-from engram.cli.common import AsJson, say, say_json
+from engram.base.errors import EngramError
+from engram.cli.common import AsJson, confirm, say, say_json
 from engram.client.connection import Connection, expecting_engram
 from engram.hooks.relearn.report import Applying, Item, Report, Update
 from engram.text.chunks import clip
@@ -38,7 +37,7 @@ def relearn(
         typer.echo(printable("\n".join(_described(report))), err=as_json)
     if is_wanted:
         if not yes:
-            _confirm()
+            confirm("Apply this?", "Nothing was changed.")
         _apply(connection, plan)
     if as_json:
         say_json({"applied": is_wanted, **report.model_dump()})
@@ -62,12 +61,6 @@ def _plan(connection: Connection) -> tuple[str, Report]:
                     shown = time.monotonic()
                     typer.echo(f"Read {update.read:,} of {update.total:,} conversations.", err=True)
     raise EngramError("The service stopped before it had read everything. Run `engram relearn` again.")
-
-
-def _confirm() -> None:
-    typer.echo("Apply this? [y/N] ", nl=False, err=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise BadInput("Nothing was changed. Answer y, or add --yes.")
 
 
 def _apply(connection: Connection, plan: str) -> None:

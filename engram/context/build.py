@@ -30,17 +30,15 @@ def build_context(engine: Engine, request: ContextRequest) -> Context:
         period = active_period(engine, caller)
         engine.ledger.sessions.save_period(period)
     query = ContextQuery(engine, request, caller, period)
-    stable_chars, recalled_chars = (
-        engine.settings.context.stable_chars,
-        engine.settings.context.recalled_chars,
-    )
+    budgets = engine.settings.context
+    stable_chars, recalled_chars = budgets.stable_chars, budgets.recalled_chars
     if request.max_chars is not None:
         recalled_chars = min(recalled_chars, request.max_chars // 3)
         stable_chars = min(stable_chars, request.max_chars - recalled_chars)
     block = stable_block(query)
     stable = cut(block.note.text, stable_chars)
     if request.max_chars is not None:
-        recalled_chars = min(engine.settings.context.recalled_chars, request.max_chars - len(stable))
+        recalled_chars = min(budgets.recalled_chars, request.max_chars - len(stable))
     recalled = recalled_block(query, block, stable, recalled_chars)
     engine.ledger.activity.add_later(
         "recalls", route="context", seconds=time.monotonic() - started, ids=recalled.ids

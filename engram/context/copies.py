@@ -13,9 +13,8 @@ from engram.storage.ledger.sessions import Period
 def keep_copy(blocks: StableBlocks, period: Period, name: str, block: Rendered) -> None:
     if block.text:
         key = f"{period.id}/{time.time_ns()}/{period.last_seq}/{name}"
-        reasons = [
-            reason for reason in block.reasons if reason.line < block.text.count("\n")
-        ]  # It may be cut.
+        lines = block.text.count("\n")  # The block may have been cut.
+        reasons = [reason for reason in block.reasons if reason.line < lines]
         note = Note(
             kind="told", key=key, scope=period.scope, text=block.text, evidence=block.ids, reasons=reasons
         )

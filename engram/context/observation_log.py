@@ -82,10 +82,8 @@ def after_change(engine: Engine, records: Sequence[Record], notes: Sequence[Note
 def write_observations(engine: Engine, agent: str) -> None:
     if not writes_files(engine.settings, agent):
         return
-    entries, tasks = (
-        log_entries(engine.memories, OWNER_SCOPE, agent),
-        current_tasks(engine, OWNER_SCOPE, agent),
-    )
+    entries = log_entries(engine.memories, OWNER_SCOPE, agent)
+    tasks = current_tasks(engine, OWNER_SCOPE, agent)
     ignored = ignored_in(engine, [OWNER_SCOPE])
     entries = [entry for entry in entries if not ignored.covers(entry.text)]
     tasks = {kind: note for kind, note in tasks.items() if not ignored.covers(note.text)}

@@ -117,6 +117,10 @@ class Record(BaseModel):
         return self.type == SUMMARY
 
     @property
+    def is_correction(self) -> bool:
+        return self.type == "correction" or bool(self.wrong)
+
+    @property
     def is_current(self) -> bool:
         return self.status not in ("superseded", "expired")
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from engram.base.batching import batched
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import DetectConflicts
 from engram.domain.record import Record
@@ -125,9 +126,9 @@ def _questions(doubts: Sequence[Pair]) -> list[NewWork]:
     for old, new in doubts:
         by_asker.setdefault((new.scope, new.agent), []).append((old.id, new.id))
     return [
-        NewWork.of("detect-conflicts", DetectConflicts(ids=[], doubtful=pairs[at : at + _DOUBTS_PER_CALL]))
+        NewWork.of("detect-conflicts", DetectConflicts(ids=[], doubtful=some))
         for pairs in by_asker.values()
-        for at in range(0, len(pairs), _DOUBTS_PER_CALL)
+        for some in batched(pairs, _DOUBTS_PER_CALL)
     ]
 
 

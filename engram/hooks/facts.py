@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from engram.base.ids import derive_id
 from engram.domain.importance import first_importance
+from engram.domain.payloads import LearnCorrection
 from engram.domain.project import project_name
 from engram.domain.record import ENDING, UPDATE, Fact, Record, fingerprint
 from engram.domain.scope import PROJECT_ONLY
@@ -53,6 +54,11 @@ def leaning(models: Models, findings: Findings, lines: Sequence[Line]) -> Findin
     """With more on the topics of `learning.keep`."""
     topics = [Topic(name) for name in models.settings.learning.keep]
     return with_kept(findings, lines, topics, models.embedder.english(), models.zone) if topics else findings
+
+
+def correction_payload(fact: Record) -> LearnCorrection:
+    """Passes a correction that an extractor found to `learn-correction`."""
+    return LearnCorrection(episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right)
 
 
 def project_tags(text: str, fact_type: FactType, project: str | None) -> list[str]:

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from engram.base import clock, limits
+from engram.base.batching import batched
 from engram.base.ids import derive_id
 from engram.domain.bookmark import LABEL, is_untitled, shares_with
 from engram.domain.outcome import Edit, NewWork, Outcome
@@ -73,9 +74,8 @@ class Progress:
 def bookmark_work(items: Sequence[Bookmark], to: Destination, *, fetch: bool) -> list[NewWork]:
     """For bookmarks that are redacted already. A model is asked only about pages that are fetched."""
     items = merged(items)
-    parts = (items[start : start + _BOOKMARKS_PER_JOB] for start in range(0, len(items), _BOOKMARKS_PER_JOB))
     bulk = len(items) > _BOOKMARKS_IN_PASSING
-    jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in parts)
+    jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in batched(items, _BOOKMARKS_PER_JOB))
     return [to.work("ingest-bookmarks", job, len(job.items), bulk=bulk) for job in jobs]
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from pydantic import Field
 
 from engram.base import clock
+from engram.base.batching import batched
 from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
@@ -96,8 +97,7 @@ def look_up(engine: Engine, split: Split, planned: Planned) -> Progress:
     new = [fact.id for fact in outcome.add]
     planned.added.update(new)
     if to.use_model:
-        starts = range(0, len(new), CLAIMS_PER_MODEL_CALL)
-        jobs = (ResearchJob(to=to, reword=new[start : start + CLAIMS_PER_MODEL_CALL]) for start in starts)
+        jobs = (ResearchJob(to=to, reword=some) for some in batched(new, CLAIMS_PER_MODEL_CALL))
         outcome.follow_on = [to.work("ingest-research", each, 100) for each in jobs]
     if job.text is not None:
         _change_version(engine, to, set(claims), outcome, planned)

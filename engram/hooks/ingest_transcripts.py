@@ -11,6 +11,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from engram.base.batching import batched
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Capture, Payload
@@ -99,8 +100,7 @@ def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
         progress.outcome.add += new
         planned.endings[thread] = [*earlier, *new][-_ENDING:]
     ids = [episode.id for episode in progress.outcome.add if OVERFLOW not in episode.tags]
-    for start in range(0, len(ids), _EPISODES_PER_JOB):
-        progress.outcome.follow_on.append(_reading(job.to, ids[start : start + _EPISODES_PER_JOB]))
+    progress.outcome.follow_on += [_reading(job.to, some) for some in batched(ids, _EPISODES_PER_JOB)]
     if not messages:
         progress.outcome.skipped = "nothing_new"
     return progress

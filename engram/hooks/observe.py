@@ -8,10 +8,10 @@ from engram.base.hook_names import Hook
 from engram.context.tasks import task_notes
 from engram.domain import fact_life
 from engram.domain.outcome import NewWork, Outcome
-from engram.domain.payloads import LearnCorrection, Observe
+from engram.domain.payloads import Observe
 from engram.domain.project import are_apart
 from engram.domain.record import Fact, Record
-from engram.hooks.facts import as_line, facts_from, leaning
+from engram.hooks.facts import as_line, correction_payload, facts_from, leaning
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of, start_of
@@ -160,9 +160,7 @@ def _beside_known(fact: Record, repeats: str | None, known: list[Record]) -> Rec
 def _take(fact: Record, window: Window, outcome: Outcome) -> None:
     earlier = (each for each in window.known if fact.evidence[0] in each.evidence)
     if fact.type == "correction":
-        work = LearnCorrection(
-            episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
-        )
+        work = correction_payload(fact)
         outcome.follow_on.append(NewWork.of("learn-correction", work, scope=fact.scope, thread=fact.thread))
     elif not (stored := next((each for each in earlier if _is_stored_as(fact, each)), None)):
         outcome.add.append(fact)

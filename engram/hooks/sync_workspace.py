@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from engram.base import clock
+from engram.base.batching import batched
 from engram.base.errors import BadInput
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork, Outcome
@@ -64,13 +65,11 @@ class Workspace:
 
     def work(self, names: list[str]) -> list[NewWork]:
         jobs = []
-        for start in range(0, len(names), _FILES_PER_JOB):
-            job = WorkspaceJob(
-                root=str(self.root), names=names[start : start + _FILES_PER_JOB], options=self.options
-            )
+        for number, some in enumerate(batched(names, _FILES_PER_JOB)):
+            job = WorkspaceJob(root=str(self.root), names=some, options=self.options)
             key, ticket = derive_id(job.model_dump_json()), self.options.ticket
             jobs.append(
-                NewWork.of("sync-workspace", job, thread=ticket, key=key, bulk=start > 0, weight=_WHOLE_RUN)
+                NewWork.of("sync-workspace", job, thread=ticket, key=key, bulk=number > 0, weight=_WHOLE_RUN)
             )
         return jobs
 

@@ -9,7 +9,7 @@ from engram.domain.outcome import Outcome
 from engram.domain.payloads import LearnCorrection
 from engram.domain.record import Record
 from engram.hooks.external import Destination
-from engram.hooks.facts import as_line, context_of, facts_from, leaning
+from engram.hooks.facts import as_line, context_of, correction_payload, facts_from, leaning
 from engram.inference.models import Models
 from engram.runtime.episodes import episodes_of, start_of
 from engram.storage.lance.memories import Memories
@@ -70,10 +70,7 @@ def draw_facts(
     correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
     for fact in facts_from(leaning(models, findings, lines), [*stretch.earlier, *stretch.new]):
         if fact.type == "correction":
-            work = LearnCorrection(
-                episode=fact.evidence[0], statement=fact.text, wrong=fact.wrong, right=fact.right
-            )
-            _learn(work, to, outcome)
+            _learn(correction_payload(fact), to, outcome)
         elif fact.slot or not (fact.evidence[0] in correcting and _corrects(fact, stretch)):
             outcome.add.append(fact)
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import assert_never
 
 from engram.base import clock
+from engram.base.batching import batched
 from engram.base.hook_names import Hook
 from engram.base.ids import derive_id
 from engram.domain.outcome import NewWork
@@ -214,7 +215,7 @@ def _capture_parts(episodes: list[Record]) -> Iterator[tuple[list[Record], bool]
     for bulk, group in groupby(episodes, lambda episode: episode.id in ids):
         some = list(group)
         step = _PIECES_AT_ONCE if bulk else len(some)
-        yield from ((some[start : start + step], bulk) for start in range(0, len(some), step))
+        yield from ((part, bulk) for part in batched(some, step))
 
 
 def _session_end(engine: Engine, event: SessionEnd, caller: Caller) -> str | None:

@@ -154,7 +154,7 @@ class Staging:
                         self._changes[record.scope].append(record)
                     if record.slot:
                         self._with_slots[record.scope].append(record)
-                    if record.type == "correction" or record.wrong:
+                    if record.is_correction:
                         self._corrections[record.scope].append(record)
             if record.id in self.records:
                 held.append(self.records[record.id])

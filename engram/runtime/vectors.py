@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engram.base.batching import batched
 from engram.domain.outcome import NewWork
 from engram.domain.payloads import Enrich
 from engram.runtime.engine import Engine
@@ -11,10 +12,9 @@ _IDS_PER_JOB = 64
 
 
 def enrich_work(ids: Sequence[str], *, bulk: bool, vectors_only: bool = False) -> list[NewWork]:
-    parts = (list(ids[start : start + _IDS_PER_JOB]) for start in range(0, len(ids), _IDS_PER_JOB))
     return [
         NewWork.of("enrich", Enrich(ids=part, vectors_only=vectors_only), bulk=bulk, weight=len(part))
-        for part in parts
+        for part in batched(ids, _IDS_PER_JOB)
     ]
 
 

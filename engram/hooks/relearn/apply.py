@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import Field
 
+from engram.base.batching import batched
 from engram.domain.note import Note
 from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import DetectConflicts, Payload
@@ -34,12 +35,12 @@ class Relearn(Payload):
 
 def batches(scope: str, verdict: Verdict, tasks: list[Note]) -> Iterator[Relearn]:
     """Withdrawals go first, or a new fact would be merged into an old one or lose to a false correction."""
-    for start in range(0, len(verdict.withdraw), BATCH):
-        yield Relearn(scope=scope, withdraw=[fact.id for fact in verdict.withdraw[start : start + BATCH]])
-    for start in range(0, len(verdict.restore), BATCH):
-        yield Relearn(scope=scope, restore=[fact.id for fact in verdict.restore[start : start + BATCH]])
-    for start in range(0, len(verdict.add), BATCH):
-        yield Relearn(scope=scope, add=verdict.add[start : start + BATCH])
+    for facts in batched(verdict.withdraw, BATCH):
+        yield Relearn(scope=scope, withdraw=[fact.id for fact in facts])
+    for facts in batched(verdict.restore, BATCH):
+        yield Relearn(scope=scope, restore=[fact.id for fact in facts])
+    for facts in batched(verdict.add, BATCH):
+        yield Relearn(scope=scope, add=facts)
     if tasks:
         yield Relearn(scope=scope, tasks=tasks)
 

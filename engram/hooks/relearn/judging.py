@@ -154,7 +154,7 @@ class Judge:
             is_later = other.said_at >= fact.said_at and set(other.evidence).isdisjoint(fact.evidence)
             if is_later and self._engine.shared(other, fact):
                 takes_slot = covers(other.slot, fact.slot) and other.same_person(fact)
-                if takes_slot or (is_correction(other) and outdates(other, fact)):
+                if takes_slot or (other.is_correction and outdates(other, fact)):
                     return other
         return None
 
@@ -182,7 +182,7 @@ class Judge:
         for fact in new:
             alike = current[_wording(fact)]
             if self._replacer(fact, replacers):
-                if fact.supersedes or is_correction(fact):
+                if fact.supersedes or fact.is_correction:
                     added.append(fact.model_copy(update={"status": "superseded"}))
             elif fact.supersedes or not any(self._repeats(fact, other) for other in alike):
                 added.append(fact)
@@ -219,9 +219,5 @@ def _wording(fact: Record) -> str:
     return fingerprint(plain_form(fact.text) or fact.text)
 
 
-def is_correction(fact: Record) -> bool:
-    return fact.type == "correction" or bool(fact.wrong)
-
-
 def _can_replace(fact: Record) -> bool:
-    return is_correction(fact) or bool(fact.slot)
+    return fact.is_correction or bool(fact.slot)

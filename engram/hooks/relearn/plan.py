@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from engram.base.batching import batched
 from engram.base.errors import BadInput
 from engram.base.ids import random_id
 from engram.domain.note import Note
-from engram.domain.record import SUMMARY, Record
+from engram.domain.record import Record
 from engram.hooks.relearn.apply import Relearn, batches
-from engram.hooks.relearn.judging import Evidence, Judge, Verdict, by_message, is_correction, with_free_id
+from engram.hooks.relearn.judging import Evidence, Judge, Verdict, by_message, with_free_id
 from engram.hooks.relearn.reading import Reading, read_again, summarize_again
 from engram.hooks.relearn.report import Item, Report, Update
 from engram.inference.embed.local import english_encoder
@@ -97,8 +98,8 @@ class _ScopePlanner:
             yield
 
     def _conversations(self, threads: Sequence[str]) -> Iterator[tuple[str, list[Record]]]:
-        for start in range(0, len(threads), _THREADS_PER_QUERY):
-            some = where.one_of("thread", threads[start : start + _THREADS_PER_QUERY])
+        for batch in batched(threads, _THREADS_PER_QUERY):
+            some = where.one_of("thread", batch)
             stored = self._engine.memories.select(where.all_of(where.EPISODES, some))
             stored.sort(key=lambda episode: (episode.thread, episode.seq))
             for thread, episodes in groupby(stored, key=lambda episode: episode.thread or ""):
@@ -147,12 +148,9 @@ class _ScopePlanner:
         verdict = Judge(self._engine, self._scope, facts, self._evidence).verdict()
         facts, taken = verdict.applied_to(facts), {fact.id for fact in stored}
         drawn, names = by_message(facts), [fact for fact in facts if fact.slot == "name"]
-        corrections = [fact for fact in facts if is_correction(fact) and fact.status != "superseded"]
+        corrections = [fact for fact in facts if fact.is_correction and fact.status != "superseded"]
         for old in stored:
-            is_judged = (old.type, old.made_by) == (
-                SUMMARY,
-                "rules",
-            ) and old.thread in self._threads
+            is_judged = old.is_summary and old.made_by == "rules" and old.thread in self._threads
             if is_judged and old.status != "superseded":
                 new = self._as_stored(summarize_again(self._engine, old, drawn, names), corrections)
                 if new is None or new.text != old.text:

@@ -3,6 +3,7 @@
 import re
 from datetime import timedelta
 
+from engram.domain.fact_life import SPOKEN
 from engram.domain.project import are_apart, holds_in
 from engram.domain.record import Record
 from engram.text.languages import regex
@@ -11,7 +12,6 @@ from engram.understanding.corrections.swaps import meaning
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Mm]e)\b")
 _RELATIVE_DAY = regex(r"\b<conflicts.relative_day>\b", re.I)
-_SAID = ("conversation", "api")
 
 
 def can_conflict(old: Record, new: Record) -> bool:
@@ -34,8 +34,8 @@ def merge_order(old: Record, new: Record) -> tuple[Record, Record] | None:
     kept, repeat = (new, old) if (old.origin, new.origin) == ("agent", "user") else (old, new)
     echo = (kept.origin, repeat.origin) == ("user", "agent")
     mergeable = (
-        kept.source_kind in _SAID
-        and repeat.source_kind in _SAID
+        kept.source_kind in SPOKEN
+        and repeat.source_kind in SPOKEN
         and kept.record == repeat.record
         and holds_in(kept.project, repeat.project)
         and (kept.happened_on, kept.expires_on) == (repeat.happened_on, repeat.expires_on)
