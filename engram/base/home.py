@@ -100,7 +100,7 @@ class Home(NamedTuple):
         return self.path / "openclaw" / "loan.json"
 
     @property
-    def borrowed(self) -> Path:
+    def agent_models(self) -> Path:
         return self.path / "borrowed"
 
     @property

@@ -86,8 +86,8 @@ def context(
     as_json: AsJson = False,
 ) -> None:
     """Show what a session would be told."""
-    asking = session_of(user, group, agent, project, id=session or f"cli:{random_id()}")
-    told = Client().context(asking, " ".join(query) if query else None)
+    caller = session_of(user, group, agent, project, id=session or f"cli:{random_id()}")
+    told = Client().context(caller, " ".join(query) if query else None)
     if as_json:
         say_json(told)
     else:

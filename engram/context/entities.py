@@ -10,7 +10,7 @@ _ENTITIES = 3
 _CANDIDATES = 60
 
 
-def about_those_named(query: ContextQuery) -> Iterator[tuple[str, list[Record]]]:
+def facts_of_named_entities(query: ContextQuery) -> Iterator[tuple[str, list[Record]]]:
     """Each name with its facts, the most important first. Rarer names say more, and come first."""
     entries = []
     for scope in query.caller.viewer.scopes if query.message else ():

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from engram.base.ids import derive_id
 from engram.context.generated import write_generated, writes_files
-from engram.context.render import place_label, voice_of
+from engram.context.render import place_label, speaker_label
 from engram.context.tasks import TASK_KINDS, current_tasks
 from engram.domain.note import Note, NoteKind
 from engram.domain.record import Record
@@ -116,7 +116,7 @@ def _markdown(entries: Sequence[Record], tasks: Mapping[NoteKind, Note], zone: t
 
 def _with_owner(entry: Record) -> str:
     """Label an entry, since one file serves every project."""
-    voice = voice_of(entry) if entry.origin == "agent" else ""
+    voice = speaker_label(entry) if entry.origin == "agent" else ""
     return f"{place_label(entry, None)}{voice}{entry.text}"
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from engram.base import clock
 from engram.context.answers import answers_to, questions_of
 from engram.context.continuity import arrived
-from engram.context.entities import about_those_named
+from engram.context.entities import facts_of_named_entities
 from engram.context.ignoring import Offer, Screen
 from engram.context.query import ContextQuery
 from engram.context.render import (
@@ -19,7 +19,7 @@ from engram.context.render import (
     Section,
     place_label,
     render,
-    voice_of,
+    speaker_label,
     words_of,
 )
 from engram.domain.record import Record, fingerprint
@@ -46,7 +46,7 @@ _EXTERNAL_SHARE = 0.35
 _OF_ENTITY, _ENTITY_SHARE = 6, 0.3
 _TIMES_ASKED = 2
 _ADVICE_CHARS = 200
-_ONE_THOUGHT_CHARS = 120
+_SHORT_MESSAGE_CHARS = 120
 _COVERS = 0.7
 """Facts stand for their message when their quotes are this much of it."""
 
@@ -102,8 +102,10 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
         Section("Ask the user", [question] if conflict else [], why="conflict"),
         Section("Relevant", own, why="matched", scores=scores),
         *(
-            Section(f"About {name}", query.items(_beside(own, unseen(facts))), _ENTITY_SHARE, why="entity")
-            for name, facts in about_those_named(query)
+            Section(
+                f"About {name}", query.items(_not_shown_in(own, unseen(facts))), _ENTITY_SHARE, why="entity"
+            )
+            for name, facts in facts_of_named_entities(query)
         ),
         Section(
             "Known failures of the tools in use",
@@ -113,7 +115,7 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
             0.5,
             why="failure",
         ),
-        *(_without_told(section, stable) for some in late.values() for section in some),
+        *(_without_stable_lines(section, stable) for some in late.values() for section in some),
         Section(
             "From outside sources",
             query.items(unseen([r for r in relevant if r.origin == "external"])[:_EXTERNAL]),
@@ -131,13 +133,13 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
     return Recalled(recalled, asked, [key for key in unfinished if key not in late] if late else None, offers)
 
 
-def _beside(items: Sequence[Item], facts: list[Record]) -> list[Record]:
+def _not_shown_in(items: Sequence[Item], facts: list[Record]) -> list[Record]:
     """The first facts that these items do not give, by themselves or within their messages."""
     others = [fact for fact in facts if not any(words_of(fact.text) in item.line for item in items)]
     return others[:_OF_ENTITY]
 
 
-def _without_told(section: Section, stable: str) -> Section:
+def _without_stable_lines(section: Section, stable: str) -> Section:
     return replace(section, items=[item for item in section.items if f"\n{item.line}\n" not in stable])
 
 
@@ -157,7 +159,7 @@ def _is_in(record: Record, stable: str, ids: Sequence[str], project: str | None)
     if record.kind == "episode" and re.search(rf"(?m)[-:] {re.escape(words.rstrip('.'))}\.?$", stable):
         return True  # As the current task, or in a summary.
     # A message that was kept whole as a fact stands there without its voice.
-    voices = {voice_of(record), voice_of(record.model_copy(update={"kind": "fact"}))}
+    voices = {speaker_label(record), speaker_label(record.model_copy(update={"kind": "fact"}))}
     return any(f"- {place_label(record, project)}{voice}{words} (" in stable for voice in voices)
 
 
@@ -172,11 +174,11 @@ def _relevant(query: ContextQuery, hits: list[Hit], is_injected: Callable[[Recor
     answers = answers_to(query.engine.memories, [r for r in records if _only_asks(r)], query.injectable)
     records = list({r.id: r for r in (answers.get(record.id, record) for record in records)}.values())
     records = [record for record in records if not (is_listing(record) or is_failed_lookup(record))]
-    spoken_for = _spoken_for(query, records, is_injected) | _with_former_name(query, records)
+    redundant = _redundant_messages(query, records, is_injected) | _with_former_name(query, records)
     facts = [record for record in records if record.kind == "fact"]
 
     def adds_nothing(message: Record) -> bool:
-        if message.id in spoken_for or fingerprint(message.text) in in_prompt:
+        if message.id in redundant or fingerprint(message.text) in in_prompt:
             return True
         if message.role != "assistant":
             return _only_asks(message) or is_small_talk(message.text)
@@ -216,7 +218,7 @@ def _is_summarised(question: Record, answer: Record, stable: str) -> bool:
     return any(listed_text(line) in words_of(question.text) for line in lines)
 
 
-def _spoken_for(
+def _redundant_messages(
     query: ContextQuery, records: list[Record], is_injected: Callable[[Record], bool]
 ) -> set[str]:
     """The messages that say something replaced since, or little beyond the facts injected anyway."""
@@ -224,19 +226,19 @@ def _spoken_for(
     episodes = [record for record in records if record.kind == "episode"]
     facts = facts_drawn_from(query.engine.memories, episodes)
 
-    def is_spoken_for(episode: Record) -> bool:
+    def is_redundant(episode: Record) -> bool:
         its = [fact for fact in facts if episode.id in fact.evidence]
         quotes = {fact.quote or fact.text for fact in its if fact.id in found or is_injected(fact)}
         is_covered = sum(map(len, quotes)) >= _COVERS * len(episode.text)
         has_ended = not all(fact.is_current for fact in its) if its else _has_passed(query, episode)
         return is_covered or has_ended
 
-    return {episode.id for episode in episodes if is_spoken_for(episode)}
+    return {episode.id for episode in episodes if is_redundant(episode)}
 
 
 def _has_passed(query: ContextQuery, message: Record) -> bool:
     """Whether a short message that became no fact tells of a passing state that is over."""
-    if message.origin != "user" or len(message.text) > _ONE_THOUGHT_CHARS:
+    if message.origin != "user" or len(message.text) > _SHORT_MESSAGE_CHARS:
         return False
     day, last_day = when(message.text, message.said_at, query.engine.zone)
     return not day and last_day is not None and last_day < clock.now(query.engine.zone).date()

@@ -67,10 +67,10 @@ def item_of(record: Record, zone: tzinfo, project: str | None, question: Record 
         quoted = words_of(record.text).replace("«", '"').replace("»", '"')
         repeats = f", {record.count} times" if record.count > 1 else ""
         return Item(f"- {place}«{quoted}» ({source}, {day}{repeats})", [record.id], record.id)
-    said = f"{voice_of(record)}{words_of(record.text)} {remarks_on(record, zone, project)}"
+    said = f"{speaker_label(record)}{words_of(record.text)} {remarks_on(record, zone, project)}"
     if question is None:
         return Item(f"- {place}{said}", [record.id], record.id)
-    asked = f"{voice_of(question)}{words_of(clip_middle(one_line(question.text), QUESTION_CHARS))}"
+    asked = f"{speaker_label(question)}{words_of(clip_middle(one_line(question.text), QUESTION_CHARS))}"
     return Item(f"- {place}{asked} → {said}", [record.id, question.id], record.id)
 
 
@@ -101,7 +101,7 @@ def remarks_on(record: Record, zone: tzinfo, project: str | None) -> str:
     return f"({', '.join(remarks)})"
 
 
-def voice_of(record: Record) -> str:
+def speaker_label(record: Record) -> str:
     """The prefix that says who "I" is. A fact in the user's own words needs none."""
     if record.is_summary or record.source_kind == "workspace":
         return ""

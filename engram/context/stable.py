@@ -33,18 +33,18 @@ _PREFACE = (
 _PROFILE = 60
 _CORRECTIONS = 20
 _FAILURES = 5
-_NEAR, _NEAR_FACTS = timedelta(7), 12
+_UPCOMING_DAYS, _UPCOMING_FACTS = timedelta(7), 12
 _TOPIC_CHARS = 300
 _FILE_TITLE = "Workspace file "
 
 
 def stable_block(query: ContextQuery) -> Block:
     engine, blocks = query.engine, query.engine.cache.of(StableBlocks)
-    if (block := _standing(query, blocks)) and not _is_stale(query, block):
+    if (block := _existing_block(query, blocks)) and not _is_stale(query, block):
         return block
     with blocks.building:
         query.period = engine.ledger.sessions.find_period(query.period.id) or query.period
-        if (block := _standing(query, blocks)) and not _is_stale(query, block):
+        if (block := _existing_block(query, blocks)) and not _is_stale(query, block):
             return block
         block = _build(query, is_first=block is None)
         blocks.put(block)
@@ -54,7 +54,7 @@ def stable_block(query: ContextQuery) -> Block:
     return block
 
 
-def _standing(query: ContextQuery, blocks: StableBlocks) -> Block | None:
+def _existing_block(query: ContextQuery, blocks: StableBlocks) -> Block | None:
     engine, period = query.engine, query.period
     if block := blocks.get(period.id):
         return None if block.saved and period.stable_seq is None else block
@@ -140,7 +140,7 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
     yield Section(
         "Corrections: do not repeat these mistakes", query.items(corrections), 0.3, why="correction"
     )
-    yield Section("Coming up, and true for now", query.items(_near(query)), 0.15, why="upcoming")
+    yield Section("Coming up, and true for now", query.items(_upcoming(query)), 0.15, why="upcoming")
     yield from before.sections
     if settings.runs("session-start"):
         yield _on_topic(query, before.task)
@@ -163,18 +163,20 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
                 )
 
 
-def _near(query: ContextQuery) -> list[Record]:
+def _upcoming(query: ContextQuery) -> list[Record]:
     """The plans of the next days and the passing states, soonest first."""
     today = clock.now(query.engine.zone).date()
-    is_state = where.all_of(where.equals(happened_on=None), where.between("expires_on", today, today + _NEAR))
+    is_state = where.all_of(
+        where.equals(happened_on=None), where.between("expires_on", today, today + _UPCOMING_DAYS)
+    )
     is_under_way = where.all_of(
         where.between("happened_on", None, today), where.between("expires_on", today, None)
     )
     is_near = where.any_of(
-        where.between("happened_on", today + timedelta(1), today + _NEAR), is_under_way, is_state
+        where.between("happened_on", today + timedelta(1), today + _UPCOMING_DAYS), is_under_way, is_state
     )
-    found = query.newest(where.all_of(where.OWN_FACTS, is_near), _NEAR_FACTS * 5)
-    return sorted(found, key=lambda fact: (fact.happened_on or today, fact.said_at))[:_NEAR_FACTS]
+    found = query.newest(where.all_of(where.OWN_FACTS, is_near), _UPCOMING_FACTS * 5)
+    return sorted(found, key=lambda fact: (fact.happened_on or today, fact.said_at))[:_UPCOMING_FACTS]
 
 
 def _file_line(line: str) -> str:

@@ -42,7 +42,7 @@ def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
     ]
 
 
-def without_overtaken(notes: Notes, new: Sequence[Note]) -> list[Note]:
+def without_stale_tasks(notes: Notes, new: Sequence[Note]) -> list[Note]:
     """Drop the task notes that are older than the stored ones, as those of retried work can be."""
     keys = {note.key for note in new if note.kind in TASK_KINDS}
     stored = notes.select(where.one_of("key", keys)) if keys else []

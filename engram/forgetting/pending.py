@@ -43,7 +43,7 @@ def pending_work(ledger: Ledger, boundary: Boundary) -> Iterator[PendingWork]:
 
 
 def scrub_work(ledger: Ledger, work: PendingWork, eraser: Eraser) -> None:
-    def very_words(text: str) -> str:
+    def exact_matches(text: str) -> str:
         return eraser.text(text) if eraser.holds(text) else text
 
     def record(before: Record) -> Record | None:
@@ -51,7 +51,7 @@ def scrub_work(ledger: Ledger, work: PendingWork, eraser: Eraser) -> None:
         return after and after.model_copy(update={"context": eraser.text(after.context)})
 
     # An import holds other people's writing, which merely resembling the text does not make an echo of it.
-    scrub = Scrubber(very_words if work.bulk else eraser.text, record)
+    scrub = Scrubber(exact_matches if work.bulk else eraser.text, record)
     payload, result = scrub(work.payload), scrub(work.result)
     if (payload, result) != (work.payload, work.result):
         ledger.work.rewrite(

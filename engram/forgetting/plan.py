@@ -152,10 +152,10 @@ def _plan_sources(plan: Plan, in_scope: ScopeRecords) -> None:
             if share_found(said, cut[key][1]) < share_found(said, cut[key][0]) * _STILL_SAID
         }
         if lost:
-            plan.change(fact, evidence=[_gone(key) if key in lost else key for key in fact.evidence])
+            plan.change(fact, evidence=[_dangling_id(key) if key in lost else key for key in fact.evidence])
 
 
-def _gone(message_id: str) -> str:
+def _dangling_id(message_id: str) -> str:
     """An id that leads nowhere, as that of a message that went whole does."""
     return derive_id("gone", message_id)
 
@@ -164,7 +164,7 @@ def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
     lost = {record.id for record in plan.losses()}
     lines = {" ".join(words(line)) for line in plan.files.lines}
 
-    def gives_away(note: Note) -> bool:
+    def reveals(note: Note) -> bool:
         shown = " ".join(words(note.text)) if lines else ""
         is_stale = not lost.isdisjoint(note.evidence) or any(line in shown for line in lines)
         return is_stale or plan.eraser.note(note) != note.text
@@ -174,10 +174,10 @@ def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
         if whole_scope or note.kind == "refused":
             plan.removed_notes.append(note)
         elif note.kind in RENDERINGS:
-            if not gives_away(note):
+            if not reveals(note):
                 continue
             if note.kind == "told":
-                plan.notes.append(_with_lines_emptied(note, gives_away))
+                plan.notes.append(_with_lines_emptied(note, reveals))
             else:
                 plan.removed_notes.append(note)
         else:
@@ -186,17 +186,17 @@ def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
                 plan.notes.append(note.model_copy(update={"text": text}))
 
 
-def _with_lines_emptied(copy: Note, gives_away: Callable[[Note], bool]) -> Note:
+def _with_lines_emptied(copy: Note, reveals: Callable[[Note], bool]) -> Note:
     """An empty line marks where something was told and then forgotten."""
     ids = {reason.line: reason.ids for reason in copy.reasons}
 
     def is_kept(number: int, line: str) -> bool:
         # A copy without reasons does not say which of its memories a line shows.
         evidence = ids.get(number, []) if ids else copy.evidence
-        return not gives_away(copy.model_copy(update={"text": line, "evidence": evidence}))
+        return not reveals(copy.model_copy(update={"text": line, "evidence": evidence}))
 
     lines = [line if is_kept(number, line) else "" for number, line in enumerate(copy.text.split("\n"))]
-    if gives_away(copy.model_copy(update={"text": "\n".join(lines), "evidence": []})):  # Across lines.
+    if reveals(copy.model_copy(update={"text": "\n".join(lines), "evidence": []})):  # Across lines.
         lines = [""] * len(lines)
     reasons = [reason for reason in copy.reasons if lines[reason.line]]
     evidence = list(dict.fromkeys(key for reason in reasons for key in reason.ids))

@@ -45,8 +45,8 @@ def unanswered_request(memories: Memories, caller: Caller) -> Record | None:
     own = where.equals(scope=caller.scope, kind="episode", agent=caller.agent, imported=False)
     recent = memories.select(where.all_of(own, where.between("said_at", since, None)))
     last = {episode.thread: episode for episode in sorted(recent, key=lambda episode: episode.seq)}
-    asking = [e for e in last.values() if e.sender == caller.user and asks_to_forget(e.text)]
-    return max(asking, key=lambda episode: episode.said_at, default=None)
+    requests = [e for e in last.values() if e.sender == caller.user and asks_to_forget(e.text)]
+    return max(requests, key=lambda episode: episode.said_at, default=None)
 
 
 def expect_answer(ledger: Ledger, request: Record) -> None:
@@ -71,7 +71,7 @@ def without_forgotten(
     prompts = [episode for episode in episodes if episode.origin == "user"]
     asks_again = any(asks_to_forget(p.text) and tombstones.blocks(caller.scope, p.text) for p in prompts)
     is_answer = _is_expected_answer(engine.ledger, caller, prompts)
-    if is_answer or (prompts and (_is_awaited(engine, caller, episodes, ended) or asks_again)):
+    if is_answer or (prompts and (_is_expected_request(engine, caller, episodes, ended) or asks_again)):
         hasher = hasher_of(engine.ledger)
         # A request to leave the topic out from now on stays, without the rest of its message.
         asked = {prompt.id: "\n".join(each.words for each in requests_of(prompt)) for prompt in prompts}
@@ -83,7 +83,9 @@ def without_forgotten(
     return [kept for episode in episodes if (kept := tombstones.admit(episode))]
 
 
-def _is_awaited(engine: Engine, caller: Caller, episodes: list[Record], ended: datetime | None) -> bool:
+def _is_expected_request(
+    engine: Engine, caller: Caller, episodes: list[Record], ended: datetime | None
+) -> bool:
     marks, key = engine.ledger.marks, _MARK + engine.scope(caller.session.root_scope)
     if (saved := marks.get(key)) is None:
         return False

@@ -17,7 +17,7 @@ from engram.understanding.corrections.detection import may_be_correction
 Surroundings = Mapping[tuple[str | None, int], Record]
 """Episodes by thread and place."""
 
-_REACH = 4
+_LOOK_BACK = 4
 EMBEDDED_AT_ONCE = 32
 """A run with more messages leaves their vectors to `enrich`, so that keywords find them sooner."""
 
@@ -34,7 +34,7 @@ def surroundings(memories: Memories, turns: Sequence[Capture]) -> Surroundings:
     near = where.all_of(
         where.EPISODES,
         where.one_of("thread", filter(None, places)),
-        where.any_of(where.between("seq", first - _REACH, last + 2), where.between("seq", None, START)),
+        where.any_of(where.between("seq", first - _LOOK_BACK, last + 2), where.between("seq", None, START)),
     )
     return {(episode.thread, episode.seq): episode for episode in [*memories.select(near), *new]}
 
@@ -81,5 +81,5 @@ def plan_turn(models: Models, turn: Capture, around: Surroundings, embed: bool) 
 
 def _answered(episode: Record, around: Surroundings) -> str | None:
     """The assistant's last message before `episode`."""
-    earlier = (around.get((episode.thread, episode.seq - step)) for step in range(1, _REACH + 1))
+    earlier = (around.get((episode.thread, episode.seq - step)) for step in range(1, _LOOK_BACK + 1))
     return next((other.text for other in earlier if other and other.role == "assistant"), None)

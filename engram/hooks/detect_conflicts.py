@@ -25,8 +25,8 @@ Pair = tuple[Record, Record]
 """The older fact and the newer."""
 _CONFLICTS_PER_FACT = 3
 """A weight noted every week would otherwise conflict with every earlier week's."""
-_CLOSE_RIVALS = 4
-_DOUBTS_PER_CALL = 30
+_CLOSE_CANDIDATES = 4
+_PAIRS_PER_CALL = 30
 CLOSE_COSINE = 0.3
 _WORTH_A_MODEL = 0.4
 
@@ -46,7 +46,7 @@ class Detector:
         self._compared: set[str] = set()
         self._merged_away: set[str] = set()
         english = engine.models.embedder.english()
-        self._encode = _remembering(english) if english else None
+        self._encode = _cached(english) if english else None
 
     def review(self, work: DetectConflicts) -> Review:
         memories = self._engine.memories
@@ -57,11 +57,11 @@ class Detector:
         review = Review(
             for_the_model=[(stored[a], stored[b]) for a, b in work.doubtful if {a, b} <= stored.keys()]
         )
-        doubts: list[Pair] = []
+        uncertain: list[Pair] = []
         for fact in facts:
-            rivals = [(stored[key], cosine) for key, cosine in near[fact.id].items() if key in stored]
-            doubts += self._judge(fact, rivals, review.outcome)
-        review.outcome.follow_on = _questions(doubts)
+            candidates = [(stored[key], cosine) for key, cosine in near[fact.id].items() if key in stored]
+            uncertain += self._judge(fact, candidates, review.outcome)
+        review.outcome.follow_on = _model_work(uncertain)
         return review
 
     def _near(self, fact: Record) -> dict[str, float]:
@@ -69,14 +69,16 @@ class Detector:
             self._similar[fact.scope] = SimilarFacts(self._engine.memories, fact.scope)
         return self._similar[fact.scope].of(fact, same_sender=is_personal(fact.text))
 
-    def _judge(self, fact: Record, rivals: Sequence[tuple[Record, float]], outcome: Outcome) -> list[Pair]:
+    def _judge(
+        self, fact: Record, candidates: Sequence[tuple[Record, float]], outcome: Outcome
+    ) -> list[Pair]:
         """Adds what the rules can tell to `outcome`, and returns the pairs that a model should look at."""
         conflicts: list[Pair] = []
-        doubts: list[Pair] = []
-        close = math.inf if fact.imported else _close_cosine([cosine for _, cosine in rivals])
+        uncertain: list[Pair] = []
+        close = math.inf if fact.imported else _close_cosine([cosine for _, cosine in candidates])
         # Oldest first, so that all the repeats of a fact strengthen the same one.
-        for rival, cosine in sorted(rivals, key=lambda each: _age(each[0])):
-            old, new = sorted((fact, rival), key=_age)
+        for candidate, cosine in sorted(candidates, key=lambda each: _age(each[0])):
+            old, new = sorted((fact, candidate), key=_age)
             if not self._is_new_pair(old, new):
                 continue
             verdict = compare(meaning(old.text), meaning(new.text), self._encode, closely=cosine >= close)
@@ -87,12 +89,12 @@ class Detector:
             elif (verdict == "conflict" or cosine >= max(close, _WORTH_A_MODEL)) and self._may_raise(
                 old, new
             ):
-                (conflicts if verdict == "conflict" else doubts).append((old, new))
+                (conflicts if verdict == "conflict" else uncertain).append((old, new))
         if fact.id in self._merged_away:
             return []
         conflicts.sort(key=lambda pair: pair[1].said_at - pair[0].said_at)
         outcome.conflicts += [(old.id, new.id) for old, new in conflicts[:_CONFLICTS_PER_FACT]]
-        return doubts if self._engine.models.language_model("detect-conflicts", fact.agent) else []
+        return uncertain if self._engine.models.language_model("detect-conflicts", fact.agent) else []
 
     def _may_raise(self, old: Record, new: Record) -> bool:
         return can_conflict(old, new) and not self._engine.ledger.conflicts.get(conflict_id(old.id, new.id))
@@ -107,28 +109,28 @@ class Detector:
 
 def _close_cosine(cosines: Sequence[float]) -> float:
     """The similarity above which a fact is among the few that the classifier and the model compare."""
-    return max(CLOSE_COSINE, min(sorted(cosines)[-_CLOSE_RIVALS:], default=0))
+    return max(CLOSE_COSINE, min(sorted(cosines)[-_CLOSE_CANDIDATES:], default=0))
 
 
 def _age(fact: Record) -> tuple[float, float, str]:
     return fact.said_at.timestamp(), fact.received_at.timestamp(), fact.id
 
 
-def _remembering(encode: Encode) -> Encode:
+def _cached(encode: Encode) -> Encode:
     """Cache the vectors, since the comparison embeds the same few words again and again."""
     one = lru_cache(maxsize=5_000)(lambda text: encode([text])[0])
     return lambda texts: np.array([one(text) for text in texts])
 
 
-def _questions(doubts: Sequence[Pair]) -> list[NewWork]:
+def _model_work(uncertain: Sequence[Pair]) -> list[NewWork]:
     """Queue the doubtful pairs separately, so that what the rules found never waits for a model."""
-    by_asker: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for old, new in doubts:
-        by_asker.setdefault((new.scope, new.agent), []).append((old.id, new.id))
+    by_agent: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for old, new in uncertain:
+        by_agent.setdefault((new.scope, new.agent), []).append((old.id, new.id))
     return [
         NewWork.of("detect-conflicts", DetectConflicts(ids=[], doubtful=some))
-        for pairs in by_asker.values()
-        for some in batched(pairs, _DOUBTS_PER_CALL)
+        for pairs in by_agent.values()
+        for some in batched(pairs, _PAIRS_PER_CALL)
     ]
 
 

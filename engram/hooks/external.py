@@ -91,7 +91,7 @@ def destination(options: Options, record: str, at: datetime | None = None) -> De
     )
 
 
-def overruled(memories: Memories, ids: Collection[str], record: str) -> set[str]:
+def superseded_elsewhere(memories: Memories, ids: Collection[str], record: str) -> set[str]:
     """Those of `ids` that a fact from another source superseded. Importing again does not restore them."""
     winners = memories.select(where.has_any("supersedes", ids)) if ids else []
     return {

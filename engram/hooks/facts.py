@@ -50,7 +50,7 @@ def facts_from(findings: Findings, episodes: Sequence[Record], *, in_log: bool =
     return [_fact(draft, episodes[draft.line], findings.made_by, in_log) for draft in findings.facts]
 
 
-def leaning(models: Models, findings: Findings, lines: Sequence[Line]) -> Findings:
+def add_kept_topics(models: Models, findings: Findings, lines: Sequence[Line]) -> Findings:
     """With more on the topics of `learning.keep`."""
     topics = [Topic(name) for name in models.settings.learning.keep]
     return with_kept(findings, lines, topics, models.embedder.english(), models.zone) if topics else findings

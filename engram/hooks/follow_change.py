@@ -24,10 +24,10 @@ from engram.understanding.facts.kinds import type_of
 from engram.understanding.types import Draft, Findings
 
 _CANDIDATES = 40
-_JUST_MISSED = timedelta(14)
+_GRACE_PERIOD = timedelta(14)
 """A plan can still be moved or called off for this long after its day."""
 _SHORT_MESSAGE = 240
-_REST: dict[str, object] = {
+_RESET_FIELDS: dict[str, object] = {
     "quote": None,
     "count": 1,
     "status": "active",
@@ -69,7 +69,7 @@ class ChangeFollower:
         """Those that it has replaced are among them, or a second look would settle for the next best."""
         engine, said = self._engine, self._said
         facts = where.all_of(self._earlier, where.FACTS, where.NOT_SUPERSEDED, where.negate(where.SUMMARIES))
-        since = said.said_at.astimezone(engine.zone).date() - _JUST_MISSED
+        since = said.said_at.astimezone(engine.zone).date() - _GRACE_PERIOD
         dated = where.all_of(facts, where.between("expires_on", since, None))
         lasting = where.all_of(facts, where.OWN_FACTS)
         found = [
@@ -103,7 +103,7 @@ class ChangeFollower:
         if not old:
             return
         change = matcher.change
-        fact = self._stating(change)
+        fact = self._fact_for(change)
         tag = ENDING if change.kind in ("off", "done") else UPDATE
         update = {"supersedes": [each.id for each in old], "tags": list(dict.fromkeys([*fact.tags, tag]))}
         outcome.add.append(fact := fact.model_copy(update=update))
@@ -113,14 +113,16 @@ class ChangeFollower:
         for each in old:
             self._planned[each.id] = each.model_copy(update={"status": "superseded"})
             outcome.add += _still_true(each, matcher)
-            outcome.edit += [Edit(id=m.id, status="superseded") for m in self._repeating(each, matcher)]
+            outcome.edit += [
+                Edit(id=m.id, status="superseded") for m in self._messages_with_old_time(each, matcher)
+            ]
 
     @staticmethod
     def _reschedule(fact: Record, time: When, outcome: Outcome) -> None:
         fact.happened_on, fact.expires_on = time
         outcome.edit.append(Edit(id=fact.id, happened_on=time.day, expires_on=time.last_day))
 
-    def _stating(self, change: Change) -> Record:
+    def _fact_for(self, change: Change) -> Record:
         """The fact that holds the words of the change. Whether they are worth keeping is not in question."""
         said, words = self._said, change.span.of(self._said.text)
         ours = set(terms(change.words))
@@ -132,7 +134,7 @@ class ChangeFollower:
         draft = Draft(" ".join(words.split()), type_of(change.words), 0, words)
         return facts_from(Findings("rules", [draft]), [said], in_log=not said.imported)[0]
 
-    def _repeating(self, old: Record, matcher: Matcher) -> list[Record]:
+    def _messages_with_old_time(self, old: Record, matcher: Matcher) -> list[Record]:
         """The short messages between the fact and the change that give its old day or hour."""
         since = where.all_of(
             self._earlier, where.EPISODES, where.CURRENT, where.between("said_at", old.said_at, None)
@@ -157,4 +159,6 @@ def _still_true(old: Record, matcher: Matcher) -> Iterator[Record]:
         return
     for part in rest:
         new = {"id": derive_id(old.id, part), "text": part, "tags": [*old.tags, UPDATE]}
-        yield old.model_copy(update=_REST | new | {"happened_on": None, "expires_on": None}, deep=True)
+        yield old.model_copy(
+            update=_RESET_FIELDS | new | {"happened_on": None, "expires_on": None}, deep=True
+        )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engram.context.render import voice_of
+from engram.context.render import speaker_label
 from engram.domain.note import Note
 from engram.domain.outcome import Outcome
 from engram.domain.payloads import HandOff
@@ -59,7 +59,8 @@ def write_handoff(models: Models, briefing: Briefing) -> Outcome:
     if not summary:
         said = [e for e in episodes[:-2] if e.role == "user"] + episodes[-2:]
         summary = "\n".join(
-            clip(one_line(f"{voice_of(episode)}{episode.text}"), _LINE_CHARS) for episode in said[-_LINES:]
+            clip(one_line(f"{speaker_label(episode)}{episode.text}"), _LINE_CHARS)
+            for episode in said[-_LINES:]
         )
     key, scope = briefing.child.key, task_scope(briefing.child.id)
     evidence = [record.id for record in [*facts, *episodes]]

@@ -12,7 +12,7 @@ from engram.storage.lance.table import id_filters
 
 SAME_MOMENT = timedelta(minutes=10)
 """A host may report a turn when it ends, while its transcript has the time when it began."""
-_TELLING_CHARS = 16
+_DISTINCTIVE_CHARS = 16
 """People say shorter things, such as "yes", again and again."""
 
 
@@ -41,7 +41,7 @@ def imported_copies(engine: Engine, turns: Sequence[Capture]) -> dict[str, str]:
             free = [
                 other
                 for other in stored[fingerprint(episode.text)]
-                if _may_be(episode, other)
+                if _may_match(episode, other)
                 and engine.shared(episode, other)
                 and _mark(other) not in taken
                 and engine.ledger.marks.get(_mark(other)) in (None, episode.id)
@@ -49,8 +49,8 @@ def imported_copies(engine: Engine, turns: Sequence[Capture]) -> dict[str, str]:
             if not free:
                 break
             pairs.append((episode, min(free, key=lambda other: abs(other.said_at - episode.said_at))))
-        is_telling = sum(len(episode.text) for episode, _ in pairs) >= _TELLING_CHARS
-        if is_telling or any(_is_surely(episode, other) for episode, other in pairs):
+        is_distinctive = sum(len(episode.text) for episode, _ in pairs) >= _DISTINCTIVE_CHARS
+        if is_distinctive or any(_is_certain_match(episode, other) for episode, other in pairs):
             copies |= {episode.id: _mark(other) for episode, other in pairs}
     return copies
 
@@ -59,15 +59,15 @@ def _mark(imported: Record) -> str:
     return f"seen-live:{imported.id}"
 
 
-def _may_be(live: Record, imported: Record) -> bool:
+def _may_match(live: Record, imported: Record) -> bool:
     same_speaker = (live.scope, live.role, live.sender) == (imported.scope, imported.role, imported.sender)
-    return same_speaker and (live.session == imported.session or _at_once(live, imported))
+    return same_speaker and (live.session == imported.session or _close_in_time(live, imported))
 
 
-def _is_surely(live: Record, imported: Record) -> bool:
+def _is_certain_match(live: Record, imported: Record) -> bool:
     same_id = live.message is not None and live.message == imported.message
-    return same_id or (_at_once(live, imported) and live.said_at <= imported.received_at)
+    return same_id or (_close_in_time(live, imported) and live.said_at <= imported.received_at)
 
 
-def _at_once(live: Record, imported: Record) -> bool:
+def _close_in_time(live: Record, imported: Record) -> bool:
     return abs(live.said_at - imported.said_at) <= SAME_MOMENT

@@ -36,7 +36,7 @@ from engram.understanding.prompts.insights import insights
 
 _PAGE_CHARS = 100_000
 _BOOKMARKS_PER_JOB = 500
-_BOOKMARKS_IN_PASSING = 20
+_MOST_LIVE_BOOKMARKS = 20
 """So few do not wait behind a large import."""
 _PAGES_PER_JOB = 20
 _NOTE_CHARS = 1_500
@@ -74,7 +74,7 @@ class Progress:
 def bookmark_work(items: Sequence[Bookmark], to: Destination, *, fetch: bool) -> list[NewWork]:
     """For bookmarks that are redacted already. A model is asked only about pages that are fetched."""
     items = merged(items)
-    bulk = len(items) > _BOOKMARKS_IN_PASSING
+    bulk = len(items) > _MOST_LIVE_BOOKMARKS
     jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in batched(items, _BOOKMARKS_PER_JOB))
     return [to.work("ingest-bookmarks", job, len(job.items), bulk=bulk) for job in jobs]
 
@@ -111,12 +111,12 @@ def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Pro
         old = planned.get(fact.id) or known.get(fact.id)
         if old is None:
             outcome.add.append(fact)
-        elif news := _news(old, fact):
-            outcome.edit.append(Edit.model_validate({"id": old.id, **news}))
-        planned[fact.id] = fact if old is None else old.model_copy(update=news)
+        elif changes := _new_fields(old, fact):
+            outcome.edit.append(Edit.model_validate({"id": old.id, **changes}))
+        planned[fact.id] = fact if old is None else old.model_copy(update=changes)
     if job.fetch:
         heads = (planned[key] for item, key in items if _has_page(item))
-        outcome.follow_on = _reading(job.to, [fact for fact in heads if _is_unread(engine.ledger, fact)])
+        outcome.follow_on = _fetch_work(job.to, [fact for fact in heads if _is_unread(engine.ledger, fact)])
     if not (outcome.add or outcome.edit or outcome.follow_on):
         outcome.skipped = "nothing_new"
     return Progress(job, outcome)
@@ -156,7 +156,7 @@ def _heading(bookmark: Bookmark) -> str:
     return LABEL + clip(name, _TITLE_CHARS)
 
 
-def _news(old: Record, new: Record) -> dict[str, object]:
+def _new_fields(old: Record, new: Record) -> dict[str, object]:
     """What another export knows beyond the stored bookmark. Nothing is taken away, so two exports settle."""
     old_heading, *old_notes = old.text.split("\n")
     new_heading, *new_notes = new.text.split("\n")
@@ -164,16 +164,16 @@ def _news(old: Record, new: Record) -> dict[str, object]:
     notes = old_notes + [note for note in new_notes if note.strip() and note not in old_notes]
     text = "\n".join([new_heading if takes_title else old_heading, *notes])
     tags = list(dict.fromkeys(old.tags + new.tags))[: limits.TAGS]
-    news: dict[str, object] = {}
+    changes: dict[str, object] = {}
     if text != old.text and len(text) <= limits.FACT_CHARS:
-        news["text"] = text
+        changes["text"] = text
     if tags != old.tags:
-        news |= {"tags": tags, "entities": list(dict.fromkeys(old.entities + tags))}
+        changes |= {"tags": tags, "entities": list(dict.fromkeys(old.entities + tags))}
     if new.said_at < old.said_at:
-        news["said_at"] = new.said_at
+        changes["said_at"] = new.said_at
     if (shares := shares_with(old, new)) != old.shares:
-        news["shares"] = shares
-    return news
+        changes["shares"] = shares
+    return changes
 
 
 def _has_page(bookmark: Bookmark) -> bool:
@@ -191,7 +191,7 @@ def _is_unread(ledger: Ledger, fact: Record) -> bool:
     return ledger.marks.get(key) != value
 
 
-def _reading(to: Destination, facts: Sequence[Record]) -> list[NewWork]:
+def _fetch_work(to: Destination, facts: Sequence[Record]) -> list[NewWork]:
     """Deals each host's pages out over the jobs, since only different hosts are read at the same time."""
     ids = [fact.id for fact in sorted(facts, key=lambda fact: urlsplit(fact.url or "").netloc)]
     jobs = -(-len(ids) // _PAGES_PER_JOB)

@@ -12,7 +12,7 @@ from engram.domain.outcome import Edit, NewWork, Outcome
 from engram.domain.payloads import Payload
 from engram.domain.record import Record
 from engram.domain.text_fields import Label, UserText
-from engram.hooks.external import Destination, overruled
+from engram.hooks.external import Destination, superseded_elsewhere
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.sources.estimate import CLAIMS_PER_MODEL_CALL
@@ -118,7 +118,7 @@ def _change_version(
         for version in (marks.starting_with(_VERSION_MARK) | planned.versions).values():
             dropped.difference_update(version.split())
     back = set(engine.memories.get(now - before, where.equals(status="superseded")))
-    back -= overruled(engine.memories, back, to.record)
+    back -= superseded_elsewhere(engine.memories, back, to.record)
     back |= now & planned.retired
     planned.retired = (planned.retired - back) | dropped
     outcome.edit += [Edit(id=key, status="superseded") for key in sorted(dropped)]

@@ -20,7 +20,7 @@ from engram.domain.scope import Scope, scope_of
 from engram.domain.text_fields import Holds, Label
 from engram.hooks.external import Destination
 from engram.hooks.imported_copies import SAME_MOMENT
-from engram.hooks.transcript_facts import Stretch, draw_facts, notice_corrections, read_stretches
+from engram.hooks.transcript_facts import Segment, extract_facts, queue_corrections, read_segments
 from engram.inference.models import Models
 from engram.model.session import OWNER
 from engram.runtime.engine import Engine
@@ -33,7 +33,7 @@ from engram.storage.lance.table import id_filters
 from engram.storage.ledger.ledger import Ledger
 
 _EPISODES_PER_JOB = 100
-_ENDING = 2
+_LAST_EPISODES = 2
 """The last episode's keywords take in the one before it."""
 
 
@@ -51,7 +51,7 @@ class TranscriptJob(Payload):
 class Progress:
     job: TranscriptJob
     outcome: Outcome = field(default_factory=Outcome)
-    stretches: list[Stretch] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Planned:
     """What the earlier jobs of a run have added, which is not stored yet."""
 
     ids: set[str] = field(default_factory=set)
-    endings: dict[str, list[Record]] = field(default_factory=dict)
+    last_episodes: dict[str, list[Record]] = field(default_factory=dict)
     """The last episodes of each thread."""
 
 
@@ -86,27 +86,27 @@ def transcript_work(conversations: Sequence[Conversation], to: Destination) -> l
 def look_up(engine: Engine, job: TranscriptJob, planned: Planned) -> Progress:
     """Decides which messages are new, and gives them their places in their threads."""
     if job.episodes:
-        return Progress(job, stretches=read_stretches(engine.memories, job.episodes))
+        return Progress(job, segments=read_segments(engine.memories, job.episodes))
     progress = Progress(job)
     messages = _new_messages(engine, job, planned.ids)
     threads = {pieces[0].thread or "" for pieces in messages}
-    planned.endings |= _endings(engine.memories, threads - planned.endings.keys())
+    planned.last_episodes |= _last_episodes(engine.memories, threads - planned.last_episodes.keys())
     for thread, group in groupby(messages, key=lambda pieces: pieces[0].thread or ""):
-        earlier = planned.endings.get(thread, [])
+        earlier = planned.last_episodes.get(thread, [])
         new = [episode for pieces in group for episode in pieces]
         for seq, episode in enumerate(new, earlier[-1].seq + 1 if earlier else 1):
             episode.seq = seq
         progress.outcome.edit += link_neighbours(new, earlier)
         progress.outcome.add += new
-        planned.endings[thread] = [*earlier, *new][-_ENDING:]
+        planned.last_episodes[thread] = [*earlier, *new][-_LAST_EPISODES:]
     ids = [episode.id for episode in progress.outcome.add if OVERFLOW not in episode.tags]
-    progress.outcome.follow_on += [_reading(job.to, some) for some in batched(ids, _EPISODES_PER_JOB)]
+    progress.outcome.follow_on += [_extraction_work(job.to, some) for some in batched(ids, _EPISODES_PER_JOB)]
     if not messages:
         progress.outcome.skipped = "nothing_new"
     return progress
 
 
-def _reading(to: Destination, ids: list[str], *, for_model: bool = False) -> NewWork:
+def _extraction_work(to: Destination, ids: list[str], *, for_model: bool = False) -> NewWork:
     job = TranscriptJob(to=to, episodes=ids, for_model=for_model)
     return to.work("ingest-transcripts", job, 5 * len(ids))
 
@@ -124,7 +124,7 @@ def _new_messages(engine: Engine, job: TranscriptJob, planned: set[str]) -> list
                     messages[whole.id] = pieces
     for key in engine.memories.get(messages):
         del messages[key]
-    for key in _captured(
+    for key in _already_stored(
         engine.memories, engine.ledger, [pieces[0] for pieces in messages.values()], session_names
     ):
         del messages[key]
@@ -158,7 +158,7 @@ def _episode(engine: Engine, to: Destination, conversation: Conversation, said: 
     )
 
 
-def _captured(
+def _already_stored(
     memories: Memories, ledger: Ledger, new: Sequence[Record], names: dict[str | None, set[str | None]]
 ) -> set[str]:
     """The messages that are stored under other ids: captured live, or imported from another form of the chat.
@@ -199,12 +199,12 @@ def _captured(
     return found
 
 
-def _endings(memories: Memories, threads: set[str]) -> dict[str, list[Record]]:
+def _last_episodes(memories: Memories, threads: set[str]) -> dict[str, list[Record]]:
     places: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for some in id_filters(threads, "thread"):
         for row in memories.columns(["thread", "seq", "id"], where.all_of(some, where.EPISODES)).to_pylist():
             places[row["thread"]].append((row["seq"], row["id"]))
-    last = {thread: [key for _, key in sorted(some)[-_ENDING:]] for thread, some in places.items()}
+    last = {thread: [key for _, key in sorted(some)[-_LAST_EPISODES:]] for thread, some in places.items()}
     stored = memories.get(key for keys in last.values() for key in keys)
     return {thread: [stored[key] for key in keys if key in stored] for thread, keys in last.items()}
 
@@ -212,19 +212,19 @@ def _endings(memories: Memories, threads: set[str]) -> dict[str, list[Record]]:
 def find_facts(models: Models, progress: Progress) -> Outcome:
     """Corrections never wait for a model: where the import may use one, it is asked in further work."""
     job, outcome = progress.job, progress.outcome
-    for stretch in progress.stretches:
+    for segment in progress.segments:
         model = (
-            models.language_model("ingest-transcripts", stretch.new[0].agent, bulk=True)
+            models.language_model("ingest-transcripts", segment.new[0].agent, bulk=True)
             if job.to.use_model
             else None
         )
         if not job.for_model:
-            notice_corrections(stretch, job.to, outcome)
+            queue_corrections(segment, job.to, outcome)
         if model and not job.for_model:
-            for run in batch_slices(episode.text for episode in stretch.new):
+            for run in batch_slices(episode.text for episode in segment.new):
                 outcome.follow_on.append(
-                    _reading(job.to, [each.id for each in stretch.new[run]], for_model=True)
+                    _extraction_work(job.to, [each.id for each in segment.new[run]], for_model=True)
                 )
         else:
-            draw_facts(models, model, stretch, job.to, outcome)
+            extract_facts(models, model, segment, job.to, outcome)
     return outcome

@@ -36,7 +36,7 @@ from engram.understanding.facts import rules
 from engram.understanding.small_talk import is_small_talk
 from engram.understanding.types import Draft, Findings
 
-_REACH = 4
+_LOOK_BACK = 4
 """How many messages back the corrected one may be."""
 _RELATED = 15
 _MENTIONS = 300
@@ -76,9 +76,9 @@ class Learner:
         if same or len(learned) == MOST_PER_MESSAGE:
             return _better_wording((same or learned)[0], work)
         before = episodes_of(
-            self._engine.memories, episode.thread or "", episode.seq - _REACH - 2, episode.seq - 1
+            self._engine.memories, episode.thread or "", episode.seq - _LOOK_BACK - 2, episode.seq - 1
         )
-        answered = next((each for each in before[::-1][:_REACH] if each.role == "assistant"), None)
+        answered = next((each for each in before[::-1][:_LOOK_BACK] if each.role == "assistant"), None)
         said = answered.text if answered else None
         is_certain, is_disputed = is_correction(episode.text, said), disagrees(episode.text)
         if is_disputed and not is_certain and is_small_talk(said or ""):
@@ -105,7 +105,7 @@ class Learner:
             return Outcome(skipped="nothing_stated")
         facts = [_correction(each, episode, clauses, work) for each in found]
         if not is_certain and not work.statement:
-            facts = [fact for fact in facts if any(_sets_right(fact, other) for other in known)]
+            facts = [fact for fact in facts if any(_contradicts(fact, other) for other in known)]
             if not facts:
                 return Outcome(skipped="no_correction")
         for number, fact in enumerate(facts, len(learned)):
@@ -125,7 +125,7 @@ class Learner:
 
     def _retire_for(self, fact: Record, lesson: Lesson, outcome: Outcome) -> None:
         stale = {lesson.answered.id: lesson.answered} if lesson.answered and not outcome.add else {}
-        for other in self._suspects(fact, lesson.episode):
+        for other in self._candidates(fact, lesson.episode):
             if not other.is_summary:
                 if outdates(fact, self._addressed(other)) or _fills_slot(other, fact):
                     stale[other.id] = other
@@ -134,7 +134,7 @@ class Learner:
             elif kept != other.text:
                 outcome.edit.append(Edit(id=other.id, text=kept))
                 self._planned[other.id] = other.model_copy(update={"text": kept})
-        behind = self._messages_behind(list(stale.values()), fact.wrong, lesson.episode)
+        behind = self._source_messages(list(stale.values()), fact.wrong, lesson.episode)
         stale |= {episode.id: episode for episode in behind}
         for other in stale.values():
             outcome.edit.append(Edit(id=other.id, status="superseded"))
@@ -151,15 +151,19 @@ class Learner:
     def _get(self, key: str) -> Record | None:
         return self._planned.get(key) or self._engine.memories.get([key]).get(key)
 
-    def _reach(self, episode: Record) -> where.Where:
+    def _correctable_by(self, episode: Record) -> where.Where:
         """The current memories that `episode` can correct. Other agents' summaries are among them."""
         viewer = self._engine.viewer(episode.scope, episode.agent)
-        reach = viewer.visible()
+        correctable = viewer.visible()
         if episode.agent not in viewer.isolated_agents:
             others = where.negate(where.one_of("agent", sorted(viewer.isolated_agents)))
-            reach = where.any_of(reach, where.all_of(where.one_of("scope", viewer.scopes), others))
+            correctable = where.any_of(
+                correctable, where.all_of(where.one_of("scope", viewer.scopes), others)
+            )
         earlier = where.between("said_at", None, episode.said_at)
-        return where.all_of(reach, self._correctable, earlier, where.negate(where.equals(origin="external")))
+        return where.all_of(
+            correctable, self._correctable, earlier, where.negate(where.equals(origin="external"))
+        )
 
     def _before(self, episode: Record, stored: Iterable[Record]) -> list[Record]:
         """`stored` as this run leaves it, without what came after `episode` or from it."""
@@ -184,7 +188,7 @@ class Learner:
 
     def _known(self, episode: Record, about: str) -> list[Record]:
         """What the speaker has said before that the correction may be about."""
-        own = where.all_of(self._reach(episode), where.equals(origin="user"))
+        own = where.all_of(self._correctable_by(episode), where.equals(origin="user"))
         hits = find(self._engine, about, own, _RELATED)
         records = self._before(episode, [*(hit.record for hit in hits), *self._latest(own)])
         records.sort(key=lambda other: other.kind != "fact")
@@ -200,14 +204,14 @@ class Learner:
         )
         return (self._get(_id_for(last.id)) or last).text if last else ""
 
-    def _suspects(self, fact: Record, episode: Record) -> list[Record]:
-        reach = self._reach(episode)
-        found = self._latest(reach)
+    def _candidates(self, fact: Record, episode: Record) -> list[Record]:
+        correctable = self._correctable_by(episode)
+        found = self._latest(correctable)
         if fact.slot:
-            found += self._engine.memories.select(where.all_of(reach, where.equals(slot=fact.slot)))
+            found += self._engine.memories.select(where.all_of(correctable, where.equals(slot=fact.slot)))
         for kind in (where.FACTS, where.EPISODES):
             for words, limit in ((fact.wrong or "", _MENTIONS), (fact.text, 2 * _RELATED)):
-                rows = self._engine.memories.matching(terms(words), where.all_of(reach, kind), limit)
+                rows = self._engine.memories.matching(terms(words), where.all_of(correctable, kind), limit)
                 found += map(rows.record, range(len(rows)))
         return self._before(episode, found)
 
@@ -216,14 +220,14 @@ class Learner:
         if record.role != "assistant" or not record.scope.is_group:
             return record
         before = episodes_of(
-            self._engine.memories, record.thread or "", record.seq - _REACH - 1, record.seq - 1
+            self._engine.memories, record.thread or "", record.seq - _LOOK_BACK - 1, record.seq - 1
         )
         asker = next((each for each in reversed(before) if each.role == "user"), None)
         return (
             record.model_copy(update={"sender": asker.sender, "speaker": asker.speaker}) if asker else record
         )
 
-    def _messages_behind(self, stale: Sequence[Record], wrong: str | None, episode: Record) -> list[Record]:
+    def _source_messages(self, stale: Sequence[Record], wrong: str | None, episode: Record) -> list[Record]:
         """The messages that stale facts came from, and the assistant's replies that repeat their value."""
         sources = self._engine.memories.get((key for fact in stale for key in fact.evidence), where.EPISODES)
         otherwise = {key for fact in stale if not affirms(fact.text, wrong or "") for key in fact.evidence}
@@ -279,7 +283,7 @@ def _correction(found: Correction, episode: Record, clauses: Sequence[str], work
     return fact.model_copy(update={"wrong": found.wrong, "right": found.right, "tags": tags})
 
 
-def _sets_right(fact: Record, other: Record) -> bool:
+def _contradicts(fact: Record, other: Record) -> bool:
     """Whether `other` is a stored fact whose value `fact` denies by name, or that cannot hold beside it."""
     if other.kind != "fact" or not outdates(fact, other):
         return False

@@ -33,7 +33,7 @@ _CITATION = re.compile(r"https?://|\[\^?\d+\]")
 class Ending:
     work: MergeBack
     child: SessionRow
-    heir: Caller | None
+    recipient: Caller | None
     """None when its parent is unknown: then everything stays in its task scope."""
     task: str
     episodes: list[Record]
@@ -45,15 +45,15 @@ def read_ending(engine: Engine, work: MergeBack) -> Ending:
     child = engine.ledger.sessions.get(period.session)
     ancestors = lineage(engine.ledger, child)[1:]
     # A parent that has itself ended would never pass it on.
-    heir = next((s for s in ancestors if not s.is_child or s.handoff in (None, "open")), None)
-    heir = heir or (ancestors[-1] if ancestors else None)
+    recipient = next((s for s in ancestors if not s.is_child or s.handoff in (None, "open")), None)
+    recipient = recipient or (ancestors[-1] if ancestors else None)
     # The result usually repeats the last turn's answer.
     episodes = episodes_of(engine.memories, period.id, 0, period.last_seq)
     distinct = {(e.role, e.text): e for e in episodes if OVERFLOW not in e.tags}
     return Ending(
         work,
         child,
-        caller_of(engine, heir) if heir else None,
+        caller_of(engine, recipient) if recipient else None,
         task_of(engine.notes, engine.ledger, child) or "",
         list(distinct.values()),
         engine.memories.select(where.all_of(where.equals(scope=period.scope), where.FACTS, where.CURRENT)),
@@ -61,22 +61,26 @@ def read_ending(engine: Engine, work: MergeBack) -> Ending:
 
 
 def merge_back(models: Models, ending: Ending) -> Outcome:
-    work, child, heir = ending.work, ending.child, ending.heir
+    work, child, recipient = ending.work, ending.child, ending.recipient
     answers = [episode for episode in ending.episodes if episode.role == "assistant"]
     result = work.result or (answers[-1].text if answers else "")
     found = _findings(models, ending)
     outcome = Outcome(add=facts_from(found, ending.episodes))
-    outcome.refused = [each.as_note(heir.scope if heir else task_scope(child.id)) for each in found.refused]
+    outcome.refused = [
+        each.as_note(recipient.scope if recipient else task_scope(child.id)) for each in found.refused
+    ]
     if len(set(_URL.findall(result))) >= 2 and models.settings.runs("ingest-research"):
         # What it cites is somebody else's claim, and is kept as that.
         outcome.add = [fact for fact in outcome.add if not _CITATION.search(f"{fact.text} {fact.quote}")]
-        scope, agent = (heir.scope, heir.agent) if heir else (task_scope(child.id), child.agent)
+        scope, agent = (
+            (recipient.scope, recipient.agent) if recipient else (task_scope(child.id), child.agent)
+        )
         outcome.follow_on.append(
             report_work(result, scope=scope, agent=agent, project=child.project, session=child.id)
         )
-    if heir:
+    if recipient:
         lasting = [f for f in ending.stored if "progress" not in f.tags and not _is_progress(f)]
-        outcome.add = [_promoted(fact, child, heir) for fact in [*lasting, *outcome.add]]
+        outcome.add = [_promoted(fact, child, recipient) for fact in [*lasting, *outcome.add]]
         outcome.remove = [fact.id for fact in lasting]
     if result:
         note = Note(
@@ -94,7 +98,7 @@ def merge_back(models: Models, ending: Ending) -> Outcome:
 
 def _findings(models: Models, ending: Ending) -> Findings:
     lines = [as_line(episode) for episode in ending.episodes]
-    model = models.language_model("merge-back", (ending.heir or ending.child).agent)
+    model = models.language_model("merge-back", (ending.recipient or ending.child).agent)
     if model and any(line.role == "assistant" for line in lines):
         return findings(model, ending.task, lines, models.embedder.english())
     drafts = [
@@ -110,12 +114,12 @@ def _is_progress(fact: Record) -> bool:
     return fact.origin == "agent" and is_progress_note(fact.text)
 
 
-def _promoted(fact: Record, child: SessionRow, heir: Caller) -> Record:
+def _promoted(fact: Record, child: SessionRow, recipient: Caller) -> Record:
     return fact.model_copy(
         update={
-            "id": derive_id("promoted", child.key, heir.scope, fingerprint(fact.text)),
-            "scope": Scope(heir.scope),
-            "agent": heir.agent,
+            "id": derive_id("promoted", child.key, recipient.scope, fingerprint(fact.text)),
+            "scope": Scope(recipient.scope),
+            "agent": recipient.agent,
             "project": child.project,
             "speaker": SUBAGENT if fact.origin == "agent" else fact.speaker,
             "status": "active",

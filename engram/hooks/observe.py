@@ -11,7 +11,7 @@ from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Observe
 from engram.domain.project import are_apart
 from engram.domain.record import Fact, Record
-from engram.hooks.facts import as_line, correction_payload, facts_from, leaning
+from engram.hooks.facts import add_kept_topics, as_line, correction_payload, facts_from
 from engram.inference.models import Models
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import OVERFLOW, episodes_of, start_of
@@ -122,7 +122,7 @@ def observe_window(models: Models, window: Window, hook: Hook = "observe") -> Ou
         for draft, fact in zip(
             findings.facts, facts_from(findings, window.episodes, in_log=True), strict=True
         ):
-            _take(_beside_known(fact, draft.repeats, window.known), window, outcome)
+            _take(_matched_to_known(fact, draft.repeats, window.known), window, outcome)
         outcome.refused = [each.as_note(window.period.scope) for each in findings.refused]
         new = [episode for episode in window.episodes if episode.seq > window.work.after]
         outcome.notes = task_notes(findings, new)
@@ -140,11 +140,13 @@ def _findings(models: Models, window: Window, hook: Hook) -> Findings:
     lines = [as_line(e, is_new=e.seq > window.work.after, start=window.start) for e in window.episodes]
     if model := models.language_model(hook, window.period.agent):
         known = [Known(f.id, f.text, f.happened_on, f.expires_on, as_line(f).speaker) for f in window.known]
-        return leaning(models, observe(model, lines, known, models.zone, models.embedder.english()), lines)
-    return leaning(models, rules.extract(lines, models.zone), lines)
+        return add_kept_topics(
+            models, observe(model, lines, known, models.zone, models.embedder.english()), lines
+        )
+    return add_kept_topics(models, rules.extract(lines, models.zone), lines)
 
 
-def _beside_known(fact: Record, repeats: str | None, known: list[Record]) -> Record:
+def _matched_to_known(fact: Record, repeats: str | None, known: list[Record]) -> Record:
     """A repeat takes the known fact's wording, and so counts towards it. Another project's fact stays."""
     by_id = {each.id: each for each in known}
     fact.supersedes = [key for key in fact.supersedes if not are_apart(by_id[key].project, fact.project)]

@@ -32,12 +32,17 @@ def tool_work(
         session=caller.session.id,
         thread=thread,
     )
-    keeper = _keeper(settings, caller.agent)
+    isolated = _isolated_agent(settings, caller.agent)
     if not event.ok:
         if is_empty_lookup(event.tool, call, message_of(output)):
             return []
         key = derive_id(
-            caller.scope, keeper, caller.project, event.tool, normalised(call), normalised(error_line(output))
+            caller.scope,
+            isolated,
+            caller.project,
+            event.tool,
+            normalised(call),
+            normalised(error_line(output)),
         )
         failure = Failure(
             id=key, tool=event.tool, project=caller.project, call=call, message=message_of(output), at=at
@@ -49,7 +54,7 @@ def tool_work(
     earlier = [
         each
         for each in watched.values()
-        if (each.failure.project, _keeper(settings, each.agent)) == (caller.project, keeper)
+        if (each.failure.project, _isolated_agent(settings, each.agent)) == (caller.project, isolated)
         and each.failure.at <= at
     ]
     fixed = [watched.pop(each.failure.id) for each in earlier if fixes(each, event.tool, call)]
@@ -57,7 +62,7 @@ def tool_work(
     return [work(failure=e.failure, worked=call, steps=e.steps if e.thread == thread else []) for e in fixed]
 
 
-def _keeper(settings: Settings, agent: str) -> str | None:
+def _isolated_agent(settings: Settings, agent: str) -> str | None:
     """An isolated agent keeps its failures to itself, and the others pool theirs."""
     return agent if settings.agent(agent).isolated else None
 

@@ -9,7 +9,7 @@ from engram.domain.outcome import Outcome
 from engram.domain.payloads import LearnCorrection
 from engram.domain.record import Record
 from engram.hooks.external import Destination
-from engram.hooks.facts import as_line, context_of, correction_payload, facts_from, leaning
+from engram.hooks.facts import add_kept_topics, as_line, context_of, correction_payload, facts_from
 from engram.inference.models import Models
 from engram.runtime.episodes import episodes_of, start_of
 from engram.storage.lance.memories import Memories
@@ -23,7 +23,7 @@ _CORRECTION_WEIGHT = 100
 
 
 @dataclass
-class Stretch:
+class Segment:
     """Episodes that follow one another in a thread. The earlier ones only explain the new."""
 
     earlier: list[Record]
@@ -32,51 +32,51 @@ class Stretch:
     """The first episodes of the thread."""
 
 
-def read_stretches(memories: Memories, ids: Sequence[str]) -> list[Stretch]:
+def read_segments(memories: Memories, ids: Sequence[str]) -> list[Segment]:
     stored = memories.get(ids)
-    stretches = []
+    segments = []
     for thread, group in groupby(
         (stored[key] for key in ids if key in stored), lambda each: each.thread or ""
     ):
         new = list(group)
         last = new[0].seq - 1
         earlier = episodes_of(memories, thread, last - _EARLIER_MESSAGES, last) if last else []
-        stretches.append(Stretch(earlier, new, start_of(memories, thread, [*earlier, *new])))
-    return stretches
+        segments.append(Segment(earlier, new, start_of(memories, thread, [*earlier, *new])))
+    return segments
 
 
-def notice_corrections(stretch: Stretch, to: Destination, outcome: Outcome) -> None:
-    answered = next((each.text for each in reversed(stretch.earlier) if each.role == "assistant"), None)
-    previous = stretch.earlier[-1] if stretch.earlier else None
-    for episode in stretch.new:
+def queue_corrections(segment: Segment, to: Destination, outcome: Outcome) -> None:
+    answered = next((each.text for each in reversed(segment.earlier) if each.role == "assistant"), None)
+    previous = segment.earlier[-1] if segment.earlier else None
+    for episode in segment.new:
         if episode.role == "assistant":
             answered = episode.text
-        elif is_correction(episode.text, answered, context_of(episode, previous, stretch.start)):
+        elif is_correction(episode.text, answered, context_of(episode, previous, segment.start)):
             _learn(LearnCorrection(episode=episode.id), to, outcome)
         previous = episode
 
 
-def draw_facts(
-    models: Models, model: LanguageModel | None, stretch: Stretch, to: Destination, outcome: Outcome
+def extract_facts(
+    models: Models, model: LanguageModel | None, segment: Segment, to: Destination, outcome: Outcome
 ) -> None:
-    lines = [as_line(episode, is_new=False, start=stretch.start) for episode in stretch.earlier]
-    lines += [as_line(episode, start=stretch.start) for episode in stretch.new]
+    lines = [as_line(episode, is_new=False, start=segment.start) for episode in segment.earlier]
+    lines += [as_line(episode, start=segment.start) for episode in segment.new]
     if model:
         findings = observe(model, lines, [], models.zone, models.embedder.english())
     else:
         findings = rules.extract(lines, models.zone)
-    outcome.refused += [each.as_note(stretch.new[0].scope) for each in findings.refused]
+    outcome.refused += [each.as_note(segment.new[0].scope) for each in findings.refused]
     # "No, it is Helix" is worded by `learn-correction`; the message's other statements are facts as usual.
     correcting = [work.payload["episode"] for work in outcome.follow_on if work.hook == "learn-correction"]
-    for fact in facts_from(leaning(models, findings, lines), [*stretch.earlier, *stretch.new]):
+    for fact in facts_from(add_kept_topics(models, findings, lines), [*segment.earlier, *segment.new]):
         if fact.type == "correction":
             _learn(correction_payload(fact), to, outcome)
-        elif fact.slot or not (fact.evidence[0] in correcting and _corrects(fact, stretch)):
+        elif fact.slot or not (fact.evidence[0] in correcting and _corrects(fact, segment)):
             outcome.add.append(fact)
 
 
-def _corrects(fact: Record, stretch: Stretch) -> bool:
-    episodes = [*stretch.earlier, *stretch.new]
+def _corrects(fact: Record, segment: Segment) -> bool:
+    episodes = [*segment.earlier, *segment.new]
     at = next(index for index, episode in enumerate(episodes) if episode.id == fact.evidence[0])
     answered = next((each.text for each in reversed(episodes[:at]) if each.role == "assistant"), None)
     return any(clause in (fact.quote or "") for clause in correcting_clauses(episodes[at].text, answered))

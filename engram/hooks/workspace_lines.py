@@ -8,7 +8,7 @@ from engram.domain.importance import first_importance
 from engram.domain.outcome import Edit, Outcome
 from engram.domain.record import Fact, Record
 from engram.domain.slots import additive
-from engram.hooks.external import Destination, overruled
+from engram.hooks.external import Destination, superseded_elsewhere
 from engram.hooks.ingest_transcripts import transcript_work
 from engram.model.fields import FactType
 from engram.runtime.engine import Engine
@@ -39,7 +39,7 @@ def follow_file(engine: Engine, version: FileVersion, outcome: Outcome) -> None:
     kept = {each.id: each for each in stored if (each.message or each.id) in present}
     was_gone = all(each.status == "superseded" for each in stored)
     back = {key for key, each in kept.items() if each.status == "superseded" and (key in lines or was_gone)}
-    back -= overruled(engine.memories, back, to.record)
+    back -= superseded_elsewhere(engine.memories, back, to.record)
     gone = [each for each in stored if each.id not in kept and each.status != "superseded"]
     outcome.edit += [Edit(id=each.id, status="superseded") for each in gone]
     for key in back:

@@ -7,7 +7,6 @@ from engram.base.hook_names import Hook
 from engram.base.processes import is_running
 from engram.domain.language_model import LanguageModel
 from engram.hosts.checks import Check, from_message, passed, warning
-from engram.inference.llm.borrowing import LENDERS
 from engram.inference.llm.host_models import GATEWAY_DOWN
 from engram.inference.models import Models
 from engram.model.session import MAIN_AGENT
@@ -42,7 +41,7 @@ def _language_models(models: Models) -> list[Check]:
     in_use: dict[str, LanguageModel] = {}
     agents = [agent for agent in host.models if settings.agent(agent).enabled] if host and not checks else []
     if settings.llm.use_host_model and not settings.llm.model:
-        agents += [agent for agent in LENDERS if models.borrowed and models.borrowed.lender(agent)]
+        agents += models.agent_models.allowed() if models.agent_models else []
     for agent in agents:
         if model := models.language_model("summarize-session", agent):
             in_use[f"The model that agent {agent} lends"] = model

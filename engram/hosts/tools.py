@@ -123,11 +123,11 @@ def _resolve_conflict(engine: Engine, session: Session, arguments: Mapping[str, 
 def _forget(engine: Engine, session: Session, arguments: Mapping[str, Any]) -> str:
     ids = _validated(_Forget, arguments).ids
     caller = locate(engine, session)
-    if asking := unanswered_request(engine.memories, caller):
-        ids = list({*ids, asking.id})
+    if prompt := unanswered_request(engine.memories, caller):
+        ids = list({*ids, prompt.id})
     gone = forget(engine, caller, ForgetRequest(ids=ids), own_only=caller.is_member)
-    if asking:
-        expect_answer(engine.ledger, asking)
+    if prompt:
+        expect_answer(engine.ledger, prompt)
     text = f"Forgotten. Facts: {gone.facts}. Messages: {gone.episodes}. {gone.note}"
     if gone.files and caller.session.root_scope == OWNER_SCOPE:
         text += f" These files of the user's still hold the text: {one_line(', '.join(gone.files))}"

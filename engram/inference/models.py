@@ -6,7 +6,7 @@ from engram.base.home import Home
 from engram.base.hook_names import Hook
 from engram.domain.language_model import LanguageModel, Meter
 from engram.inference.embed.embedder import Embedder
-from engram.inference.llm.borrowing import LENDERS, Borrowing
+from engram.inference.llm.agent_models import AgentModels
 from engram.inference.llm.gateway import Endpoint, Gateway
 from engram.inference.llm.host_models import HostModels
 from engram.inference.llm.options import provider_of
@@ -21,7 +21,7 @@ class Models:
         self.embedder = Embedder(settings)
         self.reranker = Reranker(settings.recall.rerank) if settings.recall.rerank else None
         self.host_models = HostModels(home.host_models if home else None)
-        self.borrowed = Borrowing(home.borrowed) if home else None
+        self.agent_models = AgentModels(home.agent_models) if home else None
         self._gateway = Gateway(settings.llm, meter, self.zone)
 
     def language_model(self, hook: Hook, agent: str, *, bulk: bool = False) -> LanguageModel | None:
@@ -31,7 +31,7 @@ class Models:
             return self._gateway.model(endpoint, hook=hook, bulk=bulk)
         if not llm.use_host_model:
             return None
-        if self.borrowed and (endpoint := self.borrowed.endpoint(agent)):
+        if self.agent_models and (endpoint := self.agent_models.endpoint(agent)):
             return self._gateway.model(endpoint, hook=hook, bulk=bulk)
         return self.host_models.model(self._gateway, agent, hook=hook, bulk=bulk)
 
@@ -41,8 +41,8 @@ class Models:
         llm = self.settings.llm
         if llm.model or self.settings.observer.model:
             return True
-        is_lent = self.host_models.current() or (self.borrowed and any(map(self.borrowed.lender, LENDERS)))
-        return llm.use_host_model and bool(is_lent)
+        has_agent_model = self.agent_models and self.agent_models.allowed()
+        return llm.use_host_model and bool(self.host_models.current() or has_agent_model)
 
     def _endpoint(self, hook: Hook) -> Endpoint | None:
         """A key and an address belong together and to one provider, so no other is given either."""

@@ -48,9 +48,9 @@ def has_context(chat: Chat) -> bool:
 def with_context(chat: Chat, context: Context) -> list[Any]:
     """A copy, with the stable block after the system prompt and the other after the question."""
     changed = list(chat)
-    asking = [index for index, message in enumerate(chat) if message.get("role") == "user" and said(message)]
-    if context.recalled and asking:
-        changed[asking[-1]] = _extended(chat[asking[-1]], context.recalled)
+    prompts = [index for index, message in enumerate(chat) if message.get("role") == "user" and said(message)]
+    if context.recalled and prompts:
+        changed[prompts[-1]] = _extended(chat[prompts[-1]], context.recalled)
     if context.stable and chat[0].get("role") in ("system", "developer"):
         changed[0] = _extended(chat[0], context.stable)
     elif context.stable:

@@ -121,8 +121,8 @@ class Memory(CustomLogger):
         chosen = (kwargs.get("metadata") or {}).get("engram", {})
         if chosen is False:
             return None
-        asking = kwargs.get("user") or kwargs.get("safety_identifier")
-        session = ({"user": asking} if asking else {}) | self._session | chosen
+        user = kwargs.get("user") or kwargs.get("safety_identifier")
+        session = ({"user": user} if user else {}) | self._session | chosen
         return Session(**session).model_dump(exclude_unset=True)
 
     def _report(self, turn: dict[str, Any], response: Any) -> None:

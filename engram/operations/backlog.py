@@ -19,7 +19,7 @@ def take_up_spool(engine: Engine) -> None:
     """In order. A file goes only once its event is in the ledger, which ignores an id that it has seen."""
     for path in spool.waiting(engine.home):
         with suppress(FileNotFoundError):  # It was forgotten meanwhile.
-            if _is_taken(engine, path.read_bytes()):
+            if _try_accept(engine, path.read_bytes()):
                 path.unlink()
             else:
                 spool.set_aside(engine.home, path)
@@ -29,7 +29,7 @@ def take_up_spool(engine: Engine) -> None:
         engine.problems.pop("spool", None)
 
 
-def _is_taken(engine: Engine, content: bytes) -> bool:
+def _try_accept(engine: Engine, content: bytes) -> bool:
     """False if the event is at fault. Raises if the ledger is."""
     try:
         # Not `validate_json`, which refuses the half of an emoji that JavaScript leaves in a cut string.

@@ -59,14 +59,14 @@ def repair(home: Home) -> list[str]:
 def tend_stores(engine: Engine, *, thorough: bool) -> None:
     """Mends what can be mended without asking. The rest is raised, and shows in status."""
     try:
-        _tend(engine, thorough)
+        _check_and_repair(engine, thorough)
     except Damaged as error:
         engine.problems["damage"] = str(error)
         raise
     engine.problems.pop("damage", None)
 
 
-def _tend(engine: Engine, thorough: bool) -> None:
+def _check_and_repair(engine: Engine, thorough: bool) -> None:
     home = engine.home
     if not ledger_is_sound(home):
         raise Damaged(LEDGER_DAMAGE)
@@ -97,7 +97,9 @@ def redo_lost_work(engine: Engine) -> None:
         stored = set(engine.memories.ids(where.FACTS))
         are_facts_lost = bool(ledger.changes.known() - ledger.changes.gone() - stored)
         periods = ledger.sessions.latest_periods(_PERIODS_REDONE) if are_facts_lost else []
-        redone = [work for period in periods if (work := _unlearned(engine.memories, engine.ledger, period))]
+        redone = [
+            work for period in periods if (work := _work_to_redo(engine.memories, engine.ledger, period))
+        ]
         with ledger.transaction():
             for work in redone:
                 engine.queue(work)
@@ -112,7 +114,7 @@ def redo_lost_work(engine: Engine) -> None:
             ledger.marks.delete(LOSS_MARK)
 
 
-def _unlearned(memories: Memories, ledger: Ledger, period: Period) -> NewWork | None:
+def _work_to_redo(memories: Memories, ledger: Ledger, period: Period) -> NewWork | None:
     """Work for a conversation's messages after the last one that a stored fact came from."""
     episodes = episodes_of(memories, period.id, 0, period.observed_seq)
     if not episodes or ledger.sessions.get(period.session).is_child:

@@ -131,8 +131,8 @@ class Batch(Generic[Value]):
             while waiting or running:
                 busy = {job.thread for job in running.values() if in_order and job.thread}
                 ready = next((item for item in waiting if item[0].thread not in busy), None)
-                if ready and len(running) < (1 if stage.doubts(ready[0]) else width):
-                    if stage.goes_on(ready[0]):
+                if ready and len(running) < (1 if stage.may_be_unavailable(ready[0]) else width):
+                    if stage.may_start(ready[0]):
                         waiting.remove(ready)
                         running[pool.submit(step, models, ready[1])] = ready[0]
                     else:
@@ -145,7 +145,7 @@ class Batch(Generic[Value]):
     def each(self, step: Callable[[Value], Next]) -> "Batch[Next]":
         stage: _Stage[Next] = _Stage(self.run)
         for job, value in self.items:
-            if not stage.goes_on(job):
+            if not stage.may_start(job):
                 break
             stage.take(job, partial(step, value))
         return Batch(self.run, stage.results)
@@ -160,11 +160,11 @@ class _Stage(Generic[Value]):
         self._probes: list[Unavailable] = []
         self.results: list[tuple[Job, Value]] = []
 
-    def doubts(self, job: Job) -> bool:
+    def may_be_unavailable(self, job: Job) -> bool:
         """Whether what `job` needs may be down: it has just failed, or it did and has not worked since."""
         return bool(self._probes or (job.delays and not self.results))
 
-    def goes_on(self, job: Job) -> bool:
+    def may_start(self, job: Job) -> bool:
         """Whether to begin `job`. If what it needs is down, all work like it is put off."""
         if self._run.cancelled.is_set() or time.monotonic() > self._deadline:
             return False

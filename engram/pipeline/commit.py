@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from engram.base.errors import Unavailable
 from engram.context.observation_log import after_change, log_size, reflection_due
-from engram.context.tasks import without_overtaken
+from engram.context.tasks import without_stale_tasks
 from engram.domain import refusals
 from engram.domain.outcome import NewWork, Outcome
 from engram.domain.payloads import Reflect
@@ -83,7 +83,7 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     vectors = engine.memories.vectors(keep_vectors) | staging.vectors
     engine.memories.put(staging.rows(), vectors)
     engine.memories.delete(staging.removed)
-    notes = without_overtaken(engine.notes, [note for _, outcome in items for note in outcome.notes])
+    notes = without_stale_tasks(engine.notes, [note for _, outcome in items for note in outcome.notes])
     engine.notes.put([*notes, *(note for _, outcome in items for note in outcome.refused)])
 
     to_enrich = [

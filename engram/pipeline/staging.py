@@ -64,8 +64,8 @@ class Staging:
 
     def settle(self) -> None:
         """Follow up on facts that went away: their reflections go too, and their conflicts end."""
-        self._follow_the_calendar()
-        self._follow_pins()
+        self._update_by_date()
+        self._carry_over_pins()
         gone = {key for key, r in self.changed.items() if r.kind == "fact" and not r.is_current}
         if untrue := {key for key in gone if WITHDRAWN not in self.records[key].tags}:
             derived = where.all_of(where.has_any("tags", [REFLECTION]), where.has_any("evidence", untrue))
@@ -83,7 +83,7 @@ class Staging:
             if record.status == "conflicting":
                 self._edit(Edit(id=record.id, status="active"))
 
-    def _follow_the_calendar(self) -> None:
+    def _update_by_date(self) -> None:
         zone = self._engine.zone
         today = clock.now(zone).date()
         ended = {change.id for change in self.changes if change.op == "superseded"}
@@ -98,7 +98,7 @@ class Staging:
                 by = successors.get(fact.id)
                 fact.superseded_on = fact_life.superseded_on(fact, by, zone) if by else today
 
-    def _follow_pins(self) -> None:
+    def _carry_over_pins(self) -> None:
         """A pin passes to what replaces its fact. Open sessions learn of a pinned fact as news."""
         ended = {change.id for change in self.changes if change.op == "superseded"}
         ended &= {key for key, record in self.changed.items() if record.pinned}
@@ -215,18 +215,18 @@ class Staging:
             news = record.type in ("profile", "correction")
             self.changes.append(NewChange("added", record.id, "news" if news else None))
 
-    def _beside(self, fact: Fact, others: Iterable[Fact]) -> Iterator[Fact]:
+    def _interacting(self, fact: Fact, others: Iterable[Fact]) -> Iterator[Fact]:
         """Those of `others` that can affect `fact`: not removed, and visible to the same agents."""
         return (o for o in others if o.id not in self.removed and self._engine.shared(o, fact))
 
     def _repeated_by(self, fact: Fact) -> Fact | None:
         same_words = self._by_wording.get((fact.scope, fingerprint(fact.text)), ())
-        repeated = (o for o in self._beside(fact, same_words) if fact_life.repeats(fact, o))
+        repeated = (o for o in self._interacting(fact, same_words) if fact_life.repeats(fact, o))
         noticed = (o for o in self._changes.get(fact.scope, ()) if fact_life.restates(fact, o))
         return next(chain(repeated, noticed), None)
 
     def _apply_corrections(self, fact: Fact) -> None:
-        for correction in self._beside(fact, self._corrections.get(fact.scope, ())):
+        for correction in self._interacting(fact, self._corrections.get(fact.scope, ())):
             if not fact_life.can_correct(correction, fact):
                 continue
             if fact.is_summary:
@@ -240,7 +240,7 @@ class Staging:
     def _take_slot(self, fact: Fact, latest: Fact) -> None:
         if not latest.slot or fact.id in self.removed:
             return
-        for rival in self._beside(fact, self._with_slots.get(fact.scope, ())):
+        for rival in self._interacting(fact, self._with_slots.get(fact.scope, ())):
             if fact.is_current and (loser := fact_life.slot_loser(fact, rival, latest)):
                 self._supersede(loser, None, by=rival if loser is fact else fact)
 

@@ -69,11 +69,11 @@ def episodes_of(memories: Memories, thread: str, after: int, through: int) -> li
     return sorted(memories.select(some), key=lambda episode: episode.seq)
 
 
-def start_of(memories: Memories, thread: str, at_hand: Sequence[Record]) -> list[Record]:
-    """A thread's first episodes. They are read only if those `at_hand`, which are in order, begin later."""
-    if at_hand and at_hand[0].seq > 1:
+def start_of(memories: Memories, thread: str, loaded: Sequence[Record]) -> list[Record]:
+    """A thread's first episodes. They are read only if those `loaded`, which are in order, begin later."""
+    if loaded and loaded[0].seq > 1:
         return episodes_of(memories, thread, 0, START)
-    return [episode for episode in at_hand if episode.seq <= START]
+    return [episode for episode in loaded if episode.seq <= START]
 
 
 def thread_tail(memories: Memories, ledger: Ledger, period: Period, count: int) -> list[Record]:

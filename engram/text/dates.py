@@ -31,8 +31,8 @@ _RANGES = [
 _DAY_OF_MONTH = [re.compile(form) for form in forms("dates.day_of_month", **DATE_PARTS)]
 _WHOLE_MONTH = [re.compile(form) for form in forms("dates.whole_month", **DATE_PARTS)]
 _NAMED_DAY = regex(r"\b(?:<dates.not_a_day>|(?P<name><dates.named_days>))\b")
-_NAMED_STRETCH = regex(r"\b<dates.stretches>\b")
-_STRETCHES: dict[str, tuple[str, int]] = meanings("dates.stretches")
+_NAMED_RANGE = regex(r"\b<dates.named_ranges>\b")
+_NAMED_RANGES: dict[str, tuple[str, int]] = meanings("dates.named_ranges")
 _PAST_WEEKEND = regex(
     r"\b(?:(?P<second><dates.weekend_before_last>)|(?P<last><dates.last_weekend>)|<dates.that_weekend>)\b"
 )
@@ -70,7 +70,7 @@ _SATURDAY = 5
 
 
 class Mention(NamedTuple):
-    """Words that name a day or a stretch of days."""
+    """Words that name a day or a range of days."""
 
     start: int
     end: int
@@ -107,7 +107,15 @@ def mentions(words: str, today: date, *, one_off: bool = False) -> list[Mention]
     """
     one_off = one_off or bool(ONE_OFF.search(words))
     found: list[Mention] = []
-    for kind in (_ranges, _calendar_days, _days_of_month, _weekdays, _relative_days, _weekends, _stretches):
+    for kind in (
+        _ranges,
+        _calendar_days,
+        _days_of_month,
+        _weekdays,
+        _relative_days,
+        _weekends,
+        _named_ranges,
+    ):
         for new in kind(words, today, one_off):
             if all(new.end <= old.start or old.end <= new.start for old in found):
                 found.append(new)
@@ -185,7 +193,7 @@ def _days_of_month(words: str, today: date, one_off: bool) -> Iterator[Mention]:
     """Only of one occasion, since "payday is the 25th" means every month."""
     if not one_off or RECURRING.search(words):
         return
-    named = [_STRETCHES[match[0]] for match in _NAMED_STRETCH.finditer(words)]
+    named = [_NAMED_RANGES[match[0]] for match in _NAMED_RANGE.finditer(words)]
     ahead = [count for unit, count in named if unit == "month"]
     for match in (match for pattern in _DAY_OF_MONTH for match in pattern.finditer(words)):
         months = [_month(today, count)[0] for count in ahead or (-1, 0, 1)]
@@ -247,10 +255,10 @@ def _weekends(words: str, today: date, _: bool) -> Iterator[Mention]:
         yield Mention(*match.span(), saturday, saturday + timedelta(1), is_past_weekend=True)
 
 
-def _stretches(words: str, today: date, _: bool) -> Iterator[Mention]:
+def _named_ranges(words: str, today: date, _: bool) -> Iterator[Mention]:
     """Weeks, weekends and months that have not ended."""
-    for match in _NAMED_STRETCH.finditer(words):
-        unit, ahead = _STRETCHES[match[0]]
+    for match in _NAMED_RANGE.finditer(words):
+        unit, ahead = _NAMED_RANGES[match[0]]
         monday = today + timedelta(7 * ahead - today.weekday())
         week = monday + timedelta(_SATURDAY * (unit == "weekend")), monday + timedelta(6)
         yield Mention(*match.span(), *(_month(today, ahead) if unit == "month" else week))

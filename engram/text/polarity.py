@@ -14,7 +14,7 @@ _SELF_CONTAINED = regex(r"\b<checks.self_contained>\b", re.I)
 _STRESSING = word_set("checks.stressing")
 _STATES = word_set("checks.states")
 _DENIED_WORDS = 2
-"""A negation is taken to reach this far, since people leave out the commas."""
+"""A negation is taken to cover this many words, since people leave out the commas."""
 
 
 def reverses(claim: str, source: str) -> bool:
@@ -36,18 +36,18 @@ def _denies(one: str, other: str) -> bool:
         before, *negated = _NEGATION.split(clause)
         stated |= stems(before)
         for part in negated:
-            reached, rest = _reach(words(part))
-            denied |= stems(" ".join(reached))
+            in_scope, rest = _split_at_negation_scope(words(part))
+            denied |= stems(" ".join(in_scope))
             stated |= stems(" ".join(rest))
     return not (denied - stated).isdisjoint(stems(other))
 
 
-def _reach(following: list[str]) -> tuple[list[str], list[str]]:
+def _split_at_negation_scope(following: list[str]) -> tuple[list[str], list[str]]:
     """Of the words after a negation, those that it denies, and those beyond them."""
-    reached: list[str] = []
+    in_scope: list[str] = []
     for at, word in enumerate(following):
-        if len(reached) == _DENIED_WORDS or (reached and word in _AFTER_THE_DENIED):
-            return reached, following[at:]
+        if len(in_scope) == _DENIED_WORDS or (in_scope and word in _AFTER_THE_DENIED):
+            return in_scope, following[at:]
         if stems(word) and word not in _STRESSING and not word.endswith("ly"):
-            reached.append(word)
-    return reached, []
+            in_scope.append(word)
+    return in_scope, []

@@ -43,8 +43,8 @@ def when(text: str, said_at: datetime, zone: tzinfo, *, one_off: bool = False) -
 def _read(words: str, today: date, one_off: bool) -> When:
     is_passing = one_off or bool(_PASSING.search(words))
     named = mentions(words, today, one_off=one_off)
-    if is_passing and (stretch := _from_to(words, mentions(words, today, one_off=True), today)):
-        return _ahead(*stretch, today)
+    if is_passing and (day_range := _from_to(words, mentions(words, today, one_off=True), today)):
+        return _ahead(*day_range, today)
     if last := _until(words, today):
         first = min((each.first for each in named if each.last < last), default=today)
         return _ahead(first, last, today)

@@ -37,7 +37,7 @@ class Draft:
     """For the profile: `name`, `language`, `style` or `ask_first`. A fact replaces older ones in its slot
     and below it, so `style/emoji` adds to the style, while `style` replaces all of it."""
     happened_on: date | None = None
-    """The day that it is about: past for an event, ahead for a plan, and the first day of a stretch."""
+    """The day that it is about: past for an event, ahead for a plan, and the first day of a range."""
     expires_on: date | None = None
     """The last day on which it holds. A plan has one, and so has a passing state."""
     replaces: tuple[str, ...] = ()

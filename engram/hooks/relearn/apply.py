@@ -11,7 +11,7 @@ from engram.domain.payloads import DetectConflicts, Payload
 from engram.domain.record import WITHDRAWN, AnyRecord, Record
 from engram.domain.text_fields import Label
 from engram.hooks.relearn.judging import Verdict
-from engram.hooks.relearn.protection import from_the_same_words, users_own
+from engram.hooks.relearn.protection import from_the_same_words, protected_ids
 from engram.runtime.engine import Engine
 from engram.runtime.episodes import facts_drawn_from
 from engram.storage.lance import where
@@ -53,11 +53,13 @@ def outcome_of(engine: Engine, batch: Relearn) -> Outcome:
     outdated = memories.get((key for fact in batch.add for key in fact.supersedes), where.CURRENT).values()
     superseders = memories.select(where.has_any("supersedes", batch.restore))
     siblings = facts_drawn_from(engine.memories, list(messages.values()))
-    own = users_own(engine.memories, engine.ledger, scope, [*withdrawn, *outdated, *superseders, *siblings])
+    own = protected_ids(
+        engine.memories, engine.ledger, scope, [*withdrawn, *outdated, *superseders, *siblings]
+    )
     upheld = {key for fact in superseders if fact.id in own for key in fact.supersedes}
     restored = [key for key in batch.restore if key not in upheld]
     settled = [fact for fact in siblings if fact.id in own]
-    added = [fact for fact in batch.add if _may_come(fact, messages.keys() >= set(fact.evidence), settled)]
+    added = [fact for fact in batch.add if _may_add(fact, messages.keys() >= set(fact.evidence), settled)]
     replaced = {key for fact in added for key in fact.supersedes} - own
     edits = [
         *(
@@ -74,7 +76,7 @@ def outcome_of(engine: Engine, batch: Relearn) -> Outcome:
     return outcome
 
 
-def _may_come(fact: Record, has_message: bool, settled: Sequence[Record]) -> bool:
+def _may_add(fact: Record, has_message: bool, settled: Sequence[Record]) -> bool:
     if fact.is_summary:
         return True
     return has_message and not any(from_the_same_words(fact, other) for other in settled)

@@ -9,7 +9,7 @@ from engram.domain.fact_life import is_change
 from engram.domain.project import holds_in
 from engram.domain.record import WITHDRAWN, Record, fingerprint
 from engram.domain.slots import covers
-from engram.hooks.relearn.protection import from_the_same_words, users_own
+from engram.hooks.relearn.protection import from_the_same_words, protected_ids
 from engram.runtime.engine import Engine
 from engram.runtime.search import find
 from engram.storage.lance import where
@@ -18,7 +18,7 @@ from engram.understanding.conflicts.eligibility import can_conflict
 from engram.understanding.conflicts.verdict import compare
 from engram.understanding.corrections import CORRECTION, outdates
 
-_RIVALS = 5
+_CANDIDATES = 5
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Judge:
         self._engine, self._scope, self._evidence = engine, scope, evidence
         self._taken = {fact.id for fact in stored}
         self._stored = [fact for fact in stored if WITHDRAWN not in fact.tags]
-        self._own = users_own(engine.memories, engine.ledger, scope, self._stored)
+        self._own = protected_ids(engine.memories, engine.ledger, scope, self._stored)
         self._found = by_message(evidence.facts)
         self._citing = by_message(self._stored)
         self._superseders: dict[str, set[str]] = defaultdict(set)
@@ -104,7 +104,10 @@ class Judge:
             fact.id
             for fact in doubted
             if fact.status != "superseded"
-            or (_can_replace(fact) and not any(from_the_same_words(new, fact) for new in self._yield(fact)))
+            or (
+                _can_replace(fact)
+                and not any(from_the_same_words(new, fact) for new in self._extracted_again(fact))
+            )
         }
         # Whether a file still has its line is for `sync-workspace` to say.
         superseded = [f for f in self._stored if f.status == "superseded" and f.source_kind != "workspace"]
@@ -115,7 +118,7 @@ class Judge:
                 return rejected, freed
             rejected |= more
 
-    def _yield(self, fact: Record) -> list[Record]:
+    def _extracted_again(self, fact: Record) -> list[Record]:
         return [new for key in fact.evidence for new in self._found[key]]
 
     def _is_confirmed(self, fact: Record) -> bool:
@@ -123,7 +126,7 @@ class Judge:
             _wording(new) == _wording(fact)
             and (CORRECTION in new.tags, new.slot) == (CORRECTION in fact.tags, fact.slot)
             and (fact.wrong or not new.wrong)
-            for new in self._yield(fact)
+            for new in self._extracted_again(fact)
         )
 
     def _new(self, kept: Sequence[Record], rejected: set[str], freed: set[str]) -> list[Record]:
@@ -136,7 +139,7 @@ class Judge:
             if (
                 fact.id in self._evidence.closed
                 or (message in self._evidence.corrected and not is_reworded)
-                or any(self._stands_for(other, fact, freed) for other in others)
+                or any(self._covers(other, fact, freed) for other in others)
                 or any(self._replacer(other, [fact]) for other in protected)
                 or self._disputes_the_user(fact)
             ):
@@ -144,7 +147,7 @@ class Judge:
             new.append(with_free_id(fact, self._taken))
         return new
 
-    def _stands_for(self, stored: Record, new: Record, freed: set[str]) -> bool:
+    def _covers(self, stored: Record, new: Record, freed: set[str]) -> bool:
         is_settled = not self._is_judged(stored) or (stored.status == "superseded" and stored.id not in freed)
         return _wording(stored) == _wording(new) or (is_settled and from_the_same_words(new, stored))
 
@@ -166,7 +169,7 @@ class Judge:
         encode = self._engine.models.embedder.english()
         pairs = (
             sorted((hit.record, fact), key=lambda each: each.said_at)
-            for hit in find(self._engine, fact.text, own, _RIVALS)
+            for hit in find(self._engine, fact.text, own, _CANDIDATES)
         )
         return any(can_conflict(a, b) and compare(a.text, b.text, encode) == "conflict" for a, b in pairs)
 

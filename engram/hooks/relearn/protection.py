@@ -10,7 +10,7 @@ from engram.storage.ledger.ledger import Ledger
 from engram.text.terms import terms
 
 
-def users_own(memories: Memories, ledger: Ledger, scope: str, facts: Sequence[Record]) -> set[str]:
+def protected_ids(memories: Memories, ledger: Ledger, scope: str, facts: Sequence[Record]) -> set[str]:
     """The ids of those that the user stored, wrote in a file, edited, pinned or decided on."""
     cited = id_filters(key for fact in facts for key in fact.evidence)
     messages = {key for some in cited for key in memories.ids(where.all_of(some, where.EPISODES))}

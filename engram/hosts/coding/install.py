@@ -18,7 +18,7 @@ from engram.hosts.coding.agents import CodingAgent
 from engram.hosts.coding.hooks_file import HooksFile
 from engram.hosts.coding.payloads import value_at
 from engram.hosts.dialog import Dialog
-from engram.inference.llm.borrowing import LENDERS, Borrowing
+from engram.inference.llm.agent_models import AGENT_CALLS, AgentModels
 from engram.settings import Settings, load_settings
 
 
@@ -46,12 +46,12 @@ class CodingAdapter:
         if (sessions := agent.folder / agent.sessions).is_dir():
             named = f"{shlex.quote(str(sessions))}{agent.sessions_pattern}"
             dialog.say(f"To import your earlier sessions:\n  engram ingest {named}")
-        _offer_to_borrow(agent, home, dialog)
+        _offer_agents_model(agent, home, dialog)
         if not link.is_running(home):
             dialog.say("Engram is not running. Run `engram install service`, or `engram start` for now.")
 
     def uninstall(self, home: Home, dialog: Dialog) -> None:
-        Borrowing(home.borrowed).end(self.agent.name)
+        AgentModels(home.agent_models).revoke(self.agent.name)
         file = HooksFile(self.agent)
         if not any(file.ours()):
             dialog.say(f"{file.path} has no hooks of Engram's.")
@@ -122,11 +122,11 @@ def _trust_advice(agent: CodingAgent) -> str:
     return f"Start `{agent.program}`, and review them with /hooks"
 
 
-def _offer_to_borrow(agent: CodingAgent, home: Home, dialog: Dialog) -> None:
+def _offer_agents_model(agent: CodingAgent, home: Home, dialog: Dialog) -> None:
     program = shutil.which(agent.program)
-    if agent.name not in LENDERS or program is None:
+    if agent.name not in AGENT_CALLS or program is None:
         return
-    llm, borrowing = load_settings(home).llm, Borrowing(home.borrowed)
+    llm, agent_models = load_settings(home).llm, AgentModels(home.agent_models)
     if llm.model or not llm.use_host_model:
         return
     dialog.say(
@@ -135,11 +135,11 @@ def _offer_to_borrow(agent: CodingAgent, home: Home, dialog: Dialog) -> None:
         f"That spends your plan's allowance or your API credit, up to {llm.daily_token_cap:,} tokens a day "
         "(`llm.daily_token_cap`)."
     )
-    agreed = borrowing.lender(agent.name) is not None
+    agreed = agent_models.command(agent.name) is not None
     with suppress(BadInput):  # A script that gives no answers has not agreed to anything new.
         agreed = dialog.confirm(f"Borrow {agent.title}'s model?", default=agreed)
     if agreed:
         home.create()
-        borrowing.begin(agent.name, program)
+        agent_models.allow(agent.name, program)
     else:
-        borrowing.end(agent.name)
+        agent_models.revoke(agent.name)

@@ -41,7 +41,7 @@ def claude_code_tool(fields: Fields) -> ToolOutcome | None:
 
 def codex_tool(fields: Fields) -> ToolOutcome | None:
     """The hook is not told whether a command failed. Its exit code is in the transcript by then."""
-    for row in _last_rows(fields, holding=text_at(fields, "tool_use_id")):
+    for row in _last_rows(fields, containing=text_at(fields, "tool_use_id")):
         code = value_at(row, "payload", "item", "exit_code")
         if text_at(row, "payload", "item", "id") == fields.get("tool_use_id") and isinstance(code, int):
             return ToolOutcome(code == 0, f"Exit code {code}\n{text_at(fields, 'tool_response')}".strip())
@@ -95,9 +95,9 @@ def claude_code_answer(fields: Fields) -> str:
     return "\n".join(filter(None, (text_at(block, "text") for block in blocks))).strip()
 
 
-def _last_rows(fields: Fields, holding: str = "") -> Iterator[Fields]:
+def _last_rows(fields: Fields, containing: str = "") -> Iterator[Fields]:
     """The end of the session's transcript, newest first. A session may be run without one."""
-    tail, wanted = b"", holding.encode(errors="replace")
+    tail, wanted = b"", containing.encode(errors="replace")
     with suppress(OSError, ValueError), open(text_at(fields, "transcript_path"), "rb") as file:
         file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
         tail = file.read(_TAIL_BYTES)

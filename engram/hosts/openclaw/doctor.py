@@ -50,7 +50,7 @@ def _chain(home: Home, settings: Settings, config: Config) -> Iterator[Check]:
     yield permission
     yield _gateway(home, state)
     if settings.llm.use_host_model and not settings.llm.model:
-        yield _lending(config, agents)
+        yield _model_access(config, agents)
     if unknown := [agent.id for agent in agents if agent.id not in settings.agents]:
         yield warning(
             "Agents", f"Not set up, and sharing all of your memory: {', '.join(unknown)}.", _INSTALL
@@ -105,7 +105,7 @@ def _gateway(home: Home, state: dict[str, Any]) -> Check:
     return passed("Gateway", f"Running the plugin, as process {gateway['pid']}.")
 
 
-def _lending(config: Config, agents: Sequence[Agent]) -> Check:
+def _model_access(config: Config, agents: Sequence[Agent]) -> Check:
     if config.get(f"{ENTRY}.llm.allowAgentIdOverride") is not True:
         return failed("Lent model", "The plugin may not call each agent's model.", GRANT_MODELS)
     return passed(

@@ -20,7 +20,7 @@ class StatusRequest(Input):
 
 
 @router.post("/models")
-def lend_models(engine: TheEngine, registration: Registration) -> dict[str, list[str]]:
+def register_models(engine: TheEngine, registration: Registration) -> dict[str, list[str]]:
     """The answer tells the plugin which senders are one person."""
     engine.models.host_models.accept(registration)
     engine.ledger.work.model_answered()

@@ -8,7 +8,7 @@ from engram.text.languages import by_language, phrase, word_set
 from engram.text.terms import terms
 
 TIME = phrase(
-    r"\b(?:<dates.stretches>|<dates.named_days>|<dates.weekdays>s?|<changes.times>"
+    r"\b(?:<dates.named_ranges>|<dates.named_days>|<dates.weekdays>s?|<changes.times>"
     r"|\d\d?<dates.ordinal>? (?:of )?<dates.months>|<dates.months> \d\d?<dates.ordinal>?|<dates.months>)\b"
 )
 CLOCK = phrase(r"(?<![\w:.])<changes.clock>(?![\w:])")

@@ -59,7 +59,7 @@ def rejoined(message: str, clauses: Sequence[str]) -> list[str]:
 
 
 def trimmed(sentence: str, *, may_ask: bool = False) -> str:
-    """One unbroken stretch of `sentence`, so that no two words come together that were not said together."""
+    """One contiguous part of `sentence`, so that no two words come together that were not said together."""
     plain = sentence.replace("’", "'")
     stated = []
     for piece in _PIECE.finditer(plain):

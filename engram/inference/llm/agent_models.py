@@ -1,4 +1,4 @@
-"""Borrowing a coding agent's model through its command line, with no tools, hooks or saved session.
+"""Calling a coding agent's model through its command line, with no tools, hooks or saved session.
 
 The user's consent is a file for each agent, read at every call so that it can be withdrawn at once.
 """
@@ -50,47 +50,50 @@ _CODEX_MODEL_WITHOUT_TOOLS: Mapping[str, object] = {
 }
 
 
-class Lender(BaseModel):
+class AgentCommand(BaseModel):
     program: str
     variables: dict[str, str]
 
 
 @dataclass(frozen=True)
-class Borrowing:
+class AgentModels:
     folder: Path
 
-    def begin(self, agent: str, program: str) -> None:
+    def allow(self, agent: str, program: str) -> None:
         variables = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.fullmatch(name)}
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        lender = Lender(program=os.path.abspath(program), variables=variables)
-        write_atomically(self.folder / f"{agent}.json", lender.model_dump_json())
+        command = AgentCommand(program=os.path.abspath(program), variables=variables)
+        write_atomically(self.folder / f"{agent}.json", command.model_dump_json())
 
-    def end(self, agent: str) -> None:
+    def revoke(self, agent: str) -> None:
         (self.folder / f"{agent}.json").unlink(missing_ok=True)
 
-    def lender(self, agent: str) -> Lender | None:
+    def command(self, agent: str) -> AgentCommand | None:
         with suppress(FileNotFoundError, ValidationError):
-            if agent in LENDERS:
-                return Lender.model_validate_json((self.folder / f"{agent}.json").read_bytes())
+            if agent in AGENT_CALLS:
+                return AgentCommand.model_validate_json((self.folder / f"{agent}.json").read_bytes())
         return None
 
+    def allowed(self) -> list[str]:
+        return [agent for agent in AGENT_CALLS if self.command(agent)]
+
     def endpoint(self, agent: str) -> Endpoint | None:
-        lender = self.lender(agent)
-        return Endpoint(agent, command=partial(_complete, agent, lender)) if lender else None
+        command = self.command(agent)
+        return Endpoint(agent, command=partial(_complete, agent, command)) if command else None
 
 
 @dataclass(frozen=True)
 class _Program:
-    lender: Lender
+    command: AgentCommand
     folder: Path
     """Empty, so that no project's settings or instructions apply."""
     deadline: float
 
     def run(self, *arguments: str, sent: str = "", variables: Mapping[str, str] | None = None) -> str:
         with subprocess.Popen(
-            [self.lender.program, *arguments],
+            [self.command.program, *arguments],
             cwd=self.folder,
-            env={**os.environ, **self.lender.variables, **(variables or {}), OWN_CALL: "1"},
+            env={**os.environ, **self.command.variables, **(variables or {}), OWN_CALL: "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # It may quote the conversation.
@@ -102,7 +105,7 @@ class _Program:
                 os.killpg(process.pid, signal.SIGKILL)  # npm's launchers start the real program as a child.
                 raise
         if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, self.lender.program)
+            raise subprocess.CalledProcessError(process.returncode, self.command.program)
         return printed.decode(errors="replace")
 
     def file(self, name: str, text: str) -> str:
@@ -157,29 +160,29 @@ def _codex(program: _Program, instructions: str, material: str) -> Completion:
     return Completion("".join(said[-1:]), None, usage["input_tokens"], usage["output_tokens"], None)
 
 
-LENDERS: dict[str, Callable[[_Program, str, str], Completion]] = {
+AGENT_CALLS: dict[str, Callable[[_Program, str, str], Completion]] = {
     "claude-code": _claude_code,
     "codex": _codex,
 }
 
 
 def _complete(
-    agent: str, lender: Lender, instructions: str, material: str, timeout: float
+    agent: str, command: AgentCommand, instructions: str, material: str, timeout: float
 ) -> Completion | Failure:
     way_out = f"or run `engram install {agent}` and decline, so that rules do the work."
     try:
         with TemporaryDirectory(prefix="engram-") as folder:
-            program = _Program(lender, Path(folder), monotonic() + timeout)
-            answer = LENDERS[agent](program, instructions, re.sub(r"[@$]", rf"\g<0>{_JOINER}", material))
+            program = _Program(command, Path(folder), monotonic() + timeout)
+            answer = AGENT_CALLS[agent](program, instructions, re.sub(r"[@$]", rf"\g<0>{_JOINER}", material))
     except subprocess.TimeoutExpired:
-        message = f"{lender.program} did not answer in time. Raise `llm.timeout_seconds`, {way_out}"
+        message = f"{command.program} did not answer in time. Raise `llm.timeout_seconds`, {way_out}"
         return Failure(Unavailable("model_timeout", message), may_be_billed=True)
     except OSError as error:
-        message = f"{lender.program} cannot be run ({error.strerror}). Run `engram install {agent}` again."
+        message = f"{command.program} cannot be run ({error.strerror}). Run `engram install {agent}` again."
         return Failure(Unavailable("model_away", message, persistent=True), may_be_billed=False)
     except (subprocess.CalledProcessError, ValueError, LookupError, TypeError, AttributeError):
         message = (
-            f"{lender.program} gave no answer. Check that it is signed in and has allowance left, {way_out}"
+            f"{command.program} gave no answer. Check that it is signed in and has allowance left, {way_out}"
         )
         return Failure(Unavailable("model_rejected", message, persistent=True), may_be_billed=False)
     text = answer.text.replace(_JOINER, "").replace(json.dumps(_JOINER).strip('"'), "")

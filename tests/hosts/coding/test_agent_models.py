@@ -1,4 +1,4 @@
-"""Borrowing a coding agent's model, with a shell script in the program's place."""
+"""Calling a coding agent's model, with a shell script in the program's place."""
 
 import json
 import re
@@ -38,7 +38,7 @@ def answering(text, tokens=100):
     return f"printf %s {shlex.quote(json.dumps({'is_error': False, 'result': text, 'usage': usage}))}"
 
 
-def borrowed(world, agent="claude-code"):
+def model_of(world, agent="claude-code"):
     return world.engine.models.language_model("observe", agent)
 
 
@@ -50,17 +50,17 @@ class NoAnswers(Answers):
 def test_it_is_off_until_the_user_agrees_and_ends_with_uninstall(world, program):
     for dialog in (Answers(), NoAnswers()):
         ADAPTER.install(world.home, dialog)
-        assert (borrowed(world), "200,000 tokens a day" in dialog.said) == (None, True)
+        assert (model_of(world), "200,000 tokens a day" in dialog.said) == (None, True)
     for dialog in (Answers({"Borrow": True}), Answers()):
         ADAPTER.install(world.home, dialog)
-        assert (borrowed(world).name, borrowed(world, "codex"), borrowed(world, "main")) == (
+        assert (model_of(world).name, model_of(world, "codex"), model_of(world, "main")) == (
             "claude-code",
             None,
             None,
         )
-    assert "a-key-of-the-shell" not in (world.home.borrowed / "claude-code.json").read_text()
+    assert "a-key-of-the-shell" not in (world.home.agent_models / "claude-code.json").read_text()
     ADAPTER.uninstall(world.home, Answers())
-    assert borrowed(world) is None
+    assert model_of(world) is None
 
 
 class Echo(BaseModel):
@@ -71,7 +71,7 @@ def test_mentions_reach_the_program_broken_and_come_back_whole(world, program, t
     ADAPTER.install(world.home, Answers({"Borrow": True}))
     before, after = answering('{"text": "SAID"}').split("SAID")
     program(f"""{before}'"$(tee {tmp_path}/sent)"'{after}""")
-    assert borrowed(world).ask("Repeat this.", SAID, Echo).text == SAID
+    assert model_of(world).ask("Repeat this.", SAID, Echo).text == SAID
     assert re.findall(r"[@$]\w", (tmp_path / "sent").read_text()) == []
 
 
@@ -79,9 +79,9 @@ def test_calls_are_counted_and_keep_to_the_daily_cap(make_world, program):
     world = make_world(llm={"daily_token_cap": 5_000})
     ADAPTER.install(world.home, Answers({"Borrow": True}))
     program(answering('{"facts": []}', tokens=4_900))
-    assert borrowed(world).ask("List the facts.", SAID, Observations).facts == []
+    assert model_of(world).ask("List the facts.", SAID, Observations).facts == []
     with pytest.raises(Unavailable, match="daily cap"):
-        borrowed(world).ask("List the facts.", SAID, Observations)
+        model_of(world).ask("List the facts.", SAID, Observations)
 
 
 @pytest.mark.parametrize(
@@ -93,5 +93,5 @@ def test_a_program_that_fails_is_no_empty_result(make_world, program, body, advi
     ADAPTER.install(world.home, Answers({"Borrow": True}))
     program(body)
     with pytest.raises(Unavailable, match=advice) as failure:
-        borrowed(world).ask("List the facts.", SAID, Observations)
+        model_of(world).ask("List the facts.", SAID, Observations)
     assert "ines" not in str(failure.value)
