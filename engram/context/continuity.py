@@ -1,4 +1,4 @@
-"""Where things were left: a summary or a handoff, or the messages that stand in until it is written."""
+"""Where the last conversation ended: its summary or handoff, or its last messages until that is written."""
 
 from dataclasses import dataclass, field
 from itertools import dropwhile
@@ -137,7 +137,7 @@ def _handoff(query: ContextQuery, note: Note) -> list[Section]:
 
 
 def _summary(query: ContextQuery, summary: Record) -> Section:
-    """A line that repeats a fact word for word stands for it, so the fact is not injected twice."""
+    """A summary as a section. A line that quotes a fact counts as that fact, which is then not repeated."""
     zone = query.engine.zone
     sources = query.engine.memories.get(summary.evidence, where.all_of(query.injectable, where.FACTS))
     by_text = {fact.text: fact for fact in sources.values()}

@@ -38,7 +38,7 @@ class _Stored(dict[tuple[object, ...], tuple[int, list[Record]]]):
 
 
 class Screen:
-    """Serves one block. The message in hand counts already, though it is not stored yet."""
+    """Filters one block. It also honours a request in the current message, which is not stored yet."""
 
     def __init__(self, query: ContextQuery) -> None:
         self._query, self._engine, caller = query, query.engine, query.caller
@@ -82,7 +82,7 @@ class Screen:
         return not senders or any(ignored.covers(text, sender) for sender in senders)
 
     def offers(self) -> Iterator[Offer]:
-        """Once a period, and twice in all. It gives ids, and none of the text."""
+        """Offers to forget what is stored on an ignored topic: ids only, once a period and twice in all."""
         query, marks = self._query, self._engine.ledger.marks
         for ban in () if query.caller.session.is_child else self._ignored.bans:
             if ban.member not in (None, query.caller.user):
@@ -134,6 +134,6 @@ class Screen:
 
 
 def _figures_of(records: Sequence[Record], ignored: Ignored) -> set[str]:
-    """Those that the user gave on a topic. The assistant repeats them without naming it."""
+    """The numbers that the user gave on an ignored topic, which the assistant may repeat out of context."""
     said = (at.of(r.text) for r in records if r.origin == "user" for at in ignored.places(r.text))
     return {figure for sentence in said for figure in figures_in(sentence)}

@@ -1,4 +1,4 @@
-"""The observation log: the facts that an agent's observer keeps at hand, and `OBSERVATIONS.md`."""
+"""The observation log: an agent's recent facts, for the stable block and `OBSERVATIONS.md`."""
 
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo

@@ -76,7 +76,7 @@ def recalled_block(query: ContextQuery, block: Block, stable: str, budget: int) 
 
 
 def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int) -> Recalled:
-    """It only reads."""
+    """Builds the recalled block without recording anything."""
     engine, period = query.engine, query.period
 
     def is_injected(record: Record) -> bool:
@@ -134,7 +134,7 @@ def compose_recalled(query: ContextQuery, block: Block, stable: str, budget: int
 
 
 def _not_shown_in(items: Sequence[Item], facts: list[Record]) -> list[Record]:
-    """The first facts that these items do not give, by themselves or within their messages."""
+    """The first few facts whose text is in none of `items`."""
     others = [fact for fact in facts if not any(words_of(fact.text) in item.line for item in items)]
     return others[:_OF_ENTITY]
 
@@ -191,7 +191,7 @@ def _relevant(query: ContextQuery, hits: list[Hit], is_injected: Callable[[Recor
 
 
 def _own_items(query: ContextQuery, records: list[Record], stable: str) -> list[Item]:
-    """An answer comes with its question, and goes when the question states something replaced since."""
+    """Items for the matches. An answer is shown with its question, and dropped if that is outdated."""
     questions = questions_of(query.engine.memories, records, query.caller.viewer.visible())
     current = {question.id for question in still_true(query.engine.memories, list(questions.values()))}
     # Advice outlasts the trip that it was asked for, and then stands without its question.
@@ -221,7 +221,7 @@ def _is_summarised(question: Record, answer: Record, stable: str) -> bool:
 def _redundant_messages(
     query: ContextQuery, records: list[Record], is_injected: Callable[[Record], bool]
 ) -> set[str]:
-    """The messages that say something replaced since, or little beyond the facts injected anyway."""
+    """Ids of the messages that are outdated, or add little to the facts that are injected anyway."""
     found = {record.id for record in records}
     episodes = [record for record in records if record.kind == "episode"]
     facts = facts_drawn_from(query.engine.memories, episodes)
@@ -237,7 +237,7 @@ def _redundant_messages(
 
 
 def _has_passed(query: ContextQuery, message: Record) -> bool:
-    """Whether a short message that became no fact tells of a passing state that is over."""
+    """Whether a short message that became no fact describes a temporary state that has ended."""
     if message.origin != "user" or len(message.text) > _SHORT_MESSAGE_CHARS:
         return False
     day, last_day = when(message.text, message.said_at, query.engine.zone)

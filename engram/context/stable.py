@@ -107,7 +107,7 @@ def _build(query: ContextQuery, *, is_first: bool) -> Block:
 
 
 def compose_stable(query: ContextQuery, before: Continuity) -> Rendered:
-    """It only reads."""
+    """Builds the stable block without recording anything."""
     return render(
         _PREFACE, Screen(query).sections(_sections(query, before)), query.engine.settings.context.stable_chars
     )
@@ -164,7 +164,7 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
 
 
 def _upcoming(query: ContextQuery) -> list[Record]:
-    """The plans of the next days and the passing states, soonest first."""
+    """The plans of the next days and the temporary states, soonest first."""
     today = clock.now(query.engine.zone).date()
     is_state = where.all_of(
         where.equals(happened_on=None), where.between("expires_on", today, today + _UPCOMING_DAYS)
@@ -185,7 +185,7 @@ def _file_line(line: str) -> str:
 
 
 def _on_topic(query: ContextQuery, task: str) -> Section:
-    """Those that match the topic, and then the most important of the rest."""
+    """The facts that match the session's topic, and then the most important of the rest."""
     limit, session = query.engine.settings.session_start.limit, query.request.session
     recent = [message.content[:_TOPIC_CHARS] for message in query.request.recent[-4:]]
     project = project_name(query.caller.project)

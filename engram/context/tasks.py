@@ -24,7 +24,7 @@ TASK_KINDS: tuple[NoteKind, ...] = ("current_task", "next_step")
 
 
 def task_notes(findings: Findings, episodes: Sequence[Record]) -> list[Note]:
-    """A new or finished task also ends the old one's next step."""
+    """Notes for the task and next step that were found. A new or finished task clears the old step."""
     last = episodes[-1]
     key = json.dumps([last.scope, last.agent, last.project])
     texts = {"current_task": findings.current_task, "next_step": findings.next_step}
@@ -59,7 +59,7 @@ def project_of(note: Note) -> str | None:
 
 
 def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = None) -> dict[NoteKind, Note]:
-    """Outside any project, the latest of all. One that ended in one project does not hide another's."""
+    """The agent's latest task and next step in `project`, or in any project if none is given."""
     latest = {}
     notes = engine.notes.select(where.all_of(where.equals(scope=scope), where.one_of("kind", TASK_KINDS)))
     for note in sorted(notes, key=lambda note: note.at):
@@ -73,7 +73,7 @@ def current_tasks(engine: Engine, scope: str, agent: str, project: str | None = 
 
 
 def _apply_corrections(memories: Memories, viewer: Viewer, notes: Sequence[Note]) -> None:
-    """Done at reading time, because the observer can note a task after the user has corrected it."""
+    """Corrects the notes as they are read, since a task may be noted after its correction."""
     has_value = where.all_of(where.FACTS, where.negate(where.equals(wrong=None)), where.NOT_WITHDRAWN)
     corrections = memories.select(where.all_of(viewer.injectable(), has_value))
     for correction in sorted(corrections, key=lambda correction: correction.said_at):

@@ -14,7 +14,7 @@ _OUTLAST_THEIR_DAY = ("decision", "preference")
 
 
 def set_days(fact: Record, zone: tzinfo) -> None:
-    """What the extractor or the caller has set stays."""
+    """Fills in `happened_on` and `expires_on` from the text, unless they are set already."""
     is_own = fact.source_kind in SPOKEN and fact.origin != "external" and REFLECTION not in fact.tags
     if not is_own or fact.type in _NEVER_DATED:
         return

@@ -117,7 +117,7 @@ def restates(fact: Record, change: Record) -> bool:
 
 
 def take_over(stored: Record, change: Record, replaced: Sequence[Record], zone: tzinfo) -> None:
-    """`stored` holds the words of `change`. An ending is no plan, and lasts as long as what it ended."""
+    """Makes `stored` the successor of what `change` replaced. An ending expires with what it ended."""
     stored.tags = list(dict.fromkeys([*stored.tags, ENDING if ENDING in change.tags else UPDATE]))
     if ENDING in change.tags:
         said_on = change.said_at.astimezone(zone).date()

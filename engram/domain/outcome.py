@@ -22,7 +22,7 @@ class NewWork(BaseModel):
     hook: Hook
     payload: Annotated[dict[str, JsonValue], Holds.TEXT]
     scope: Label | None = None
-    """Whose text the payload holds, so that forgetting can reach it."""
+    """Whose text the payload holds, so that forgetting can find it."""
     thread: Label | None = None
     """Work on one thread waits for that thread's earlier stages: see `engram.storage.ledger.work.STAGES`."""
     key: Label | None = None

@@ -11,7 +11,7 @@ def family(slot: str) -> str:
 
 
 def afresh(slot: str) -> str:
-    """For a fact that replaces its whole family, yet gives way to a later one in `slot` alone."""
+    """The slot for a fact that replaces its whole family, and is itself replaced by a later one in `slot`."""
     return slot + _AFRESH if "/" in slot and not slot.endswith(_AFRESH) else slot
 
 

@@ -1,4 +1,4 @@
-"""How a record or a payload says which of its strings are somebody's words, for forgetting to reach."""
+"""Declares which strings of a record or a payload are user text, which forgetting must search."""
 
 from datetime import date, datetime
 from enum import Enum

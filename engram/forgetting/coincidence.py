@@ -1,4 +1,4 @@
-"""Sentences that have two words of a forgotten statement by chance. In doubt, a sentence goes."""
+"""Spares sentences that share two words with a forgotten statement by chance. In doubt, they are cut."""
 
 from itertools import pairwise
 
@@ -14,7 +14,7 @@ _MOST_COSINE = 0.35
 
 
 def is_coincidence(sentence: str, stated: set[str], wording: str, encode: Encode) -> bool:
-    """Whether the two are everyday words and no phrase of it, said of nobody and on another subject."""
+    """Whether the two shared words are common and not a phrase, in an impersonal, unrelated sentence."""
     said = words(sentence)
     shared = [word for word in said if not stated.isdisjoint(terms(word))]
     phrases = set(pairwise(terms(wording)))

@@ -1,4 +1,4 @@
-"""What one request to forget does to any record, note or text that it meets."""
+"""Applies one request to forget to a record, a note or a text."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -26,7 +26,7 @@ _SHORTEST_PHRASE = 3
 
 
 class Eraser:
-    """Give it all its phrases and statements first: the first search fixes them."""
+    """Finds and cuts out the text to forget. Add all phrases and statements before the first search."""
 
     def __init__(self, literal: str | None = None, encode: Encode | None = None) -> None:
         """Without `encode`, no sentence is spared as a coincidence."""
@@ -34,7 +34,7 @@ class Eraser:
         self.to_remove: set[str] = set()
         """Ids of the records that go whatever they say."""
         self.phrases: dict[Phrase, set[str]] = {}
-        """Each with the senders whose words it reaches."""
+        """Each with the senders whose messages it is cut from."""
         self.statements: dict[Statement, str] = {}
         """Each with its wording."""
         self.literal_phrases: set[Phrase] = set()
@@ -48,13 +48,13 @@ class Eraser:
             self.phrases.setdefault(phrase, set()).add(sender or ANYBODY)
 
     def probes(self) -> set[str]:
-        """Folded words, or parts of words, of which whatever it touches has at least one."""
+        """Case-folded substrings for a quick filter: every text that this would change contains one."""
         probes = {max(phrase, key=len) for phrase in self.phrases}
         probes |= {term for statement in self.statements for term in statement.terms}
         return probes | ({max(fold(self.literal).split(), key=len)} if self.literal else set())
 
     def find(self, text: str, sender: str | None = None) -> Iterator[Span]:
-        """Where `text` has the very words."""
+        """The spans of `text` that match the literal or a phrase word for word."""
         if self.literal:
             yield from self._find_literal(text, self.literal)
             return
@@ -114,7 +114,7 @@ class Eraser:
         }
 
     def rewords_literal(self, fact: Record, source: str | None) -> bool:
-        """Whether it has a word that `source`, which it was drawn from, has only within the text."""
+        """Whether `fact` has a word that, in its `source`, occurs only inside the literal."""
         if not (self.literal and source and (places := sorted(self.find(source)))):
             return False
         starts, ends = [0, *(end for _, end in places)], [*(start for start, _ in places), len(source)]
@@ -124,7 +124,7 @@ class Eraser:
         return is_translated or bool(own.intersection(terms(self.literal)).difference(terms(around)))
 
     def _distance(self, statement: Statement, record: Record) -> Distance | None:
-        """None where only the very words count: in the rest of what people said, and in outside sources."""
+        """How closely `record` is tied to `statement`. None means that only exact matches are cut."""
         if record.is_summary or (record.kind == "episode" and record.origin != "user"):
             if record.role == "assistant" and record.seq - 1 in statement.positions.get(record.thread, ()):
                 return Distance.DERIVED if self.literal else Distance.REPLY
@@ -197,7 +197,7 @@ class Eraser:
 
 
 def is_statement(record: Record) -> bool:
-    """A fact stands or falls as a whole. A message or a summary can lose a sentence and keep the rest."""
+    """Whether it is a fact that is removed whole. Messages and summaries lose single sentences."""
     return record.kind == "fact" and not record.is_summary
 
 

@@ -1,4 +1,4 @@
-"""The half of forgetting that no transaction covers. It is written down first, so it can be resumed."""
+"""The writes of forgetting that no transaction covers. They are journalled first, so they can be resumed."""
 
 from contextlib import suppress
 
@@ -25,7 +25,7 @@ _TOPIC = "forgetting"
 
 
 class Journal(BaseModel):
-    """Ids, and the text that stays. Applying it again is harmless."""
+    """The ids to remove and the text to keep. Applying it again is harmless."""
 
     remove: list[str]
     patches: dict[str, dict[str, JsonValue]]
@@ -37,7 +37,7 @@ class Journal(BaseModel):
 
 
 def write_journal(engine: Engine, plan: Plan) -> None:
-    """Call it in the transaction that saves the tombstones."""
+    """Saves the plan's writes in the ledger. Call it in the transaction that saves the tombstones."""
     disputed = {
         key for conflict in engine.ledger.conflicts.all_open() for key in (conflict.old, conflict.new)
     }
@@ -76,7 +76,7 @@ def finish_forgetting(engine: Engine) -> None:
 
 
 def resume_forgetting(engine: Engine) -> None:
-    """For the start and the clock, where nobody waits for an answer."""
+    """Like `finish_forgetting`, for start-up and chores: a failure only shows in status."""
     if engine.ledger.marks.get(JOURNAL_MARK):
         with suppress(Unavailable):  # It is in status.
             finish_forgetting(engine)

@@ -91,7 +91,7 @@ def make_plan(engine: Engine, caller: Caller, request: ForgetRequest, *, own_onl
 
 
 def _with_scopes_of_import(memories: Memories, ledger: Ledger, boundary: Boundary, record: str) -> Boundary:
-    """One file of chats fills the scopes of many users and groups, and the owner undoes it as one."""
+    """Widens `boundary` to every scope that the import filled, so that the owner can undo it whole."""
     scopes = set(memories.columns(["scope"], where.equals(record=record))["scope"].to_pylist())
     return replace(boundary, scopes=boundary.scopes | scopes | ledger.work.scopes_mentioning(record))
 
@@ -142,7 +142,7 @@ def _plan_records(plan: Plan, in_scope: ScopeRecords) -> None:
 
 
 def _plan_sources(plan: Plan, in_scope: ScopeRecords) -> None:
-    """What is left of a message is not the source of a fact whose words went with the rest."""
+    """Unlinks facts from the shortened messages that no longer contain their words."""
     cut = {before.id: (before.text, after.text) for before, after in plan.shortened()}
     for fact in filter(is_statement, in_scope.citing("evidence", set(cut)) if cut else []):
         said = fact.quote or fact.text
@@ -156,7 +156,7 @@ def _plan_sources(plan: Plan, in_scope: ScopeRecords) -> None:
 
 
 def _dangling_id(message_id: str) -> str:
-    """An id that leads nowhere, as that of a message that went whole does."""
+    """An id that matches no record, like that of a removed message."""
     return derive_id("gone", message_id)
 
 
@@ -187,7 +187,7 @@ def _plan_notes(notes: Notes, plan: Plan, *, whole_scope: bool) -> None:
 
 
 def _with_lines_emptied(copy: Note, reveals: Callable[[Note], bool]) -> Note:
-    """An empty line marks where something was told and then forgotten."""
+    """A block's copy with its forgotten lines blanked, so that their positions still show."""
     ids = {reason.line: reason.ids for reason in copy.reasons}
 
     def is_kept(number: int, line: str) -> bool:
@@ -206,7 +206,7 @@ def _with_lines_emptied(copy: Note, reveals: Callable[[Note], bool]) -> Note:
 
 
 def _plan_neighbours(plan: Plan, in_scope: ScopeRecords) -> None:
-    """An episode's `context` holds a copy of the messages around it."""
+    """Rebuilds the `context` of episodes next to a changed one, since it holds a copy of that text."""
     lost = {(record.thread, record.seq) for record in plan.losses() if record.kind == "episode"}
     threads = {thread for thread, _ in lost if thread}
     by_position: dict[tuple[str | None, int], Record] = {}

@@ -1,4 +1,4 @@
-"""What a forgetting by id leaves, and the user may want gone too. It is named, never taken unasked."""
+"""Finds memories related to those forgotten by id. They are only suggested, and not removed."""
 
 from collections.abc import Iterator, Sequence
 
@@ -53,7 +53,7 @@ def _earlier_versions(memories: Memories, facts: Sequence[Record], visible: wher
 
 
 def _similar(memories: Memories, fact: Record, condition: where.Where) -> Iterator[Record]:
-    """By its stored vector, so that no embedder is sent what is being forgotten."""
+    """Records similar to `fact`. It uses the stored vector, so no embedder is sent the forgotten text."""
     words = set(terms(fact.text))
     found = memories.matching(list(words), condition, _CANDIDATES)
     if (vector := memories.vectors([fact.id]).get(fact.id)) is not None:

@@ -1,4 +1,4 @@
-"""The turn that asks for something to be forgotten names it once more, and is reported only afterwards."""
+"""Drops the turn that asked to forget something: it repeats the text, and arrives after the forgetting."""
 
 import re
 from datetime import UTC, datetime
@@ -40,7 +40,7 @@ def expect_requesting_turn(engine: Engine, caller: Caller) -> None:
 
 
 def unanswered_request(memories: Memories, caller: Caller) -> Record | None:
-    """Claude Code reports a prompt before its answer, so there the asking message is stored already."""
+    """The stored prompt that asks to forget, if it is still unanswered. Claude Code reports it early."""
     since = datetime.fromtimestamp(clock.timestamp() - _LONGEST_TURN_SECONDS, UTC)
     own = where.equals(scope=caller.scope, kind="episode", agent=caller.agent, imported=False)
     recent = memories.select(where.all_of(own, where.between("said_at", since, None)))

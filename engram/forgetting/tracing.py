@@ -1,4 +1,4 @@
-"""From the memories that a request names to everything that says the same, or was made from them."""
+"""Finds the records that repeat, or were derived from, those that a request names."""
 
 import json
 from collections import defaultdict
@@ -105,7 +105,7 @@ def trace_literal(in_scope: ScopeRecords, literal: str) -> Eraser:
 
 
 def spare_shared_words(eraser: Eraser, records: list[Record]) -> None:
-    """A name that other facts use does not give a statement away: "Ines" outlives her allergy."""
+    """Stops matching on rare words that other facts use: forgetting an allergy keeps the name "Ines"."""
     for fact in records:
         is_own = is_statement(fact) and REFLECTION not in fact.tags and fact.id not in eraser.to_remove
         if is_own and not eraser.holds(fact.text, fact.sender):
@@ -129,7 +129,7 @@ def add_derived(eraser: Eraser, in_scope: ScopeRecords) -> None:
 
 
 def _with_same_content(in_scope: ScopeRecords, named: list[Record]) -> list[Record]:
-    """With the facts drawn from a named message, and those that a named reflection put together."""
+    """`named`, plus the facts extracted from its messages and the sources of its reflections."""
     messages = {record.id: record for record in named if record.kind == "episode"}
     drawn = [
         fact

@@ -56,7 +56,7 @@ def search_files(
 
 
 def backups(settings: Settings) -> list[Path]:
-    """Engram made these, of files that it replaced, and so it clears them too."""
+    """The copies that Engram made of files that it replaced. Forgetting edits these too."""
     roots = (agent.workspace.resolve() for agent in settings.agents.values() if agent.workspace)
     return [path for root in roots for path in root.glob(_BACKUPS) if not path.is_symlink()]
 
@@ -86,7 +86,7 @@ def _generated_files(settings: Settings) -> Iterator[Path]:
 
 
 def _small_text(path: Path) -> str:
-    """Empty for what is gone, unreadable or large. Such an import is named by its record instead."""
+    """The file's text. Empty if it is missing, unreadable or large; a large import is found by its record."""
     try:
         if not path.is_file() or path.stat().st_size > limits.NOTE_BYTES:
             return ""

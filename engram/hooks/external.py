@@ -1,4 +1,4 @@
-"""What imports share: where their memories go, and what a fact from outside looks like."""
+"""Shared by the import hooks: an import's destination, and facts from external sources."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime

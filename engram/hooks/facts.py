@@ -51,7 +51,7 @@ def facts_from(findings: Findings, episodes: Sequence[Record], *, in_log: bool =
 
 
 def add_kept_topics(models: Models, findings: Findings, lines: Sequence[Line]) -> Findings:
-    """With more on the topics of `learning.keep`."""
+    """Adds facts on the topics of `learning.keep` that the extractor passed over."""
     topics = [Topic(name) for name in models.settings.learning.keep]
     return with_kept(findings, lines, topics, models.embedder.english(), models.zone) if topics else findings
 
@@ -62,7 +62,7 @@ def correction_payload(fact: Record) -> LearnCorrection:
 
 
 def project_tags(text: str, fact_type: FactType, project: str | None) -> list[str]:
-    """A preference holds in every project, unless it names the one that it was said in."""
+    """Tags a preference as project-only if it names its project. Others hold in every project."""
     lowered = text.casefold()
     name = project_name(project)
     here = name and any(words in lowered for words in (*_HERE, name.casefold().rsplit("/")[-1]))

@@ -38,7 +38,7 @@ _RESET_FIELDS: dict[str, object] = {
 
 
 class ChangeFollower:
-    """Looks at one message, and does so again whenever an earlier fact is stored late."""
+    """Supersedes the facts that one message changes. It runs again if an earlier fact is stored late."""
 
     def __init__(self, engine: Engine, said: Record, planned: MutableMapping[str, Record]) -> None:
         """`said` is an episode, or a fact that was stored directly. `planned` is what its run has decided."""
@@ -66,7 +66,7 @@ class ChangeFollower:
         return outcome if outcome.add else Outcome(skipped="nothing_changed")
 
     def _known(self, change: Change) -> list[Record]:
-        """Those that it has replaced are among them, or a second look would settle for the next best."""
+        """The candidate facts. They include those already replaced, so that a rerun picks no other."""
         engine, said = self._engine, self._said
         facts = where.all_of(self._earlier, where.FACTS, where.NOT_SUPERSEDED, where.negate(where.SUMMARIES))
         since = said.said_at.astimezone(engine.zone).date() - _GRACE_PERIOD
@@ -123,7 +123,7 @@ class ChangeFollower:
         outcome.edit.append(Edit(id=fact.id, happened_on=time.day, expires_on=time.last_day))
 
     def _fact_for(self, change: Change) -> Record:
-        """The fact that holds the words of the change. Whether they are worth keeping is not in question."""
+        """The fact that states the change: a stored one, or else a new one, however unimportant."""
         said, words = self._said, change.span.of(self._said.text)
         ours = set(terms(change.words))
         for fact in sorted(self._own, key=lambda fact: not (is_change(fact) or CORRECTION in fact.tags)):

@@ -1,4 +1,4 @@
-"""From what was read in a file to work, for `engram ingest` and the scheduled scans alike."""
+"""Queues the parsed content of a file as work, for `engram ingest` and the scheduled scans."""
 
 from collections import Counter
 from pathlib import Path

@@ -37,7 +37,7 @@ from engram.understanding.prompts.insights import insights
 _PAGE_CHARS = 100_000
 _BOOKMARKS_PER_JOB = 500
 _MOST_LIVE_BOOKMARKS = 20
-"""So few do not wait behind a large import."""
+"""Up to this many are live work, which does not wait behind a large import."""
 _PAGES_PER_JOB = 20
 _NOTE_CHARS = 1_500
 _TITLE_CHARS = 400
@@ -72,7 +72,7 @@ class Progress:
 
 
 def bookmark_work(items: Sequence[Bookmark], to: Destination, *, fetch: bool) -> list[NewWork]:
-    """For bookmarks that are redacted already. A model is asked only about pages that are fetched."""
+    """Jobs that store these redacted bookmarks. A model is asked only about pages that are fetched."""
     items = merged(items)
     bulk = len(items) > _MOST_LIVE_BOOKMARKS
     jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in batched(items, _BOOKMARKS_PER_JOB))
@@ -157,7 +157,7 @@ def _heading(bookmark: Bookmark) -> str:
 
 
 def _new_fields(old: Record, new: Record) -> dict[str, object]:
-    """What another export knows beyond the stored bookmark. Nothing is taken away, so two exports settle."""
+    """The fields that `new` adds to the stored bookmark. None is removed, so repeated imports converge."""
     old_heading, *old_notes = old.text.split("\n")
     new_heading, *new_notes = new.text.split("\n")
     takes_title = is_untitled(old_heading) and not is_untitled(new_heading)
@@ -177,7 +177,7 @@ def _new_fields(old: Record, new: Record) -> dict[str, object]:
 
 
 def _has_page(bookmark: Bookmark) -> bool:
-    """X shows a post only to a browser that is signed in, and a redacted address leads nowhere."""
+    """Whether it can be fetched: posts on X need a login, and a redacted address is broken."""
     return bookmark.post_id is None and REDACTED not in bookmark.url
 
 
@@ -192,7 +192,7 @@ def _is_unread(ledger: Ledger, fact: Record) -> bool:
 
 
 def _fetch_work(to: Destination, facts: Sequence[Record]) -> list[NewWork]:
-    """Deals each host's pages out over the jobs, since only different hosts are read at the same time."""
+    """Jobs that fetch the pages. A host's pages are spread out, since only hosts are read in parallel."""
     ids = [fact.id for fact in sorted(facts, key=lambda fact: urlsplit(fact.url or "").netloc)]
     jobs = -(-len(ids) // _PAGES_PER_JOB)
     return [_work(BookmarkJob(to=to, pages=ids[first::jobs]), _PAGES_PER_JOB * 10) for first in range(jobs)]

@@ -57,7 +57,7 @@ class Progress:
 
 
 def research_work(text: str, title: str | None, to: Destination) -> NewWork:
-    """For redacted text. When versions of a report share a record, the claims that one drops are retired."""
+    """The job for a redacted report. A new version of one record retires the claims that it drops."""
     job = ResearchJob(to=to, text=text, title=title)
     return to.work("ingest-research", job, len(text) // 200, bulk=to.session is None)
 
@@ -72,7 +72,7 @@ def report_work(
     session: str | None = None,
     at: datetime | None = None,
 ) -> NewWork:
-    """For an event or a subagent's result, already redacted. Parsing is left to the flow."""
+    """The job for a redacted report from an event or a subagent. Parsing is left to the flow."""
     record = derive_id("report", scope, text)
     at = at or clock.now()
     to = Destination(scope=scope, agent=agent, project=project, session=session, record=record, at=at)
@@ -110,7 +110,7 @@ def look_up(engine: Engine, split: Split, planned: Planned) -> Progress:
 def _change_version(
     engine: Engine, to: Destination, now: set[str], outcome: Outcome, planned: Planned
 ) -> None:
-    """A claim is current while some report's latest version makes it."""
+    """Records a report's claims. A claim stays current while any report's latest version has it."""
     marks, mark = engine.ledger.marks, _VERSION_MARK + to.id_of(engine, to.record)
     before = set(planned.versions.get(mark, marks.get(mark) or "").split())
     outcome.marks[mark] = planned.versions[mark] = " ".join(sorted(now))

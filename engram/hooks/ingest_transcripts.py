@@ -64,7 +64,7 @@ class Planned:
 
 
 def transcript_work(conversations: Sequence[Conversation], to: Destination) -> list[NewWork]:
-    """Cleans and redacts. Whoever the transcript takes for the owner is the user whom `to` names."""
+    """Cleans and redacts the conversations into jobs. The transcript's owner becomes `to.user`."""
     by_scope: dict[Scope, list[Conversation]] = defaultdict(list)
     for conversation in conversations:
         own = conversation.model_copy(deep=True)
@@ -210,7 +210,7 @@ def _last_episodes(memories: Memories, threads: set[str]) -> dict[str, list[Reco
 
 
 def find_facts(models: Models, progress: Progress) -> Outcome:
-    """Corrections never wait for a model: where the import may use one, it is asked in further work."""
+    """Extracts facts and queues corrections. Calls to a model go into later jobs, so these never wait."""
     job, outcome = progress.job, progress.outcome
     for segment in progress.segments:
         model = (

@@ -1,4 +1,4 @@
-"""`learn-correction`: store what the user corrected, and retire whatever states the old value."""
+"""`learn-correction`: stores what the user corrected, and supersedes whatever states the old value."""
 
 from collections import ChainMap
 from collections.abc import Iterable, Sequence
@@ -44,7 +44,7 @@ _MENTIONS = 300
 
 @dataclass
 class Lesson:
-    """A message's corrections, which are understood and have retired nothing yet."""
+    """The corrections parsed from a message, before they have superseded anything."""
 
     facts: list[Record]
     episode: Record
@@ -115,7 +115,7 @@ class Learner:
         return Lesson(facts, episode, answered if is_wrong else None)
 
     def retire(self, lesson: Lesson | Outcome) -> Outcome:
-        """Call it with the write lock held until the outcome is stored, or a fact could slip in between."""
+        """Supersedes what was corrected. Hold the write lock until it is stored, or a fact may slip in."""
         if isinstance(lesson, Outcome):
             return lesson
         outcome = Outcome()
@@ -183,7 +183,7 @@ class Learner:
         return [other for other in records.values() if other.status != "superseded" and is_earlier(other)]
 
     def _latest(self, condition: where.Where) -> list[Record]:
-        """What is newest may have no vector yet, and share no word with the correction."""
+        """The newest records, which search may miss: they may have no vector yet and share no word."""
         return self._engine.memories.top(condition, ["said_at", "seq"], 2 * _RELATED)
 
     def _known(self, episode: Record, about: str) -> list[Record]:
@@ -307,7 +307,7 @@ def _is_clear(found: Correction, work: LearnCorrection) -> bool:
 
 
 def _with_models_words(found: Sequence[Correction], work: LearnCorrection, nearby: str) -> list[Correction]:
-    """The model's wrong value counts only if the rules found none, and it was said just before."""
+    """Merges in the model's wording. Its wrong value counts only if it is `nearby` and rules found none."""
     statement = work.statement or ""
     for each in found:
         if each.wrong and (not each.right or affirms(statement, each.right)):
@@ -319,7 +319,7 @@ def _with_models_words(found: Sequence[Correction], work: LearnCorrection, nearb
 
 
 def _better_wording(learned: Record, work: LearnCorrection) -> Outcome:
-    """A model's sentence replaces words that could only be made clear by quoting."""
+    """Replaces a correction that has to quote its context with the model's self-contained sentence."""
     is_quoting = bool(unquoted(learned.text)[1])
     if work.statement and is_quoting and (not learned.right or affirms(work.statement, learned.right)):
         return Outcome(edit=[Edit(id=learned.id, text=work.statement, made_by="model")])

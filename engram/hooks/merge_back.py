@@ -1,4 +1,4 @@
-"""Carrying what a subagent found up to whoever sent it."""
+"""`merge-back`: passes a subagent's findings to the session that started it."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Drawing facts, the current task and the next step from a window of messages."""
+"""`observe`: extracts facts, the current task and the next step from a window of messages."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -115,7 +115,7 @@ class Observer:
 
 
 def observe_window(models: Models, window: Window, hook: Hook = "observe") -> Outcome:
-    """Whatever is left over goes to more work for `hook`."""
+    """Extracts from one window, and queues any remaining messages as more work for `hook`."""
     outcome = Outcome(skipped=None if window.has_new else "nothing_new")
     if window.has_new:
         findings = _findings(models, window, hook)
@@ -147,7 +147,7 @@ def _findings(models: Models, window: Window, hook: Hook) -> Findings:
 
 
 def _matched_to_known(fact: Record, repeats: str | None, known: list[Record]) -> Record:
-    """A repeat takes the known fact's wording, and so counts towards it. Another project's fact stays."""
+    """Gives a repeat the known fact's wording, so they merge, and spares other projects' facts."""
     by_id = {each.id: each for each in known}
     fact.supersedes = [key for key in fact.supersedes if not are_apart(by_id[key].project, fact.project)]
     if isinstance(fact, Fact) and isinstance(same := by_id.get(repeats or ""), Fact):

@@ -21,7 +21,7 @@ from engram.understanding.tool_errors.wording import failure_text, with_fix
 def tool_work(
     settings: Settings, tool_watch: ToolWatch, event: ToolResult, caller: Caller, thread: str
 ) -> list[ToolOutcome]:
-    """What there is to learn from a cleaned result, which for most successes is nothing."""
+    """The work for a cleaned result: a new failure, or fixes of earlier ones. Most successes give none."""
     call, output, at = str(event.input), str(event.output), event.at or clock.now()
     watched = tool_watch.in_scope(caller.scope)
     work = partial(
@@ -63,7 +63,7 @@ def tool_work(
 
 
 def _isolated_agent(settings: Settings, agent: str) -> str | None:
-    """An isolated agent keeps its failures to itself, and the others pool theirs."""
+    """The agent if it is isolated, and None for the others, which share their failures."""
     return agent if settings.agent(agent).isolated else None
 
 

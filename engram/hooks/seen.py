@@ -24,7 +24,7 @@ def signature(path: Path) -> str:
 
 
 def is_unchanged(problems: Problems, path: Path, mark: str | None, now: str) -> bool:
-    """A faulty file is read again after a restart, because status has forgotten the cause."""
+    """Whether the file can be skipped. A faulty one is read again after a restart, to report its fault."""
     return mark == now or (mark == now + _FAULTY and _topic(path) in problems)
 
 

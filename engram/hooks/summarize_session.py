@@ -1,4 +1,4 @@
-"""A period in a few lines, for the next session."""
+"""`summarize-session`: sums up a period in a few lines, for the next session."""
 
 import re
 from collections.abc import Sequence
@@ -82,7 +82,7 @@ def summarize_conversation(models: Models, conversation: Conversation) -> Outcom
 
 
 def _takeaways(conversation: Conversation, usable: Sequence[Record]) -> list[Takeaway]:
-    """All messages are read, so that no reply is taken for the answer to an earlier one."""
+    """The takeaways of the `usable` messages. All are read, so that replies pair with their questions."""
     episodes = [episode for episode in conversation.episodes if OVERFLOW not in episode.tags]
     found = takeaways([as_line(e) for e in episodes], in_project=any(e.project for e in episodes))
     allowed = {as_line(episode) for episode in usable}

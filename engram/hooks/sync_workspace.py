@@ -77,7 +77,7 @@ class Workspace:
 def due_files(
     ledger: Ledger, problems: Problems, workspace: Workspace, *, unchanged_too: bool = False
 ) -> list[str]:
-    """Files that have gone come first, then `USER.md` and its like. Raises `OSError`."""
+    """The names to sync: deleted files, then top-level ones, then the rest. Raises `OSError`."""
     root, prefix = workspace.root, workspace.marks
     marks = {key.removeprefix(prefix): mark for key, mark in ledger.marks.starting_with(prefix).items()}
     present = sorted(workspace_files(root), key=lambda name: "/" in name)
@@ -91,7 +91,7 @@ def due_files(
 
 
 def changed_work(ledger: Ledger, problems: Problems, workspace: Workspace) -> list[NewWork]:
-    """A workspace that cannot be listed shows in status, and keeps its facts: its disk may be unplugged."""
+    """Jobs for the changed files. An unreadable workspace keeps its facts: its disk may be unplugged."""
     try:
         names = due_files(ledger, problems, workspace)
     except OSError as error:
@@ -120,7 +120,7 @@ def scan_workspaces(engine: Engine) -> None:
 
 
 def notice_changes(engine: Engine) -> None:
-    """Cheap enough for every few seconds. One state of the files is queued once, even if its work fails."""
+    """Queues changed files, cheaply enough to poll. Each version is queued once, even if its work fails."""
     for workspace in _configured(engine) if engine.settings.runs("sync-workspace") else ():
         if jobs := changed_work(engine.ledger, engine.problems, workspace):
             names = [name for job in jobs for name in WorkspaceJob.model_validate(job.payload).names]

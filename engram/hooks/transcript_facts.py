@@ -24,7 +24,7 @@ _CORRECTION_WEIGHT = 100
 
 @dataclass
 class Segment:
-    """Episodes that follow one another in a thread. The earlier ones only explain the new."""
+    """Consecutive episodes of a thread. Facts are extracted from `new`, with `earlier` as context."""
 
     earlier: list[Record]
     new: list[Record]

@@ -58,7 +58,7 @@ def follow_file(engine: Engine, version: FileVersion, outcome: Outcome) -> None:
 
 
 def _import_log(engine: Engine, version: FileVersion, outcome: Outcome) -> None:
-    """Another program's log is taken over, not followed: moving it aside retires nothing."""
+    """Imports another program's observation log. Removing its lines later supersedes nothing."""
     lines = {derive_id(version.workspace, line.text): line for line in version.content.lines}
     known = engine.memories.get(lines)
     new = [_fact(key, line, version) for key, line in lines.items() if key not in known]
@@ -105,7 +105,7 @@ def _type_and_slot(line: Line, about: str) -> tuple[FactType, str | None]:
 
 
 def _with_own_slot(fact: Record, taken: list[str]) -> Record:
-    """Lines of one file hold side by side, like a name and a nickname, so no line may replace another."""
+    """Gives the fact a slot of its own if needed, so that lines of one file never replace each other."""
     if fact.slot:
         slot = fact.slot = additive(fact.slot)
         if any(f"{other}/".startswith(f"{slot}/") or slot.startswith(f"{other}/") for other in taken):

@@ -1,4 +1,4 @@
-"""A joined home's side of the spool. It has no service to take up what waits, so the hooks send it on."""
+"""Forwards a joined home's spool to the remote service. The hooks do that, as no local service runs."""
 
 import socket
 import threading
@@ -63,7 +63,7 @@ def post_remotely(remote: Remote, route: str, body: bytes, seconds: float) -> by
 
 
 def _await_lookup(host: str | None, seconds: float) -> None:
-    """No time-out covers a name's lookup, and a host that tires of the hook ends it before it has spooled."""
+    """Resolves the name with a time-out, which sockets lack, so the hook can spool before it is killed."""
 
     def look_up() -> None:
         with suppress(OSError, ValueError):  # Connecting meets the same failure.

@@ -45,7 +45,7 @@ class Models:
         return llm.use_host_model and bool(self.host_models.current() or has_agent_model)
 
     def _endpoint(self, hook: Hook) -> Endpoint | None:
-        """A key and an address belong together and to one provider, so no other is given either."""
+        """The hook's configured endpoint. A key and an address are never passed to another provider."""
         llm, observer = self.settings.llm, self.settings.observer
         if not (observer.model and hook in ("observe", "reflect")):
             return Endpoint(llm.model, llm.api_base, _text(llm.api_key)) if llm.model else None

@@ -1,4 +1,4 @@
-"""The service's side of the spool: taking up the events that waited for it."""
+"""Accepts the events that were spooled while the service was down."""
 
 import json
 from contextlib import suppress
@@ -16,7 +16,7 @@ _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
 def take_up_spool(engine: Engine) -> None:
-    """In order. A file goes only once its event is in the ledger, which ignores an id that it has seen."""
+    """Accepts them in order. A file is deleted only once its event is in the ledger, which skips repeats."""
     for path in spool.waiting(engine.home):
         with suppress(FileNotFoundError):  # It was forgotten meanwhile.
             if _try_accept(engine, path.read_bytes()):

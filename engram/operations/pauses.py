@@ -37,7 +37,7 @@ def paused_hooks(ledger: Ledger) -> set[Hook]:
 
 
 def paused_while_stopped(home: Home) -> set[Hook]:
-    """It takes no lock, so that it is never in the way of a start."""
+    """The paused hooks of a stopped home. It takes no lock, so it never blocks a start."""
     if not home.store.exists():
         return set()
     if not ledger_is_sound(home):
@@ -52,7 +52,7 @@ def open_requests(ledger: Ledger) -> dict[Hook, Entry]:
 
 
 def record_paused(ledger: Ledger, paused: set[Hook], carried_out: Mapping[Hook, Entry]) -> None:
-    """What Prefect says. A request that came after those `carried_out` stays."""
+    """Saves which hooks Prefect reports as paused. Requests newer than those `carried_out` stay."""
     with _changing(ledger) as entries:
         for hook in HOOKS:
             if entries.get(hook, "paused") in ("paused", carried_out.get(hook)):

@@ -83,7 +83,7 @@ def stated_fact(
 
 
 def store_fact(engine: Engine, fact: Fact, beside: Outcome) -> Record:
-    """In one commit with `beside`."""
+    """Commits `fact` together with `beside`, and returns it as stored."""
     fact = fact.model_copy(update=fact.cleaned_details(clean))
     staging = commit(engine, beside.model_copy(update={"add": [fact]}))
     if fact.id not in staging.stored_as:

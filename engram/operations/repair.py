@@ -57,7 +57,7 @@ def repair(home: Home) -> list[str]:
 
 
 def tend_stores(engine: Engine, *, thorough: bool) -> None:
-    """Mends what can be mended without asking. The rest is raised, and shows in status."""
+    """Checks the stores and makes the repairs that need no consent. Other damage is raised and reported."""
     try:
         _check_and_repair(engine, thorough)
     except Damaged as error:

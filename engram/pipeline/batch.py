@@ -1,4 +1,4 @@
-"""One run of a hook, and its work on the way from stage to stage."""
+"""One run of a hook, and the batch of jobs that passes through its stages."""
 
 import threading
 import time
@@ -59,7 +59,7 @@ class Run:
             self.engine.ledger.work.fail(job, error)
 
     def fail_rest(self, error: WorkError) -> None:
-        """A stage failed as a whole."""
+        """Fails every job that has not failed yet, after an error in a whole stage."""
         rest = [job for job in self.jobs if job.id not in self._failed]
         for job in rest:
             self.fail(job, error)
@@ -79,7 +79,7 @@ class Run:
         )
 
     def finish(self) -> None:
-        """Whatever was neither stored nor failed is due again."""
+        """Releases the unfinished jobs for a later run, and records this run for the analytics."""
         self.engine.ledger.work.release(self.jobs)
         self.engine.ledger.activity.add_later(
             "runs",

@@ -19,7 +19,7 @@ _OF_ITS_MESSAGE = {
 
 
 def leave_out_ignored(engine: Engine, outcomes: Sequence[Outcome]) -> None:
-    """In place. A request holds for its own message too. What the user stores or imports as such stays."""
+    """Cuts ignored topics from what conversations add, in place, and stores new requests to ignore."""
     asked: list[Record] = []
     by_scope: dict[str, Ignored] = {}
     for outcome in outcomes:
@@ -40,7 +40,7 @@ def leave_out_ignored(engine: Engine, outcomes: Sequence[Outcome]) -> None:
 
 
 def _requests(engine: Engine, record: Record) -> Iterator[Record]:
-    """As facts of no project, without the rest of their message."""
+    """The record's requests to ignore a topic, each as a fact of its own with no project."""
     if record.kind == "fact":
         yield from [record] if record.source_kind == "api" and requests_of(record) else []
         return
@@ -58,7 +58,7 @@ def _requests(engine: Engine, record: Record) -> Iterator[Record]:
 
 
 def _renewals(ignored: Ignored, requests: Sequence[Record]) -> Iterator[Edit]:
-    """The latest request decides, also when it is merged into one with the same words."""
+    """Gives a repeated request the new date, since the latest request on a topic decides."""
     for new in requests:
         for old in ignored.requests:
             if (
@@ -92,7 +92,7 @@ def _screen(outcome: Outcome, said: Sequence[Record], ignored: Ignored) -> None:
 
 
 def _reply(text: str, question: str, left_of_question: str) -> str:
-    """It goes with its question, and otherwise loses the figures that the question lost."""
+    """What to keep of a reply: nothing if its question was cut whole, and none of the figures cut from it."""
     if not left_of_question:
         return ""
     figures = figures_in(question) - figures_in(left_of_question)

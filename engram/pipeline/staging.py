@@ -99,7 +99,7 @@ class Staging:
                 fact.superseded_on = fact_life.superseded_on(fact, by, zone) if by else today
 
     def _carry_over_pins(self) -> None:
-        """A pin passes to what replaces its fact. Open sessions learn of a pinned fact as news."""
+        """Moves pins to the replacing facts, and flags pinned facts so that open sessions get them."""
         ended = {change.id for change in self.changes if change.op == "superseded"}
         ended &= {key for key, record in self.changed.items() if record.pinned}
         for fact in [record for record in self.changed.values() if record.is_current]:
@@ -188,7 +188,7 @@ class Staging:
         self._replace(claimed, record, self.records[self.stored_as[record.id]])
 
     def _replace(self, claimed: Sequence[str], change: Record, stored: Record) -> None:
-        """Act on an extractor's word that `change`, now held as `stored`, ends or updates these facts."""
+        """Supersedes the facts that an extractor says `change` ends or updates, where the rules allow."""
         old = [
             fact
             for key in claimed

@@ -26,6 +26,6 @@ def current_on(memories: Memories, visible: where.Where, day: date, zone: tzinfo
 
 
 def _replaced_later(memories: Memories, visible: where.Where, said: where.Where) -> set[str]:
-    """Format 1 has no `superseded_on`, so the day is that of the fact that took the place."""
+    """Ids of the facts superseded after `said`, for format 1, which did not store `superseded_on`."""
     later = where.all_of(visible, where.FACTS, where.negate(said))
     return {key for keys in memories.columns(["supersedes"], later)["supersedes"].to_pylist() for key in keys}

@@ -1,4 +1,4 @@
-"""The place for whatever is kept in memory and was read from the stores."""
+"""An in-memory cache for anything read from the stores."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -99,7 +99,7 @@ def locate(engine: Engine, claim: Session | None, *, as_child: bool = False) -> 
 
 
 def locate_to_read(engine: Engine, claim: Session | None) -> Caller:
-    """On a full disk, a new session is resolved all the same, and registered by a later request."""
+    """Like `locate`, but it also works on a full disk. A later request then registers the session."""
     with unless_disk_fails(engine.problems), engine.ledger.transaction():
         caller = locate(engine, claim)
     return caller  # noqa: RET504 - it is the commit that fails, so a return in the block would be lost.
@@ -123,13 +123,13 @@ def lineage(ledger: Ledger, session: SessionRow) -> list[SessionRow]:
 
 
 def sessions_of(ledger: Ledger, session_id: str, root_scope: str, user: str) -> list[SessionRow]:
-    """What this id means to one user, in their own scope or a group's."""
+    """The sessions in `root_scope` that this user means by `session_id`."""
     names = (session_id, _scoped_child_id(session_id, root_scope, user))
     return [row for name in names for row in ledger.sessions.named(name) if row.root_scope == root_scope]
 
 
 def _scoped_child_id(session_id: str, root_scope: str, user: str) -> str:
-    """A child's id names its task scope in the whole home, so a scoped token does not get to choose it."""
+    """Makes a subagent's id unique to its user, since the id names a task scope across the whole home."""
     ending = f"@{derive_id(session_id, root_scope, user)}"
     return session_id[: limits.NAME_CHARS - len(ending)] + ending
 

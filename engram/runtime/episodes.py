@@ -101,7 +101,7 @@ def facts_drawn_from(memories: Memories, episodes: Sequence[Record]) -> list[Rec
 
 
 def saying_nothing_else(memories: Memories, fact: Record) -> list[Record]:
-    """The messages behind `fact` that hold little besides. The others stay for an explicit recall."""
+    """The source messages of `fact` that say little else, and so can be superseded with it."""
     current = where.all_of(where.equals(scope=fact.scope), where.EPISODES, where.CURRENT)
     sources = list(memories.get(fact.evidence, current).values())
     others = [each for each in facts_drawn_from(memories, sources) if each.id != fact.id and each.is_current]
@@ -118,7 +118,7 @@ def still_true(memories: Memories, episodes: Sequence[Record]) -> list[Record]:
 
 
 def only_expired(memories: Memories, episodes: Sequence[Record]) -> set[str]:
-    """The ids of those that `still_true` drops although nothing in them was taken back."""
+    """Ids of the episodes in which nothing was superseded: `still_true` drops these only for expiry."""
     facts = facts_drawn_from(memories, episodes)
     taken_back = {key for fact in facts if fact.status == "superseded" for key in fact.evidence}
     return {episode.id for episode in episodes if episode.is_current} - taken_back

@@ -55,7 +55,7 @@ def as_work_error(error: Exception) -> WorkError:
 
 @contextmanager
 def unless_disk_fails(problems: Problems) -> Iterator[None]:
-    """For the bookkeeping of a read, which is answered even when nothing can be written."""
+    """Reports a storage failure in status instead of raising, so that a read is still answered."""
     try:
         yield
     except Exception as caught:

@@ -1,4 +1,4 @@
-"""Keeping something that is worked out from a scope's facts up to date, without reading them all again."""
+"""Incremental updates for views that are computed from a scope's facts."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -25,7 +25,7 @@ class Follower(ABC):
     @classmethod
     @contextmanager
     def of(cls, engine: Engine, facts: where.Where) -> Iterator[Self]:
-        """The one that follows these facts, up to date and locked."""
+        """Yields the cached follower of these facts, up to date and locked."""
         follower = engine.cache.of(_Followers).setdefault((cls, facts), cls())
         assert isinstance(follower, cls)
         with follower._lock:
@@ -46,7 +46,7 @@ class Follower(ABC):
 
     @abstractmethod
     def _drop(self, ids: set[str] | None) -> None:
-        """Let go of these facts, or of all."""
+        """Removes these facts from the view, or all of them for None."""
 
     @abstractmethod
     def _read(self, memories: Memories, facts: where.Where) -> None: ...

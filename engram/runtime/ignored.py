@@ -64,7 +64,7 @@ def requests_of(record: Record) -> list[Request]:
 
 
 def ignored_in(engine: Engine, scopes: Iterable[str], unstored: Iterable[Record] = ()) -> Ignored:
-    """A request is an ordinary fact, so it is exported, shown and forgotten like any other."""
+    """The ignored topics of these scopes, from the settings and from requests stored as ordinary facts."""
     requests = list(unstored)
     for scope in (scope for scope in scopes if not Scope(scope).is_task):
         with _Requests.of(engine, where.all_of(where.equals(scope=scope), _USERS_OWN)) as stored:

@@ -1,4 +1,4 @@
-"""The failures that still await a fix, so that the many successes that fix nothing cost no flow run."""
+"""Tracks tool failures that have no fix yet, so that an unrelated success starts no flow run."""
 
 import time
 from dataclasses import dataclass, field
@@ -43,7 +43,7 @@ class ToolWatch:
         self._scopes: dict[str, _Scope] = {}
 
     def in_scope(self, scope: str) -> dict[str, Watched]:
-        """By the id of their facts, oldest first. The caller adds to them and takes from them."""
+        """A scope's unfixed failures by fact id, oldest first. The caller may change the dict."""
         if len(self._scopes) > _SCOPES_WATCHED:
             self._scopes = {}
         known = self._scopes.setdefault(scope, _Scope())

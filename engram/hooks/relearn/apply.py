@@ -18,7 +18,7 @@ from engram.storage.lance import where
 
 BATCH = 200
 _WEIGHT = 4
-"""Of one change. A run then takes 500, and holds the write lock for about a second."""
+"""The weight of one change. A run then takes 500, and holds the write lock for about a second."""
 
 
 class Relearn(Payload):

@@ -176,7 +176,7 @@ class Judge:
     def _without_repeats(
         self, new: Sequence[Record], replacers: Sequence[Record], kept: Iterable[Record]
     ) -> list[Record]:
-        """What is outdated already comes only as history, and only if it outdates something itself."""
+        """Drops duplicates. An outdated fact is kept, as superseded, only if it replaces another."""
         current: dict[str, list[Record]] = defaultdict(list)
         for fact in kept:
             if fact.status != "superseded" and fact.origin == "user":
@@ -202,7 +202,7 @@ class Judge:
 
 
 def with_free_id(fact: Record, taken: set[str]) -> Record:
-    """Its usual id may be that of the fact that it replaces, which stays as history."""
+    """A copy with an unused id, since the fact that it replaces may hold its usual one."""
     key = fact.id
     while key in taken:
         key = derive_id("relearned", key)

@@ -78,7 +78,7 @@ class _ScopePlanner:
             self._makers[row["thread"]].add(row["made_by"] != "rules")
 
     def read(self, threads: Sequence[str]) -> Iterator[None]:
-        """A correction may be of any conversation's facts, so those that hold one are read again last."""
+        """Reads each conversation. Those with a correction are read again last, against all the facts."""
         engine, report = self._engine, self._plan.report
         drawn, correcting = [], []
         for thread, episodes in self._conversations(threads):
@@ -127,7 +127,7 @@ class _ScopePlanner:
             self._judge_tasks(reading, places)
 
     def _was_read_by_model(self, episode: Record) -> bool:
-        """One that left nothing behind was, if a model is in use and it was no import."""
+        """Whether a model read this conversation. If it left no facts, today's settings decide."""
         if makers := self._makers[episode.thread]:
             return True in makers
         return not episode.imported and bool(self._engine.models.language_model("observe", episode.agent))

@@ -1,4 +1,4 @@
-"""What the live steps make of a stored conversation today, with no language model."""
+"""Runs today's rules over a stored conversation, with no language model."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -100,7 +100,7 @@ def read_again(engine: Engine, episodes: Sequence[Record], drawn: FactsByMessage
 def _windows(
     settings: Settings, period: Period, episodes: Sequence[Record], corrections: list[Record]
 ) -> Iterator[Window]:
-    """Cut as the observer cuts them, since what is kept depends on the messages around it."""
+    """Splits a conversation into the observer's windows, since extraction depends on nearby messages."""
     observer = settings.observer
     lines = [episode for episode in episodes if OVERFLOW not in episode.tags]
     starts = [

@@ -116,7 +116,7 @@ def _tool(call: Call) -> Answer:
 
 
 def _catch_up(call: Call) -> Answer:
-    """One more try at a briefing that the prompt missed, since a run may have no second prompt."""
+    """Tries again to inject a briefing that the prompt missed, since there may be no second prompt."""
     if (
         call.in_subagent
         or call.agent.hooks[call.name].options.get("async")

@@ -86,7 +86,7 @@ class HooksFile:
         }
 
     def _drop_ours(self) -> None:
-        """Whatever only held ours goes too."""
+        """Removes Engram's hooks, and any group that is then empty."""
         for event, number, position, _ in reversed(list(self.ours())):
             hooks = self.settings["hooks"]
             del hooks[event][number]["hooks"][position]

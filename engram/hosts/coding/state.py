@@ -20,13 +20,13 @@ class SessionState:
         self._folder = state_folder(home) / derive_id(session_id)
 
     def is_new_briefing(self, briefing: str) -> bool:
-        """Notes it as told."""
+        """Whether the briefing differs from the last one injected. Records it as injected."""
         if is_new := self._read("told") != derive_id(briefing):
             self._write("told", derive_id(briefing))
         return is_new
 
     def new_lines(self, lines: Iterable[str]) -> set[str]:
-        """Those that the session has not been told. Notes them as told."""
+        """The lines not yet injected into the session. Records them as injected."""
         told = set(self._read("told-lines").split())
         new = {digest: line for line in lines if (digest := derive_id(self._folder.name, line)) not in told}
         if new:
@@ -85,7 +85,7 @@ class SessionState:
         return ""
 
     def drop_tasks(self) -> None:
-        """Those of calls that were denied or interrupted must not go to the next subagent."""
+        """Discards the tasks of denied or interrupted calls, so that the next subagent does not get them."""
         self._remove("task-*")
 
     def close(self) -> None:

@@ -114,7 +114,7 @@ class _Program:
 
 
 def _claude_code(program: _Program, instructions: str, material: str) -> Completion:
-    """Not `--bare`, which would not read a subscription's login."""
+    """Calls Claude Code. Not with `--bare`, which would not read a subscription's login."""
     printed = program.run(
         *("--print", "--output-format=json", "--no-session-persistence"),
         *("--safe-mode", "--tools=", "--strict-mcp-config", "--disable-slash-commands"),

@@ -122,7 +122,7 @@ class _Model:
 
 
 def _with_shape(instructions: str, reply: type[BaseModel]) -> str:
-    """Many providers ignore `response_format`, so the shape is always in the prompt too."""
+    """Adds the reply's schema to the prompt, since many providers ignore `response_format`."""
     if all(f'"{name}"' in instructions for name in reply.model_fields):
         return instructions
     schema = json.dumps(reply.model_json_schema(), separators=(",", ":"))

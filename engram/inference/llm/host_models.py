@@ -67,7 +67,7 @@ class HostModels:
 
 @dataclass(frozen=True)
 class _HostModel:
-    """Its failures point to OpenClaw, since none of the `llm` settings that they usually name is in use."""
+    """A model called through OpenClaw. Its errors name OpenClaw, since no `llm` setting applies."""
 
     model: LanguageModel | None
     name: str = MODEL_NAME

@@ -33,7 +33,7 @@ Row = dict[str, Any]
 
 
 def check_export(path: Path) -> Contents:
-    """Reads all of it, and keeps nothing."""
+    """Validates the whole file and counts its contents."""
     return Contents.of(Counter(kind for kind, _ in read_export(path)))
 
 

@@ -62,7 +62,7 @@ def _count_facts(memories: Memories, ledger: Ledger) -> None:
 
 
 def undo_unfinished_import(engine: Engine) -> None:
-    """The home was empty when the import began, so whatever is older than that came from the file."""
+    """Deletes what an interrupted import wrote: all records older than its start, when the home was empty."""
     with engine.writing:
         if (mark := engine.ledger.marks.get(IMPORT_MARK)) is None:
             return

@@ -1,4 +1,4 @@
-"""What forgetting leaves behind, so that the same thing is not stored again: salted hashes, never text."""
+"""Salted hashes of forgotten text, which keep it from being stored again."""
 
 import secrets
 from collections import defaultdict
@@ -30,7 +30,7 @@ class Tombstone(NamedTuple):
     """A `phrase` is found within texts, a `text` only as a whole, and a `source` marks a message as old."""
     digest: str
     sender: str = ANYBODY
-    """In a group, one member's forgetting does not reach the same words from another."""
+    """In a group, one member's forgetting does not affect the same words from another."""
     words: int = 0
 
 
@@ -75,7 +75,7 @@ def text_tombstone(hasher: Hasher, text: str, sender: str) -> Tombstone:
 
 
 def save_tombstones(ledger: Ledger, scope: str, tombstones: Iterable[Tombstone], at: float) -> None:
-    """New phrases take effect with `engine.drop_cache`."""
+    """Stores them. New phrases take effect only after `engine.drop_cache`."""
     rows = [(scope, *tombstone, at) for tombstone in tombstones]
     ledger.db.run_many("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?, ?)", rows)
 
@@ -101,7 +101,7 @@ class Tombstones:
         return bool(hasher and self._rows(scope, "source", hasher.whole(fact_id)))
 
     def withheld(self, since: datetime) -> set[str]:
-        """The records of the imports that have brought forgotten text since then."""
+        """The ids of the imports from which forgotten text was left out after `since`."""
         return {record for record, at in self._loaded.withheld.copy().items() if at >= since}
 
     def clean(self, scope: str, text: str, said: datetime | None = None, sender: str | None = None) -> str:
@@ -196,7 +196,7 @@ class Tombstones:
         return cut(text, lambda rest: (at for digest, at in self._find(scope, rest) if digest not in known))
 
     def _said(self, record: Record) -> datetime | None:
-        """None if it counts as old whatever its date: it comes from a file, or is a message seen before."""
+        """When it was said. None for an import or a replayed message, which every tombstone applies to."""
         return None if record.imported or self._is_known_source(record) else record.said_at
 
     def _is_known_source(self, record: Record) -> bool:
@@ -240,7 +240,7 @@ class Tombstones:
         return self._scopes[scope]
 
     def _scopes_that_apply(self, scope: str) -> tuple[str, ...]:
-        """A child's scope follows its user's or group's, and the owner's those of the owner's ids."""
+        """The scopes whose tombstones apply: its own, a subagent's root scope, and the owner's aliases."""
         engine, names = self._engine, {scope}
         if Scope(scope).is_task:
             names |= {s.root_scope for s in engine.ledger.sessions.named(Scope(scope).name) if s.is_child}
@@ -269,7 +269,7 @@ def _text_digest(hasher: Hasher, text: str) -> str:
 
 
 def _sources(hasher: Hasher, record: Record) -> list[str]:
-    """A message is known by the host's id and by its time, and a fact from a file by our id for it."""
+    """Digests of a record's identity: a message's time and host id, or an imported fact's id."""
     if record.kind != "episode":
         return [hasher.whole(record.id)] if record.imported else []
     keys = [f"{record.role} at {record.said_at.timestamp()}"]

@@ -20,7 +20,7 @@ class Scrubber:
     record: Callable[[Record], Record | None]
 
     def __call__(self, value: JsonValue) -> JsonValue:
-        """A copy without the text. An item of a list that has lost its substance is left out."""
+        """A copy without the forgotten text. List items left without content are dropped."""
         if isinstance(value, str):
             return value if _OPAQUE_ID.fullmatch(value) else self.text(value)
         if isinstance(value, list):
@@ -41,7 +41,7 @@ class Scrubber:
         return value if _is_label(key, value) else self(value)
 
     def _every_string(self, value: JsonValue) -> JsonValue:
-        """A tool's data is not ours, whatever its keys are called."""
+        """Scrubs all keys and values, since in a tool's data no key marks a safe label."""
         if isinstance(value, dict):
             return {self.text(key): self._every_string(item) for key, item in value.items()}
         if isinstance(value, list):

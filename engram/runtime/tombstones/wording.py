@@ -1,4 +1,4 @@
-"""Text as forgetting sees it: words without case or punctuation, and sentences that can be cut out."""
+"""The tokeniser and the sentence cutting that forgetting uses."""
 
 import re
 import unicodedata

@@ -21,7 +21,7 @@ class StatusRequest(Input):
 
 @router.post("/models")
 def register_models(engine: TheEngine, registration: Registration) -> dict[str, list[str]]:
-    """The answer tells the plugin which senders are one person."""
+    """Registers the plugin's model endpoints, and returns the owner's sender ids."""
     engine.models.host_models.accept(registration)
     engine.ledger.work.model_answered()
     return {"owner_ids": engine.settings.owner.ids}
