@@ -23,7 +23,7 @@ from engram.pipeline.batch import Run
 from engram.runtime.engine import Engine
 from engram.runtime.failures import as_work_error
 
-_QUICK_POLL, _SLOW_POLL, _CHECK_IN = 0.04, 2.0, 25.0
+_QUICK_POLL, _SLOW_POLL, _CHECK_IN = 0.04, 4.0, 25.0
 _CLOUD_POLL = 0.5
 """Prefect Cloud limits the requests of a minute."""
 _FIRST_PATIENCE, _USUAL_PATIENCE, _LONGEST_PATIENCE = 4.0, 32.0, 60.0

@@ -1,5 +1,6 @@
 """One run of a hook, and the batch of jobs that passes through its stages."""
 
+import os
 import threading
 import time
 from collections import Counter
@@ -26,6 +27,7 @@ Payload = TypeVar("Payload", bound=BaseModel)
 
 _STAGE_SECONDS = 15
 """After this long a stage leaves the rest to the next run, so that results are stored as they come."""
+_CORES = min(os.cpu_count() or 1, 4)
 _PROBES = 3
 """When this many jobs in a row find something unavailable, the others are not tried."""
 
@@ -116,13 +118,13 @@ class Batch(Generic[Value]):
         return self.each(lambda value: step(self.run.engine.models, value))
 
     def ask(self, step: Callable[[Models, Value], Next], *, in_order: bool = False) -> "Batch[Next]":
-        """Like `compute`, for a step that may wait for a language model: several jobs run at once.
+        """Like `compute`, for a step that waits for a language model or the classifier: jobs run at once.
 
         With `in_order`, a job begins only when the one before it in its thread has ended.
         """
         models = self.run.engine.models
-        width = models.settings.llm.concurrent_calls
-        if width == 1 or len(self.items) < 2 or not models.has_language_model:
+        width = models.settings.llm.concurrent_calls if models.has_language_model else _CORES
+        if width == 1 or len(self.items) < 2:
             return self.compute(step)
         stage: _Stage[Next] = _Stage(self.run)
         waiting = list(self.items)

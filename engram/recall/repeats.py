@@ -31,6 +31,8 @@ def distinct(hits: Sequence[Hit]) -> list[Hit]:
 
 def sources_first(query: str, hits: Sequence[Hit]) -> list[Hit]:
     """What somebody stated goes before the assistant's later messages that match by repeating it."""
+    if all(hit.record.role != "assistant" for hit in hits):
+        return list(hits)
     asked, ordered = set(terms(query)), list(hits[:_REORDERED])
     words = {hit.record.id: set(terms(hit.record.text)) for hit in ordered}
     for hit in sorted(ordered, key=lambda hit: hit.record.kind != "fact"):

@@ -31,7 +31,7 @@ _TURNS_AROUND, _FADING = 4, 0.7
 _NAMED_SECOND = 0.65
 _LEADS, _FAINT_HOP = 5, 0.1
 _READ_CHARS = 1_000
-_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
+_NAME = re.compile(r" (?<=[\w,] )([A-Z][a-z]+)")
 _DIGIT = re.compile(r"\d")
 
 
@@ -130,8 +130,8 @@ def _counts(texts: Sequence[str], terms: Sequence[str]) -> Scores:
 
 
 def _rarest_name(text: str, rarity: Rarity) -> float:
-    names = terms_of(" ".join(_NAME.findall(text, 0, _READ_CHARS)))
-    return max(map(rarity, names), default=0.0) ** 2
+    names = _NAME.findall(text, 0, _READ_CHARS)
+    return max(map(rarity, terms_of(" ".join(names))), default=0.0) ** 2 if names else 0.0
 
 
 def _speaker(question: Question, rows: Sequence[Digest], keywords: Sequence[list[str]]) -> Scores:

@@ -2,17 +2,23 @@
 
 from unittest.mock import patch
 
+import pytest
+
 from engram.hooks import enrich
 from engram.storage.lance import where
 from engram.understanding.classifier import classifier
 
 
-def test_the_classifier_reads_an_ordinary_message_once_for_facts_and_corrections(make_world):
+@pytest.mark.parametrize(
+    ("asked", "reads"),
+    [("What do {} eat?", 0), ("I live near some {}, what do they eat?", 1), ("¿Qué comen los {} aquí?", 1)],
+)
+def test_the_encoder_reads_a_message_at_most_once_and_no_plain_question(make_world, asked, reads):
     world = make_world(observer={"messages": 6, "every_n_turns": 2})
-    said = [f"What do {animals} eat?" for animals in ("newts", "voles", "wrens", "eels", "moths", "yaks")]
+    said = [asked.format(animals) for animals in ("newts", "voles", "wrens", "eels", "moths", "yaks")]
     with patch.object(classifier(), "_session", wraps=classifier()._session) as session:
         world.talk("s", *said)
-    assert session.run.call_count == len(said)
+    assert session.run.call_count == reads * len(said)
 
 
 def test_a_very_long_message_gives_way_to_other_peoples_turns_and_facts(world):

@@ -5,6 +5,7 @@ import pytest
 
 from engram.domain.record import Record
 from engram.recall.search import search
+from engram.storage.access import Viewer
 from engram.storage.lance import indexes, table, where
 from engram.storage.lance.database import open_store
 from tests.support.driver import files_holding
@@ -42,6 +43,14 @@ def memories(request, tmp_path, monkeypatch):
     memories.compact()
     assert ("vector" in indexes.index_sizes(memories._table)) == (request.param == "indexed")
     return memories
+
+
+@pytest.mark.parametrize("memories", ["indexed"], indirect=True)
+def test_the_filter_of_a_recall_reads_indexes_and_no_rows(memories):
+    query = memories._table.search(np.ones(memories.dimension), vector_column_name="vector")
+    plan = query.where(where.all_of(Viewer().visible(), where.FINDABLE)).explain_plan()
+    assert "ScalarIndexQuery" in plan
+    assert "refine_filter=status" not in plan
 
 
 def test_single_writes_end_near_a_bulk_load_and_recalls_write_nothing(tmp_path):

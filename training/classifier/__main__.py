@@ -11,13 +11,11 @@ import zstandard
 from tokenizers import Tokenizer
 
 from engram.understanding.classifier import THRESHOLDS, VOCABULARY, WEIGHTS, Classifier
-from training.classifier import calibration, examples, mixing, network, vocabulary
+from training.classifier import calibration, examples, mixing, network, screen, vocabulary
 from training.classifier.examples import Example
 from training.real_messages import conversations
 
 BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_REPLIES = Path(__file__).parents[1] / "data" / "corrections_train.txt"
-_CLOSING = examples.WRITTEN / "closing"
 _REPEATED = 0.25
 """The share of the other examples that the closing pass sees again, so that it does not unlearn them."""
 _SEED = 0
@@ -30,8 +28,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     said = conversations(arguments.folder)
-    real = [example for talk in said if talk.part == "fitted" for example in examples.real(talk)]
-    written = [*examples.written(examples.WRITTEN.glob("*.txt")), *examples.replies(_REPLIES)]
+    real, written, closing = examples.to_fit(said)
+    screen.fit([*real, *written, *closing])
     tokenizer, tokens = vocabulary.pruned(BASE, (example.text for example in (*written, *real)))
 
     rng = random.Random(_SEED)
@@ -39,7 +37,7 @@ def main() -> None:
     epochs = (mixing.epoch(written, real, rng) for _ in range(arguments.epochs))
     encoder = network.Network(BASE, tokens)
     _fit(encoder, [batch for epoch in epochs for batch in network.batches(epoch, tokenizer, rng)], pace=1)
-    _close(encoder, tokenizer, written, real)
+    _close(encoder, tokenizer, closing, written, real)
 
     weights = network.exported(encoder)
     WEIGHTS.write_bytes(zstandard.compress(weights, 19))
@@ -51,11 +49,14 @@ def main() -> None:
 
 
 def _close(
-    encoder: network.Network, tokenizer: Tokenizer, written: Sequence[Example], real: Sequence[Example]
+    encoder: network.Network,
+    tokenizer: Tokenizer,
+    stressed: Sequence[Example],
+    written: Sequence[Example],
+    real: Sequence[Example],
 ) -> None:
     """A short, slower pass that stresses the kinds of message that the main one misses most."""
     rng = random.Random(_SEED)
-    stressed = list(examples.written(_CLOSING.glob("*.txt")))
     steps = []
     for _ in range(2):
         known = [example for example in mixing.epoch(written, real, rng) if rng.random() < _REPEATED]

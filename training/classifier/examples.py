@@ -17,6 +17,7 @@ from training.correction_examples import read_examples
 from training.real_messages import Conversation
 
 WRITTEN = Path(__file__).parents[1] / "examples"
+_REPLIES = Path(__file__).parents[1] / "data" / "corrections_train.txt"
 _MARK = re.compile(r"\[\[(!?)(.+?)]](?!])", re.DOTALL)
 
 Label = tuple[float | None, float | None]
@@ -43,6 +44,15 @@ class Example:
             if 2 * shared >= min(mark.end - mark.start, clause.end - clause.start):
                 return label
         return (None, None) if touching else self.rest
+
+
+def to_fit(said: Iterable[Conversation]) -> tuple[list[Example], list[Example], list[Example]]:
+    """The real examples, the written ones, and those of the closing pass."""
+    return (
+        [example for talk in said if talk.part == "fitted" for example in real(talk)],
+        [*written(WRITTEN.glob("*.txt")), *replies(_REPLIES)],
+        list(written(WRITTEN.glob("closing/*.txt"))),
+    )
 
 
 def written(paths: Iterable[Path]) -> Iterator[Example]:

@@ -16,7 +16,7 @@ KEYWORD_INDEX = FTS(
 INDEXED_FROM_ROWS = 2_000
 """Below this, a scan is as quick as an index, and finds every neighbour."""
 _SCALAR = {
-    **dict.fromkeys(["id", "thread", "fingerprint"], BTree),
+    **dict.fromkeys(["id", "thread", "fingerprint", "happened_on"], BTree),
     **dict.fromkeys(["scope", "agent", "agent_only", "project", "kind", "type", "status"], Bitmap),
     "tags": LabelList,
 }

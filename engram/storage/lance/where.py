@@ -75,10 +75,13 @@ SUMMARIES = equals(type=SUMMARY)
 CURRENT = Where("status NOT IN ('superseded', 'expired')")
 NOT_SUPERSEDED = Where("status != 'superseded'")
 _PAST_PLANS = all_of(
-    equals(status="expired"), any_of(negate(equals(happened_on=None)), has_any("tags", [ENDING]))
+    equals(status="expired"), any_of(Where("happened_on IS NOT NULL"), has_any("tags", [ENDING]))
 )
 FINDABLE = any_of(CURRENT, _PAST_PLANS)
-"""A question about a plan still finds it, or that it was called off, once its day has passed."""
+"""A question about a plan still finds it, or that it was called off, once its day has passed.
+
+Every column in it has an index. Without one, each search would scan all rows.
+"""
 NOT_WITHDRAWN = negate(has_any("tags", [WITHDRAWN]))
 OWN_FACTS = all_of(FACTS, CURRENT, Where(f"origin != 'external' AND type != {literal(SUMMARY)}"))
 """Current statements of users and their agents."""

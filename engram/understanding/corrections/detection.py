@@ -3,6 +3,7 @@
 from engram.text.sentences import hide_quotations, is_taken_back, pattern
 from engram.text.terms import terms
 from engram.understanding.classifier import NOTHING, classifier
+from engram.understanding.classifier.screen import is_ruled_out
 from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import OWN_SUBJECT, Clause, clauses
 
@@ -11,6 +12,7 @@ _CLOSE_TO_BEST = 2.5
 _OFF_SUBJECT = 2.5
 _RULED_OUT = -2.9
 """Ordinary messages score about -3.2, and held-out corrections beside a strange opening -2.5 or more."""
+_TERSE_CHARS = 40
 _DENIES = pattern(r"\b(?:not|no|never|only|instead|though|actually|already|said|told|meant|\w+n\x27t|dont)\b")
 _DISAGREES = pattern(
     r"^\W*(?:\w+\W+)?(?:no+|nope|nah|actually|wrong|correction|oops|bukan|salah)\b"
@@ -52,13 +54,14 @@ def _reaches(least: float, text: str, assistant: str | None, context: Context | 
     """Extraction's reading, which the classifier remembers, rules out most messages. It decides no others,
     since an opening on another subject hides some corrections.
     """
-    if (
-        context
-        and assistant in (None, context.previous)
-        and not disagrees(text)
-        and _best(text, context) < _RULED_OUT
-    ):
-        return False
+    if not disagrees(text):
+        parts = _clauses(text)
+        # The screen does not see what "it has two" answers.
+        is_terse = assistant and len(text) <= _TERSE_CHARS and all(part.mood == "statement" for part in parts)
+        if not is_terse and is_ruled_out(text, [part.span for part in parts], context or Context()):
+            return False
+        if context and assistant in (None, context.previous) and _best(text, context) < _RULED_OUT:
+            return False
     margin = _OFF_SUBJECT if assistant and _changes_subject(text, assistant) else 0
     return _best(text, Context(assistant or "")) >= least + margin
 
@@ -73,8 +76,12 @@ def _best(text: str, context: Context) -> float:
     return max(_scores(text, context).values(), default=NOTHING.corrects)
 
 
-def _scores(text: str, context: Context) -> dict[Clause, float]:
+def _clauses(text: str) -> list[Clause]:
     plain = hide_quotations(text)
-    parts = [] if is_taken_back(plain) else clauses(plain)
+    return [] if is_taken_back(plain) else clauses(plain)
+
+
+def _scores(text: str, context: Context) -> dict[Clause, float]:
+    parts = _clauses(text)
     scores = classifier().scores(text, [clause.span for clause in parts], context)
     return {clause: score.corrects for clause, score in zip(parts, scores, strict=True)}

@@ -12,6 +12,7 @@ from engram.text.languages import phrase
 from engram.text.sentences import Span, hide_quotations, is_taken_back, pattern
 from engram.text.validity import when
 from engram.understanding.classifier import classifier
+from engram.understanding.classifier.screen import is_ruled_out
 from engram.understanding.classifier.windows import Context
 from engram.understanding.facts.clauses import OWN_SUBJECT, STANDING, Clause, clauses
 from engram.understanding.facts.introductions import Introduction
@@ -163,11 +164,18 @@ class _Message:
     def statements(self, entries: Sequence[ProfileEntry], bonus: Callable[[str], float]) -> list[Span]:
         """`bonus` is added to the score of each statement in a short message."""
         rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
-        scores = {clause: self._scores[clause] + _IMPERSONAL * self._is_impersonal(clause) for clause in rest}
-        for clause in rest if len(self._text) <= _TELLING_CHARS else ():
-            if clause.mood == "statement":
-                scores[clause] += bonus(clause.span.of(self.plain))
+        short = rest if len(self._text) <= _TELLING_CHARS else ()
+        bonuses = {
+            clause: bonus(clause.span.of(self.plain)) for clause in short if clause.mood == "statement"
+        }
         asked = self._asked_for()
+        is_favoured = entries or asked or self._leaning or any(bonuses.values())
+        if not is_favoured and is_ruled_out(self._text, [clause.span for clause in rest], self._context):
+            return []
+        scores = {
+            clause: self._scores[clause] + bonuses.get(clause, 0) + _IMPERSONAL * self._is_impersonal(clause)
+            for clause in rest
+        }
         scores |= {clause: max(scores[clause], 0) for clause in asked if clause in scores}
         return statements(self.plain, self.clauses, scores)
 
