@@ -6,6 +6,8 @@ import pytest
 
 from engram.base.ids import derive_id
 from engram.storage.lance import where
+from engram.understanding.corrections.swaps import Swap
+from engram.understanding.corrections.topics import states_old_value
 from tests.support.driver import unique
 from tests.support.scripted_model import fact, http_error
 
@@ -259,6 +261,21 @@ def test_in_a_group_a_quoted_correction_about_oneself_conflicts_with_no_other_me
 
     assert texts(corrections(world, group="club")) == ['Correcting "You live in Turin": Genoa']
     assert world.get("/v1/conflicts", group="club")["results"] == []
+
+
+def test_an_answer_to_another_person_corrects_nothing(world):
+    ana, ben = ({"id": "room", "group": "club", "user": name} for name in ("ana", "ben"))
+    world.turn(ana, "How is your garden doing?", None)
+    world.turn(ben, "I don't have a garden, I had an allotment years ago", None)
+    world.settle()
+    assert corrections(world, group="club") == []
+
+
+def test_a_word_by_itself_in_a_longer_message_states_no_old_value():
+    labelled = "We walked the whole ridge before lunch and came down by the lake. Caption: a heron on a post"
+    swap = Swap("Caption", "otter")
+    assert states_old_value("caption", "That's our otter", swap)
+    assert not states_old_value(labelled, "That's our otter", swap)
 
 
 def test_another_users_memory_is_out_of_reach(world):

@@ -11,7 +11,11 @@ from engram.understanding.classifier import classifier
 
 @pytest.mark.parametrize(
     ("asked", "reads"),
-    [("What do {} eat?", 0), ("I live near some {}, what do they eat?", 1), ("¿Qué comen los {} aquí?", 1)],
+    [
+        ("What do {} eat?", 0),
+        ("I live near some {}, what do they eat?", 1),
+        ("¿Qué comen aquí los {} pequeños?", 1),
+    ],
 )
 def test_the_encoder_reads_a_message_at_most_once_and_no_plain_question(make_world, asked, reads):
     world = make_world(observer={"messages": 6, "every_n_turns": 2})

@@ -55,6 +55,8 @@ def _reaches(least: float, text: str, assistant: str | None, context: Context | 
     since an opening on another subject hides some corrections.
     """
     if not disagrees(text):
+        if context and context.previous_is_human and assistant is None:
+            return False  # People who talk among themselves set things right in so many words.
         parts = _clauses(text)
         # The screen does not see what "it has two" answers.
         is_terse = assistant and len(text) <= _TERSE_CHARS and all(part.mood == "statement" for part in parts)

@@ -26,6 +26,7 @@ _LIGHT = lexicon.keys(
     user assistant asked hari sudah name call home city favorite preferred repo project"""
 )
 _TIMES = ("weekday", "month", "time of day", "season")
+_TERSE_CHARS = 60
 _QUALIFIERS = lexicon.SETTINGS - _LIGHT - lexicon.keys("work start end open close server client read")
 
 
@@ -80,6 +81,8 @@ def states_old_value(text: str, claim: str, swap: Swap, *, loosely: bool = False
         if swap.right and _knows_of_change(sentence, swap.wrong, swap.right):
             continue
         for theirs in topics(sentence, swap.wrong, speaker):
+            if len(text) > _TERSE_CHARS and not (theirs.words or theirs.of_self or is_choice or loosely):
+                continue  # In a longer text, a word by itself is a label or an exclamation.
             if _agree(ours[0], theirs, is_choice, loosely) or (
                 not _differ(ours[0], theirs) and compare(sentence, claim, None) == "conflict"
             ):
