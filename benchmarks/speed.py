@@ -58,6 +58,7 @@ class Bench:
         self.questions = list(dict.fromkeys(q.text for q in self.corpus.questions))[: sizes.queries]
         self._asked = 0
         self.real: Path | None = None
+        self.million_home: Path | None = None
 
     def fresh_questions(self) -> Iterator[str]:
         """A number makes each new to the service, so that each is embedded."""
@@ -73,11 +74,12 @@ class Bench:
         write_transcript(self.folder / f"{name}.jsonl", self.corpus.turns, self.sizes.imported)
         return self.folder / f"{name}.jsonl"
 
-    def service(self, name: str, rows: int) -> RunningService:
+    def service(self, name: str, rows: int, home: Path | None = None) -> RunningService:
         running.note(f"Starting a service with {rows:,} memories.")
-        if rows:
-            fill_home(self.folder / name, self.corpus.turns, rows)
-        return self._stack.enter_context(running.service_in(self.folder / name))
+        home = home or self.folder / name
+        if rows and not home.exists():
+            fill_home(home, self.corpus.turns, rows)
+        return self._stack.enter_context(running.service_in(home))
 
     @cached_property
     def one_conversation(self) -> RunningService:
@@ -210,7 +212,7 @@ def scale(bench: Bench) -> Iterator[Row]:
 
 def million(bench: Bench) -> Iterator[Row]:
     small, rows = median(bench.recalls(bench.small)), 100 * bench.sizes.rows
-    service = bench.service("huge", rows)
+    service = bench.service("huge", rows, bench.million_home)
     huge, size = median(bench.recalls(service)), timing.megabytes(service)
     figures, beside = f"{_ms(huge)}, {size:.0f} MB", f"at {bench.sizes.rows:,}: {_ms(small)}"
     met = huge <= 2 * small and size <= 2_000
@@ -281,12 +283,13 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="smaller stores and fewer samples")
     usual = ROWS.keys() - {"million"}
     parser.add_argument("--only", nargs="+", choices=ROWS, default=usual, metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--home", type=Path, help="keep the memory of `million` here for the next run")
     running.add_peers_option(parser)
     options = parser.parse_args()
     verdicts = {True: "met", False: "missed", None: "unknown"}
     with ExitStack() as stack:
         bench = Bench(locomo(options.locomo), QUICK if options.quick else FULL, options.peers_python, stack)
-        bench.real = options.real
+        bench.real, bench.million_home = options.real, options.home
         rows = (row for name, measure in ROWS.items() if name in options.only for row in measure(bench))
         table = ((*row[:-1], verdicts[row.met]) for row in rows)
         running.print_table(["What", "Engram", "Beside", "Target", ""], table)

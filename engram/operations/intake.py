@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import assert_never
 
-from engram.base import clock
+from engram.base import clock, limits
 from engram.base.batching import batched
 from engram.base.hook_names import Hook
 from engram.base.ids import derive_id
@@ -206,16 +206,21 @@ def _capture(engine: Engine, period: Period, episodes: list[Record]) -> None:
 
 
 def _capture_parts(episodes: list[Record]) -> Iterator[tuple[list[Record], bool]]:
-    """The middle of a very long message is bulk work, in parts, so that other people's turns go first."""
-    middle = [e for e in episodes[:-_LAST_PIECES] if OVERFLOW in e.tags]
-    if len(middle) < _PIECES_AT_ONCE:
+    """All but the end of a very long message is bulk work, in parts, so that other people go first."""
+    if sum(OVERFLOW in episode.tags for episode in episodes) < _PIECES_AT_ONCE:
         yield episodes, False
         return
-    ids = {episode.id for episode in middle}
-    for bulk, group in groupby(episodes, lambda episode: episode.id in ids):
+    for size, group in groupby(episodes[:-_LAST_PIECES], _bulk_size):
         some = list(group)
-        step = _PIECES_AT_ONCE if bulk else len(some)
-        yield from ((part, bulk) for part in batched(some, step))
+        yield from ((part, bool(size)) for part in batched(some, size or len(some)))
+    yield episodes[-_LAST_PIECES:], False
+
+
+def _bulk_size(episode: Record) -> int:
+    """How many such pieces make one job, or 0 for live work. The classifier is slow on a user's first few."""
+    if OVERFLOW in episode.tags:
+        return _PIECES_AT_ONCE
+    return int(episode.origin == "user" and len(episode.text) > limits.EPISODE_CHARS // 2)
 
 
 def _session_end(engine: Engine, event: SessionEnd, caller: Caller) -> str | None:
