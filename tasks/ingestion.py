@@ -63,7 +63,7 @@ def find_facts(found: Batch[transcripts.Progress]) -> Batch[Outcome]:
 
 @stage
 def scan_workspaces(run: Run) -> None:
-    workspace.scan_workspaces(run.engine)
+    run.engine.queue(*workspace.all_changed_work(run.engine))
 
 
 @stage

@@ -19,11 +19,8 @@ def refused(
     as_json: AsJson = False,
 ) -> None:
     """Show which of a language model's facts were refused, and why."""
-    query = {
-        name: value
-        for name, value in {"user": user, "group": group, "limit": limit}.items()
-        if value is not None
-    }
+    given = {"user": user, "group": group, "limit": limit}
+    query = {name: value for name, value in given.items() if value is not None}
     found = Connection().ask(Refusals, "GET", "/refusals", params=query)
     if as_json:
         say_json(found)

@@ -78,22 +78,20 @@ def _of_session(query: ContextQuery) -> Continuity:
     if not engine.settings.runs("summarize-session"):
         return found
     # The ledger is asked before the store, so that a summary finished in between is not missed in both.
-    unsummarised = []
+    recent = []
     for period in engine.ledger.sessions.recent_periods(query.caller.scope, query.caller.agent, _PERIODS):
         pending = engine.ledger.work.hooks_pending(period.id)
         is_other = period.id != query.period.id
         if "summarize-session" in pending:
             found.unfinished.append(period.id)
         if "summarize-session" in pending or (is_other and "observe" in pending):
-            unsummarised.append(_recent_messages(query, "How a recent conversation ended", period, _MESSAGES))
+            recent.append(_last_messages(query, "How a recent conversation ended", period, _MESSAGES))
         elif is_other and period.closed_at is None and (unobserved := period.last_seq - period.observed_seq):
-            unsummarised.append(
-                _recent_messages(query, "Just said in another conversation", period, unobserved)
-            )
+            recent.append(_last_messages(query, "Just said in another conversation", period, unobserved))
     summaries = _summaries(query)
     own = [summary for summary in summaries if summary.session == query.caller.session.id]
     last = {summary.id: summary for summary in [*summaries[:1], *own[:1]]}
-    found.sections = [*(_summary(query, summary) for summary in last.values()), *unsummarised]
+    found.sections = [*(_summary(query, summary) for summary in last.values()), *recent]
     return found
 
 
@@ -116,7 +114,7 @@ def _of_child(query: ContextQuery) -> Continuity:
         found.unfinished.append(HANDOFF)
         if period := engine.ledger.sessions.last_period(child.parent):
             found.sections.append(
-                _recent_messages(query, "The conversation that you were sent from", period, _MESSAGES)
+                _last_messages(query, "The conversation that you were sent from", period, _MESSAGES)
             )
     return found
 
@@ -160,7 +158,7 @@ def _summary(query: ContextQuery, summary: Record) -> Section:
     )
 
 
-def _recent_messages(query: ContextQuery, title: str, period: Period, count: int) -> Section:
+def _last_messages(query: ContextQuery, title: str, period: Period, count: int) -> Section:
     """What the user said, and the assistant's last answers, as far back as the section's share allows."""
     project = query.caller.project
     tail = [

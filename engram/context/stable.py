@@ -33,7 +33,7 @@ _PREFACE = (
 _PROFILE = 60
 _CORRECTIONS = 20
 _FAILURES = 5
-_UPCOMING_DAYS, _UPCOMING_FACTS = timedelta(7), 12
+_WEEK, _UPCOMING_FACTS = timedelta(7), 12
 _TOPIC_CHARS = 300
 _FILE_TITLE = "Workspace file "
 
@@ -166,14 +166,12 @@ def _sections(query: ContextQuery, before: Continuity) -> Iterator[Section]:
 def _upcoming(query: ContextQuery) -> list[Record]:
     """The plans of the next days and the temporary states, soonest first."""
     today = clock.now(query.engine.zone).date()
-    is_state = where.all_of(
-        where.equals(happened_on=None), where.between("expires_on", today, today + _UPCOMING_DAYS)
-    )
+    is_state = where.all_of(where.equals(happened_on=None), where.between("expires_on", today, today + _WEEK))
     is_under_way = where.all_of(
         where.between("happened_on", None, today), where.between("expires_on", today, None)
     )
     is_near = where.any_of(
-        where.between("happened_on", today + timedelta(1), today + _UPCOMING_DAYS), is_under_way, is_state
+        where.between("happened_on", today + timedelta(1), today + _WEEK), is_under_way, is_state
     )
     found = query.newest(where.all_of(where.OWN_FACTS, is_near), _UPCOMING_FACTS * 5)
     return sorted(found, key=lambda fact: (fact.happened_on or today, fact.said_at))[:_UPCOMING_FACTS]

@@ -94,8 +94,7 @@ def _apply(engine: Engine, journal: Journal) -> None:
     if journal.remove or patched or journal.remove_notes or journal.notes:
         with ledger.transaction():
             _announce(engine.ledger, journal, patched)
-            for work in enrich_work([record.id for record in reworded], bulk=False, vectors_only=True):
-                engine.queue(work)
+            engine.queue(*enrich_work([record.id for record in reworded], bulk=False, vectors_only=True))
     # Also when nothing is stored now: old versions hold what was replaced or merged away.
     memories.scrub()
     engine.notes.scrub()

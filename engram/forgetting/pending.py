@@ -54,11 +54,8 @@ def scrub_work(ledger: Ledger, work: PendingWork, eraser: Eraser) -> None:
     scrub = Scrubber(exact_matches if work.bulk else eraser.text, record)
     payload, result = scrub(work.payload), scrub(work.result)
     if (payload, result) != (work.payload, work.result):
-        ledger.work.rewrite(
-            work.id,
-            json.dumps(payload, ensure_ascii=False),
-            json.dumps(result, ensure_ascii=False) if result else None,
-        )
+        saved = json.dumps(result, ensure_ascii=False) if result else None
+        ledger.work.rewrite(work.id, json.dumps(payload, ensure_ascii=False), saved)
 
 
 def scrub_spool(engine: Engine, boundary: Boundary, eraser: Eraser, *, whole_scope: bool) -> None:

@@ -59,8 +59,8 @@ class Detector:
         )
         uncertain: list[Pair] = []
         for fact in facts:
-            candidates = [(stored[key], cosine) for key, cosine in near[fact.id].items() if key in stored]
-            uncertain += self._judge(fact, candidates, review.outcome)
+            similar = [(stored[key], cosine) for key, cosine in near[fact.id].items() if key in stored]
+            uncertain += self._judge(fact, similar, review.outcome)
         review.outcome.follow_on = _model_work(uncertain)
         return review
 
@@ -69,16 +69,14 @@ class Detector:
             self._similar[fact.scope] = SimilarFacts(self._engine.memories, fact.scope)
         return self._similar[fact.scope].of(fact, same_sender=is_personal(fact.text))
 
-    def _judge(
-        self, fact: Record, candidates: Sequence[tuple[Record, float]], outcome: Outcome
-    ) -> list[Pair]:
+    def _judge(self, fact: Record, similar: Sequence[tuple[Record, float]], outcome: Outcome) -> list[Pair]:
         """Adds what the rules can tell to `outcome`, and returns the pairs that a model should look at."""
         conflicts: list[Pair] = []
         uncertain: list[Pair] = []
-        close = math.inf if fact.imported else _close_cosine([cosine for _, cosine in candidates])
+        close = math.inf if fact.imported else _close_cosine([cosine for _, cosine in similar])
         # Oldest first, so that all the repeats of a fact strengthen the same one.
-        for candidate, cosine in sorted(candidates, key=lambda each: _age(each[0])):
-            old, new = sorted((fact, candidate), key=_age)
+        for other, cosine in sorted(similar, key=lambda each: _age(each[0])):
+            old, new = sorted((fact, other), key=_age)
             if not self._is_new_pair(old, new):
                 continue
             verdict = compare(meaning(old.text), meaning(new.text), self._encode, closely=cosine >= close)

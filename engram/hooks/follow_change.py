@@ -27,14 +27,8 @@ _CANDIDATES = 40
 _GRACE_PERIOD = timedelta(14)
 """A plan can still be moved or called off for this long after its day."""
 _SHORT_MESSAGE = 240
-_RESET_FIELDS: dict[str, object] = {
-    "quote": None,
-    "count": 1,
-    "status": "active",
-    "entities": [],
-    "supersedes": [],
-    "wrong": None,
-}
+_RESET_FIELDS: dict[str, object] = {"count": 1, "status": "active", "entities": [], "supersedes": []}
+_RESET_FIELDS |= dict.fromkeys(("quote", "wrong", "happened_on", "expires_on"))
 
 
 class ChangeFollower:
@@ -113,9 +107,7 @@ class ChangeFollower:
         for each in old:
             self._planned[each.id] = each.model_copy(update={"status": "superseded"})
             outcome.add += _still_true(each, matcher)
-            outcome.edit += [
-                Edit(id=m.id, status="superseded") for m in self._messages_with_old_time(each, matcher)
-            ]
+            outcome.edit += [Edit(id=m.id, status="superseded") for m in self._with_old_time(each, matcher)]
 
     @staticmethod
     def _reschedule(fact: Record, time: When, outcome: Outcome) -> None:
@@ -134,7 +126,7 @@ class ChangeFollower:
         draft = Draft(" ".join(words.split()), type_of(change.words), 0, words)
         return facts_from(Findings("rules", [draft]), [said], in_log=not said.imported)[0]
 
-    def _messages_with_old_time(self, old: Record, matcher: Matcher) -> list[Record]:
+    def _with_old_time(self, old: Record, matcher: Matcher) -> list[Record]:
         """The short messages between the fact and the change that give its old day or hour."""
         since = where.all_of(
             self._earlier, where.EPISODES, where.CURRENT, where.between("said_at", old.said_at, None)
@@ -159,6 +151,4 @@ def _still_true(old: Record, matcher: Matcher) -> Iterator[Record]:
         return
     for part in rest:
         new = {"id": derive_id(old.id, part), "text": part, "tags": [*old.tags, UPDATE]}
-        yield old.model_copy(
-            update=_RESET_FIELDS | new | {"happened_on": None, "expires_on": None}, deep=True
-        )
+        yield old.model_copy(update=_RESET_FIELDS | new, deep=True)

@@ -67,8 +67,7 @@ def _queue(engine: Engine, work: list[NewWork], options: Options, marks: dict[st
     if options.use_model and work and not engine.models.language_model(work[0].hook, agent):
         raise SwitchedOff("No language model is configured. Set `llm.model`, or leave out --use-model.")
     with engine.ledger.transaction():
-        for each in work:
-            engine.queue(each)
+        engine.queue(*work)
         for key, value in marks.items():
             engine.ledger.marks.set(key, value)
 

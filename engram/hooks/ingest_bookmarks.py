@@ -76,7 +76,7 @@ def bookmark_work(items: Sequence[Bookmark], to: Destination, *, fetch: bool) ->
     items = merged(items)
     bulk = len(items) > _MOST_LIVE_BOOKMARKS
     jobs = (BookmarkJob(to=to, items=part, fetch=fetch) for part in batched(items, _BOOKMARKS_PER_JOB))
-    return [to.work("ingest-bookmarks", job, len(job.items), bulk=bulk) for job in jobs]
+    return [_work(job, len(job.items), bulk=bulk) for job in jobs]
 
 
 def from_event(item: BookmarkItem) -> Bookmark:
@@ -94,8 +94,8 @@ def redacted(item: _Item) -> _Item:
     return item.model_copy(update=changes)
 
 
-def _work(job: BookmarkJob, weight: int) -> NewWork:
-    return job.to.work("ingest-bookmarks", job, weight)
+def _work(job: BookmarkJob, weight: int, *, bulk: bool = True) -> NewWork:
+    return job.to.work("ingest-bookmarks", job, weight, bulk=bulk)
 
 
 def look_up(engine: Engine, job: BookmarkJob, planned: dict[str, Record]) -> Progress:

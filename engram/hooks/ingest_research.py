@@ -1,11 +1,9 @@
 """`ingest-research`. Claims are stored as the rules cut them; a model, where allowed, rewords them later."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from pydantic import Field
 
-from engram.base import clock
 from engram.base.batching import batched
 from engram.base.ids import derive_id
 from engram.domain.outcome import Edit, NewWork, Outcome
@@ -62,21 +60,9 @@ def research_work(text: str, title: str | None, to: Destination) -> NewWork:
     return to.work("ingest-research", job, len(text) // 200, bulk=to.session is None)
 
 
-def report_work(
-    text: str,
-    title: str | None = None,
-    *,
-    scope: str,
-    agent: str,
-    project: str | None = None,
-    session: str | None = None,
-    at: datetime | None = None,
-) -> NewWork:
-    """The job for a redacted report from an event or a subagent. Parsing is left to the flow."""
-    record = derive_id("report", scope, text)
-    at = at or clock.now()
-    to = Destination(scope=scope, agent=agent, project=project, session=session, record=record, at=at)
-    return research_work(text, title, to)
+def report_record(scope: str, text: str) -> str:
+    """The import id of a report that came in an event or a subagent's result."""
+    return derive_id("report", scope, text)
 
 
 def split_report(job: ResearchJob) -> Split:

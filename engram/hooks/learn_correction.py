@@ -17,11 +17,7 @@ from engram.storage.lance import where
 from engram.text.terms import terms
 from engram.understanding.conflicts.verdict import is_personal
 from engram.understanding.corrections import CORRECTION, contradictions, outdates, without_outdated_lines
-from engram.understanding.corrections.detection import (
-    correcting_clauses,
-    disagrees,
-    is_correction,
-)
+from engram.understanding.corrections.detection import correcting_clauses, disagrees, is_correction
 from engram.understanding.corrections.reading import (
     MOST_PER_MESSAGE,
     Correction,
@@ -154,16 +150,13 @@ class Learner:
     def _correctable_by(self, episode: Record) -> where.Where:
         """The current memories that `episode` can correct. Other agents' summaries are among them."""
         viewer = self._engine.viewer(episode.scope, episode.agent)
-        correctable = viewer.visible()
+        visible = viewer.visible()
         if episode.agent not in viewer.isolated_agents:
             others = where.negate(where.one_of("agent", sorted(viewer.isolated_agents)))
-            correctable = where.any_of(
-                correctable, where.all_of(where.one_of("scope", viewer.scopes), others)
-            )
+            visible = where.any_of(visible, where.all_of(where.one_of("scope", viewer.scopes), others))
         earlier = where.between("said_at", None, episode.said_at)
-        return where.all_of(
-            correctable, self._correctable, earlier, where.negate(where.equals(origin="external"))
-        )
+        not_external = where.negate(where.equals(origin="external"))
+        return where.all_of(visible, self._correctable, earlier, not_external)
 
     def _before(self, episode: Record, stored: Iterable[Record]) -> list[Record]:
         """`stored` as this run leaves it, without what came after `episode` or from it."""
@@ -205,13 +198,13 @@ class Learner:
         return (self._get(_id_for(last.id)) or last).text if last else ""
 
     def _candidates(self, fact: Record, episode: Record) -> list[Record]:
-        correctable = self._correctable_by(episode)
-        found = self._latest(correctable)
+        visible = self._correctable_by(episode)
+        found = self._latest(visible)
         if fact.slot:
-            found += self._engine.memories.select(where.all_of(correctable, where.equals(slot=fact.slot)))
+            found += self._engine.memories.select(where.all_of(visible, where.equals(slot=fact.slot)))
         for kind in (where.FACTS, where.EPISODES):
             for words, limit in ((fact.wrong or "", _MENTIONS), (fact.text, 2 * _RELATED)):
-                rows = self._engine.memories.matching(terms(words), where.all_of(correctable, kind), limit)
+                rows = self._engine.memories.matching(terms(words), where.all_of(visible, kind), limit)
                 found += map(rows.record, range(len(rows)))
         return self._before(episode, found)
 

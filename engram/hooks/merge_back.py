@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from engram.base import clock
 from engram.base.ids import derive_id
 from engram.context.render import SUBAGENT
 from engram.context.tasks import task_of
@@ -11,8 +12,9 @@ from engram.domain.outcome import Outcome
 from engram.domain.payloads import MergeBack
 from engram.domain.record import Record, fingerprint
 from engram.domain.scope import Scope, task_scope
+from engram.hooks.external import Destination
 from engram.hooks.facts import as_line, facts_from
-from engram.hooks.ingest_research import report_work
+from engram.hooks.ingest_research import report_record, research_work
 from engram.inference.models import Models
 from engram.runtime.callers import Caller, caller_of, lineage
 from engram.runtime.engine import Engine
@@ -66,18 +68,16 @@ def merge_back(models: Models, ending: Ending) -> Outcome:
     result = work.result or (answers[-1].text if answers else "")
     found = _findings(models, ending)
     outcome = Outcome(add=facts_from(found, ending.episodes))
-    outcome.refused = [
-        each.as_note(recipient.scope if recipient else task_scope(child.id)) for each in found.refused
-    ]
+    scope, agent = (recipient.scope, recipient.agent) if recipient else (task_scope(child.id), child.agent)
+    outcome.refused = [each.as_note(scope) for each in found.refused]
     if len(set(_URL.findall(result))) >= 2 and models.settings.runs("ingest-research"):
         # What it cites is somebody else's claim, and is kept as that.
         outcome.add = [fact for fact in outcome.add if not _CITATION.search(f"{fact.text} {fact.quote}")]
-        scope, agent = (
-            (recipient.scope, recipient.agent) if recipient else (task_scope(child.id), child.agent)
+        record, now = report_record(scope, result), clock.now()
+        to = Destination(
+            scope=scope, agent=agent, project=child.project, session=child.id, record=record, at=now
         )
-        outcome.follow_on.append(
-            report_work(result, scope=scope, agent=agent, project=child.project, session=child.id)
-        )
+        outcome.follow_on.append(research_work(result, None, to))
     if recipient:
         lasting = [f for f in ending.stored if "progress" not in f.tags and not _is_progress(f)]
         outcome.add = [_promoted(fact, child, recipient) for fact in [*lasting, *outcome.add]]

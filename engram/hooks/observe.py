@@ -140,10 +140,10 @@ def _findings(models: Models, window: Window, hook: Hook) -> Findings:
     lines = [as_line(e, is_new=e.seq > window.work.after, start=window.start) for e in window.episodes]
     if model := models.language_model(hook, window.period.agent):
         known = [Known(f.id, f.text, f.happened_on, f.expires_on, as_line(f).speaker) for f in window.known]
-        return add_kept_topics(
-            models, observe(model, lines, known, models.zone, models.embedder.english()), lines
-        )
-    return add_kept_topics(models, rules.extract(lines, models.zone), lines)
+        findings = observe(model, lines, known, models.zone, models.embedder.english())
+    else:
+        findings = rules.extract(lines, models.zone)
+    return add_kept_topics(models, findings, lines)
 
 
 def _matched_to_known(fact: Record, repeats: str | None, known: list[Record]) -> Record:

@@ -36,14 +36,8 @@ def tool_work(
     if not event.ok:
         if is_empty_lookup(event.tool, call, message_of(output)):
             return []
-        key = derive_id(
-            caller.scope,
-            isolated,
-            caller.project,
-            event.tool,
-            normalised(call),
-            normalised(error_line(output)),
-        )
+        error = normalised(error_line(output))
+        key = derive_id(caller.scope, isolated, caller.project, event.tool, normalised(call), error)
         failure = Failure(
             id=key, tool=event.tool, project=caller.project, call=call, message=message_of(output), at=at
         )

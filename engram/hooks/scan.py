@@ -30,8 +30,7 @@ def scan(engine: Engine, drop_folder: str | None = None) -> None:
             for path in _listed(engine.problems, configured, workspaces=True):
                 if root := path if path.is_dir() else workspace_of(path):
                     workspace = Workspace.at(engine, root, Options())
-                    for work in changed_work(engine.ledger, engine.problems, workspace):
-                        engine.queue(work)
+                    engine.queue(*changed_work(engine.ledger, engine.problems, workspace))
                 else:
                     _scan_file(engine, path, expected=path == configured)
 

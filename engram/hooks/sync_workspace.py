@@ -109,14 +109,9 @@ def _configured(engine: Engine) -> list[Workspace]:
     ]
 
 
-def _all_changed_work(engine: Engine) -> list[NewWork]:
+def all_changed_work(engine: Engine) -> list[NewWork]:
     workspaces = _configured(engine)
     return [work for each in workspaces for work in changed_work(engine.ledger, engine.problems, each)]
-
-
-def scan_workspaces(engine: Engine) -> None:
-    for work in _all_changed_work(engine):
-        engine.queue(work)
 
 
 def notice_changes(engine: Engine) -> None:
@@ -129,8 +124,7 @@ def notice_changes(engine: Engine) -> None:
             with engine.ledger.transaction():
                 if not state <= set((engine.ledger.marks.get(mark) or "").split()):
                     engine.ledger.marks.set(mark, " ".join(state))
-                    for work in jobs:
-                        engine.queue(work)
+                    engine.queue(*jobs)
 
 
 @dataclass
@@ -141,7 +135,7 @@ class Read:
 
 def read_files(engine: Engine, job: WorkspaceJob) -> Read:
     if job.root is None:
-        return Read([], Outcome(follow_on=_all_changed_work(engine)))
+        return Read([], Outcome(follow_on=all_changed_work(engine)))
     workspace, read = Workspace(Path(job.root), job.options), Read([], Outcome())
     for name in job.names if workspace.root.is_dir() else ():
         path, key = workspace.root / name, workspace.marks + name

@@ -14,7 +14,7 @@ from engram.domain.record import Episode, Record
 from engram.forgetting.requesting_turn import without_forgotten
 from engram.hooks import ingest_bookmarks as bookmarks
 from engram.hooks.external import Destination
-from engram.hooks.ingest_research import report_work
+from engram.hooks.ingest_research import report_record, research_work
 from engram.hooks.remember_tool_error import tool_work
 from engram.hooks.sync_workspace import notice_changes
 from engram.model import (
@@ -275,30 +275,24 @@ def _tool_result(engine: Engine, event: ToolResult, caller: Caller) -> str | Non
 def _research(engine: Engine, event: ResearchComplete, caller: Caller) -> str | None:
     if not event.text:
         return "nothing_new"
-    engine.queue(
-        report_work(
-            event.text,
-            event.title,
-            scope=caller.scope,
-            agent=caller.agent,
-            project=caller.project,
-            session=caller.session.id,
-            at=event.at,
-        )
-    )
+    to = _destination(event, caller, report_record(caller.scope, event.text))
+    engine.queue(research_work(event.text, event.title, to))
     return None
 
 
-def _bookmarks(engine: Engine, event: Bookmarks, caller: Caller) -> str | None:
-    to = Destination(
+def _destination(event: Event, caller: Caller, record: str) -> Destination:
+    return Destination(
         scope=caller.scope,
         agent=caller.agent,
         project=caller.project,
         session=caller.session.id,
-        record=derive_id("event", event.id),
+        record=record,
         at=event.at or clock.now(),
     )
+
+
+def _bookmarks(engine: Engine, event: Bookmarks, caller: Caller) -> str | None:
+    to = _destination(event, caller, derive_id("event", event.id))
     items = [bookmarks.from_event(item) for item in event.items]
-    for work in bookmarks.bookmark_work(items, to, fetch=engine.settings.ingest.fetch):
-        engine.queue(work)
+    engine.queue(*bookmarks.bookmark_work(items, to, fetch=engine.settings.ingest.fetch))
     return None if items else "nothing_new"

@@ -26,8 +26,7 @@ def move_to_owner(engine: Engine) -> None:
             facts = [
                 record.id for record in records if record.kind == "fact" and record.status != "superseded"
             ]
-            for work in enrich_work(facts, bulk=True):
-                engine.queue(work)
+            engine.queue(*enrich_work(facts, bulk=True))
             engine.memories.put(records, engine.memories.vectors(record.id for record in records))
         notes = engine.notes.select(where.one_of("scope", scopes))
         engine.notes.put(note.model_copy(update={"scope": OWNER_SCOPE}) for note in notes)

@@ -101,8 +101,7 @@ def redo_lost_work(engine: Engine) -> None:
             work for period in periods if (work := _work_to_redo(engine.memories, engine.ledger, period))
         ]
         with ledger.transaction():
-            for work in redone:
-                engine.queue(work)
+            engine.queue(*redone)
             for conflict in ledger.conflicts.all_open():
                 if not {conflict.old, conflict.new} <= stored:
                     ledger.conflicts.close(conflict.id, "moot")
@@ -122,11 +121,10 @@ def _work_to_redo(memories: Memories, ledger: Ledger, period: Period) -> NewWork
     facts = memories.select(where.all_of(where.FACTS, where.has_any("evidence", (e.id for e in episodes))))
     cited = {key for fact in facts if not fact.is_summary for key in fact.evidence}
     after = max((episode.seq for episode in episodes if episode.id in cited), default=0)
-    span = {"period": period.id, "after": after, "through": period.observed_seq}
     if period.closed_at and not any(fact.is_summary for fact in facts):
-        return NewWork.of(
-            "summarize-session", Summarize.model_validate(span), scope=period.scope, thread=period.id
-        )
+        summary = Summarize(period=period.id, after=after, through=period.observed_seq)
+        return NewWork.of("summarize-session", summary, scope=period.scope, thread=period.id)
     if after == period.observed_seq:
         return None
-    return NewWork.of("observe", Observe.model_validate(span), scope=period.scope, thread=period.id)
+    work = Observe(period=period.id, after=after, through=period.observed_seq)
+    return NewWork.of("observe", work, scope=period.scope, thread=period.id)

@@ -101,8 +101,7 @@ def _commit(engine: Engine, items: Sequence[tuple[Job | None, Outcome]], run_id:
     with ledger.transaction():
         for job, outcome in items:
             _finish(engine, job, outcome)
-        for work in on_changes:
-            engine.queue(work)
+        engine.queue(*on_changes)
         _queue_enrich(engine, to_enrich)
         _queue_reflections(engine, log_sizes)
         _record_changes(engine.ledger, staging, run_id)
@@ -130,15 +129,13 @@ def _finish(engine: Engine, job: Job | None, outcome: Outcome) -> None:
             ledger.count_skip(job.hook, outcome.skipped)
         else:
             ledger.marks.add_to("done")
-    for work in outcome.follow_on:
-        engine.queue(work, job.rank if job else None)
+    engine.queue(*outcome.follow_on, rank=job.rank if job else None)
 
 
 def _queue_enrich(engine: Engine, records: Sequence[Record]) -> None:
     for bulk in (False, True):
         ids = [record.id for record in records if (record.imported or OVERFLOW in record.tags) == bulk]
-        for work in enrich_work(ids, bulk=bulk):
-            engine.queue(work)
+        engine.queue(*enrich_work(ids, bulk=bulk))
 
 
 def _queue_reflections(engine: Engine, log_sizes: Mapping[tuple[Scope, str], int]) -> None:

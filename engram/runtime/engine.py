@@ -57,11 +57,12 @@ class Engine:
     def vectors_are_current(self) -> bool:
         return self.stored_embedder == self.models.embedder.name
 
-    def queue(self, work: NewWork, rank: int | None = None) -> None:
-        if self.settings.runs(work.hook):
-            self.ledger.work.add(work, rank)
-        else:
-            self.ledger.count_skip(work.hook, "disabled")
+    def queue(self, *work: NewWork, rank: int | None = None) -> None:
+        for each in work:
+            if self.settings.runs(each.hook):
+                self.ledger.work.add(each, rank)
+            else:
+                self.ledger.count_skip(each.hook, "disabled")
 
     def user(self, sender: str) -> str:
         return OWNER if sender in self.settings.owner.ids else sender

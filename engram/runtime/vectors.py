@@ -27,7 +27,6 @@ def adopt_embedder(engine: Engine, dimension: int) -> None:
         engine.memories.reset_vectors(dimension)
         ids = engine.memories.ids(None)
     with engine.ledger.transaction():
-        for work in enrich_work(ids, bulk=True, vectors_only=True):
-            engine.queue(work)
+        engine.queue(*enrich_work(ids, bulk=True, vectors_only=True))
         engine.ledger.marks.set("embedder", engine.models.embedder.name)
     engine.stored_embedder = engine.models.embedder.name

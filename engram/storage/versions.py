@@ -11,11 +11,7 @@ from engram.storage.lance.version import STORE_FORMAT, store_version
 from engram.storage.ledger import schema as ledger
 from engram.storage.ledger.connection import ledger_version
 
-CURRENT = {
-    "ledger": len(ledger.MIGRATIONS),
-    "store": STORE_FORMAT,
-    "analytics": len(analytics.MIGRATIONS),
-}
+CURRENT = {"ledger": len(ledger.MIGRATIONS), "store": STORE_FORMAT, "analytics": len(analytics.MIGRATIONS)}
 
 
 def refuse_newer(home: Home) -> None:

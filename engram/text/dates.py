@@ -107,15 +107,8 @@ def mentions(words: str, today: date, *, one_off: bool = False) -> list[Mention]
     """
     one_off = one_off or bool(ONE_OFF.search(words))
     found: list[Mention] = []
-    for kind in (
-        _ranges,
-        _calendar_days,
-        _days_of_month,
-        _weekdays,
-        _relative_days,
-        _weekends,
-        _named_ranges,
-    ):
+    kinds = (_ranges, _calendar_days, _days_of_month, _weekdays, _relative_days, _weekends, _named_ranges)
+    for kind in kinds:
         for new in kind(words, today, one_off):
             if all(new.end <= old.start or old.end <= new.start for old in found):
                 found.append(new)

@@ -53,9 +53,7 @@ def outcome_of(engine: Engine, batch: Relearn) -> Outcome:
     outdated = memories.get((key for fact in batch.add for key in fact.supersedes), where.CURRENT).values()
     superseders = memories.select(where.has_any("supersedes", batch.restore))
     siblings = facts_drawn_from(engine.memories, list(messages.values()))
-    own = protected_ids(
-        engine.memories, engine.ledger, scope, [*withdrawn, *outdated, *superseders, *siblings]
-    )
+    own = protected_ids(memories, engine.ledger, scope, [*withdrawn, *outdated, *superseders, *siblings])
     upheld = {key for fact in superseders if fact.id in own for key in fact.supersedes}
     restored = [key for key in batch.restore if key not in upheld]
     settled = [fact for fact in siblings if fact.id in own]

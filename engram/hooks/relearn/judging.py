@@ -104,10 +104,7 @@ class Judge:
             fact.id
             for fact in doubted
             if fact.status != "superseded"
-            or (
-                _can_replace(fact)
-                and not any(from_the_same_words(new, fact) for new in self._extracted_again(fact))
-            )
+            or (_can_replace(fact) and not any(from_the_same_words(new, fact) for new in self._fresh(fact)))
         }
         # Whether a file still has its line is for `sync-workspace` to say.
         superseded = [f for f in self._stored if f.status == "superseded" and f.source_kind != "workspace"]
@@ -118,7 +115,7 @@ class Judge:
                 return rejected, freed
             rejected |= more
 
-    def _extracted_again(self, fact: Record) -> list[Record]:
+    def _fresh(self, fact: Record) -> list[Record]:
         return [new for key in fact.evidence for new in self._found[key]]
 
     def _is_confirmed(self, fact: Record) -> bool:
@@ -126,7 +123,7 @@ class Judge:
             _wording(new) == _wording(fact)
             and (CORRECTION in new.tags, new.slot) == (CORRECTION in fact.tags, fact.slot)
             and (fact.wrong or not new.wrong)
-            for new in self._extracted_again(fact)
+            for new in self._fresh(fact)
         )
 
     def _new(self, kept: Sequence[Record], rejected: set[str], freed: set[str]) -> list[Record]:

@@ -39,8 +39,7 @@ def restore(engine: Engine, path: Path) -> Contents:
                 _refuse_used(engine, stored_too=False)  # A host may have reported a turn meanwhile.
                 events = _fill_ledger(engine.ledger, path)
                 _count_facts(engine.memories, engine.ledger)
-                for work in enrich_work(ids, bulk=True, vectors_only=True):
-                    engine.queue(work)
+                engine.queue(*enrich_work(ids, bulk=True, vectors_only=True))
                 engine.ledger.marks.delete(IMPORT_MARK)
         finally:
             engine.drop_cache()  # What was read from the empty home no longer holds.

@@ -6,15 +6,7 @@ from datetime import tzinfo
 from engram.base.ids import derive_id
 from engram.model.session import Session
 from engram.sources.transcripts.model import ChatMessage, Transcripts
-from engram.sources.transcripts.rows import (
-    Fields,
-    Row,
-    TimeReader,
-    as_fields,
-    as_name,
-    spoken,
-    text_of,
-)
+from engram.sources.transcripts.rows import Fields, Row, TimeReader, as_fields, as_name, spoken, text_of
 
 # Private-use characters enclose the markers that ChatGPT's page shows as citations.
 _CITATION = re.compile(" ?\ue200(?:cite|filecite|navlist|i)\ue202[^\ue200\ue201]*\ue201")

@@ -17,14 +17,7 @@ from engram.sources.workspace.observations import is_generated, read_observation
 from engram.text.decoding import decode, tidy
 from engram.text.redact import redact
 
-__all__ = [
-    "Line",
-    "WorkspaceFile",
-    "is_workspace",
-    "read_workspace_file",
-    "workspace_files",
-    "workspace_of",
-]
+__all__ = ["Line", "WorkspaceFile", "is_workspace", "read_workspace_file", "workspace_files", "workspace_of"]
 
 _ABOUT: dict[str, About] = {"user.md": "user", "identity.md": "identity", "memory.md": "notes"}
 _LOG = re.compile(r"observations(?:\.before-engram(?:-\d+)?)?\.md", re.I)

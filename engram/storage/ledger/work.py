@@ -100,10 +100,8 @@ class WorkQueue:
 
     def oldest_due(self) -> dict[Hook, float]:
         """Since when each hook has had live work that nothing stands in the way of."""
-        now, sql = (
-            clock.timestamp(),
-            f"SELECT due_at {_DUE} AND NOT bulk AND error IS NULL ORDER BY due_at LIMIT 1",
-        )
+        now = clock.timestamp()
+        sql = f"SELECT due_at {_DUE} AND NOT bulk AND error IS NULL ORDER BY due_at LIMIT 1"
         return {hook: at for hook in HOOKS if (at := self._db.value(sql, hook, now)) is not None}
 
     def claim(self, hook: Hook) -> list[Job]:

@@ -277,9 +277,9 @@ def _opposites(one: _Side, other: _Side) -> bool:
     return any(frozenset({x.key, y.key}) in lexicon.OPPOSITES for x in one.own for y in other.own)
 
 
-def _cosine(a: Sequence[Word], b: Sequence[Word], encode: Encode, empty: float = 0) -> float:
+def _cosine(a: Sequence[Word], b: Sequence[Word], encode: Encode) -> float:
     if not (a and b):
-        return empty
+        return 0
     one, other = encode([" ".join(word.text for word in side) for side in (a, b)])
     return float(one @ other)
 

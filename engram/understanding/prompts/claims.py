@@ -90,11 +90,7 @@ class Gate:
     """Keeps the facts that the lines support. If a model strays from its quote, the quote is kept."""
 
     def __init__(
-        self,
-        lines: Sequence[Line],
-        known: Sequence[Known],
-        zone: tzinfo | None,
-        encode: Encode | None = None,
+        self, lines: Sequence[Line], known: Sequence[Known], zone: tzinfo | None, encode: Encode | None = None
     ) -> None:
         """`known` is what the model was shown beside the lines. With no `zone`, nothing is dated."""
         self._lines = lines

@@ -12,6 +12,7 @@ from engram.text.languages import by_language, regex
 from engram.text.polarity import same_state
 from engram.text.sentences import hide_quotations
 from engram.understanding.facts.clauses import clauses
+from engram.understanding.prompts.material import first_that_fit
 from engram.understanding.prompts.sources import Source
 from engram.understanding.prompts.wording import closeness, invention, is_paraphrase, telling_stems
 
@@ -34,16 +35,13 @@ class Known:
 
 def numbered(known: Sequence[Known]) -> list[str]:
     """As many of the first facts as fit."""
-    rows, room = [], _KNOWN_CHARS
-    for number, fact in enumerate(known, 1):
-        remarks = {"said by": fact.speaker, "on": fact.happened_on, "until": fact.expires_on}
-        aside = ", ".join(f"{name} {value}" for name, value in remarks.items() if value)
-        row = one_line(f"{number}. {clip_middle(fact.text, _FACT_CHARS)}" + (f" ({aside})" if aside else ""))
-        room -= len(row) + 1
-        if room < 0:
-            break
-        rows.append(row)
-    return rows
+    return first_that_fit((_row(number, fact) for number, fact in enumerate(known, 1)), _KNOWN_CHARS)
+
+
+def _row(number: int, fact: Known) -> str:
+    remarks = {"said by": fact.speaker, "on": fact.happened_on, "until": fact.expires_on}
+    aside = ", ".join(f"{name} {value}" for name, value in remarks.items() if value)
+    return one_line(f"{number}. {clip_middle(fact.text, _FACT_CHARS)}" + (f" ({aside})" if aside else ""))
 
 
 def is_repeat(text: str, fact: str, encode: Encode | None = None, *, is_claimed: bool = False) -> bool:

@@ -16,16 +16,18 @@ def fence(tag: str, body: str) -> str:
     return f"<{tag}>\n{_TAG.sub('‹', body)}\n</{tag}>\n" if body else ""
 
 
-def bullets(items: Iterable[str], max_chars: int) -> str:
-    """As many of the first items as fit."""
-    rows = []
-    for item in items:
-        row = f"- {clip_middle(one_line(item), 400)}"
-        max_chars -= len(row) + 1
-        if max_chars < 0:
+def first_that_fit(rows: Iterable[str], max_chars: int) -> list[str]:
+    """As many of the first rows as fit, a line each."""
+    kept = []
+    for row in rows:
+        if (max_chars := max_chars - len(row) - 1) < 0:
             break
-        rows.append(row)
-    return "\n".join(rows)
+        kept.append(row)
+    return kept
+
+
+def bullets(items: Iterable[str], max_chars: int) -> str:
+    return "\n".join(first_that_fit((f"- {clip_middle(one_line(item), 400)}" for item in items), max_chars))
 
 
 def transcript(lines: Sequence[Line], zone: tzinfo | None = None, line_chars: int = LINE_CHARS) -> str:

@@ -11,7 +11,7 @@ from engram.domain.vectors import Encode
 from engram.inference.llm.parse import bad_reply
 from engram.text.escape import one_line
 from engram.text.polarity import reverses, same_state
-from engram.understanding.prompts.material import fence
+from engram.understanding.prompts.material import fence, first_that_fit
 from engram.understanding.prompts.wording import ENOUGH_OWN_WORDS, closeness, invention, share_said, unsaid
 
 INSTRUCTIONS = """\
@@ -80,15 +80,7 @@ def reflect(
 
 def _numbered(entries: Sequence[str]) -> list[str]:
     """The oldest entries that fit, whole: one that the model saw in part could not be replaced."""
-    rows = []
-    room = _LOG_CHARS
-    for number, entry in enumerate(entries, 1):
-        row = f"{number}. {one_line(entry)}"
-        room -= len(row) + 1
-        if room < 0:
-            break
-        rows.append(row)
-    return rows
+    return first_that_fit((f"{n}. {one_line(entry)}" for n, entry in enumerate(entries, 1)), _LOG_CHARS)
 
 
 def _is_degenerate(merges: list[Merged], entries: Sequence[str]) -> bool:
