@@ -118,7 +118,7 @@ def measure(engine: Engine, paths: list[str]) -> bool:
             first, *later = (_timed(browser, path) for _ in range(1 + _TRIALS))
             usual = [statistics.median(column) for column in zip(*later, strict=True)]
             print(f"/ui/{path:<40}" + "".join(f"{1000 * seconds:8.0f}" for seconds in (*first, *usual)))
-            slowest = max(slowest, usual[0])
+            slowest = max(slowest, first[0], usual[0])
     return slowest < TARGET_SECONDS
 
 

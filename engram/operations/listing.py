@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from engram.base.errors import BadInput, NotFound
 from engram.context.tasks import task_of
 from engram.domain.record import SUMMARY, Record
 from engram.domain.scope import scope_of
-from engram.hooks.enrich import entity_names
 from engram.model import FactPage, Handoff, SessionInfo
 from engram.model.requests import FactQuery, SessionQuery
 from engram.model.session import MAIN_AGENT
@@ -18,6 +20,8 @@ from engram.storage.ledger.sessions import SessionRow
 from engram.understanding.entities import entity_key
 
 _STAMP = "%Y%m%d%H%M%S%f"
+_FEW = 1_000
+"""Ids have an index and names have none, so up to this many are quicker to ask for than a name."""
 
 
 def list_facts(engine: Engine, query: FactQuery) -> FactPage:
@@ -35,7 +39,14 @@ def list_facts(engine: Engine, query: FactQuery) -> FactPage:
 def naming(memories: Memories, in_scope: where.Where, entity: str) -> where.Where:
     """The facts that have it among their entities, in any spelling."""
     key = entity_key(entity)
-    return where.has_any("entities", (n for n in entity_names(memories, in_scope) if entity_key(n) == key))
+    rows = memories.columns(["id", "entities"], where.all_of(in_scope, where.FACTS))
+    lists = rows["entities"].combine_chunks()
+    names = lists.flatten()
+    spellings = [name for name in names.unique().to_pylist() if entity_key(name) == key]
+    places = pc.list_parent_indices(lists).filter(pc.is_in(names, pa.array(spellings, pa.string())))
+    if len(places) > _FEW:
+        return where.has_any("entities", spellings)
+    return where.one_of("id", rows["id"].take(places).to_pylist())
 
 
 def newest_first(

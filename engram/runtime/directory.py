@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
@@ -135,23 +135,31 @@ class Directory(Follower):
                 self._spellings[entity_key(name)][name] -= 1
 
     def _read(self, memories: Memories, facts: where.Where) -> None:
-        columns = ["id", "entities", "project", "said_at", "origin"]
-        for row in memories.columns(columns, facts).to_pylist():
+        rows = memories.columns(["id", "entities", "project", "said_at", "origin", "text"], facts)
+        for row in rows.drop_columns("text").to_pylist():
             project = project_name(row["project"]) if self._lists_projects else None
             names = [name for name in (*row["entities"], project) if name and entity_key(name)]
             self._facts[row["id"]] = _Fact(names, row["said_at"], row["origin"] != "external")
             for name in names:
                 self._ids[entity_key(name)].add(row["id"])
                 self._spellings[entity_key(name)][name] += 1
-        of_kin = where.all_of(facts, where.equals(origin="user"), where.matches("text", MAY_MENTION))
-        for fact in memories.select(of_kin):
-            if fact.id in self._facts:
-                named = named_relations(fact.text, fact.entities)
-                self._kin[fact.id] = _Kin(fact, relations_in(fact.text), named)
+        of_kin = _of_kin(rows.filter(pc.field("origin") == "user"))
+        for fact in memories.get(of_kin["id"].to_pylist()).values():
+            self._kin[fact.id] = _Kin(fact, relations_in(fact.text), _named(fact.text, fact.entities))
 
 
 class _WithProjects(Directory):
     _lists_projects = True
+
+
+def _of_kin(rows: Any) -> Any:
+    """Here, because the store would try the long pattern on every text, and not only on these."""
+    return rows.filter(pc.match_substring_regex(rows["text"], MAY_MENTION))
+
+
+def _named(text: str, names: list[str]) -> dict[str, str]:
+    # Each name that is tried costs a pattern's compilation.
+    return named_relations(text, [name for name in names if name.casefold() in text.casefold()])
 
 
 def _holder(fact: Record, relation: str, namings: Iterable[_Kin]) -> str | None:
@@ -178,16 +186,12 @@ def own_directory(engine: Engine, scope: str) -> AbstractContextManager[Director
 def facts_by_relation(engine: Engine, scope: str, name: str, naming: where.Where) -> list[str]:
     """The ids of the facts that call somebody "my sister", without reading a whole directory first."""
     said = where.all_of(where.equals(scope=scope, origin="user"), where.FACTS, _STATEMENTS)
-    # The store would try the long pattern on every text, and not only on those of this name.
     rows = engine.memories.columns(["text", "entities", "said_at"], where.all_of(said, naming))
-    rows = rows.filter(pc.match_substring(rows["text"], name, ignore_case=True))
-    rows = rows.filter(pc.match_substring_regex(rows["text"], MAY_MENTION)).sort_by(
-        [("said_at", "descending")]
-    )
+    rows = _of_kin(rows.filter(pc.match_substring(rows["text"], name, ignore_case=True)))
     relations = {
         relation
-        for row in rows[:_NAMINGS_READ].to_pylist()
-        for relation, its in named_relations(row["text"], row["entities"]).items()
+        for row in rows.sort_by([("said_at", "descending")])[:_NAMINGS_READ].to_pylist()
+        for relation, its in _named(row["text"], row["entities"]).items()
         if entity_key(its) == entity_key(name)
     }
     if not relations:
