@@ -79,6 +79,7 @@ def _said(engine: Engine, hours: str, type: str, project: str, entities: str, ah
     at = clock.now() - timedelta(hours=float(hours))
     shared = {"scope": OWNER_SCOPE, "agent": "main", "project": project or None, "sender": "owner"}
     shared |= {"origin": "user", "said_at": at, "received_at": at, "source_kind": "conversation"}
+    shared["thread"] = derive_id("thread", text)
     message = Episode(id=derive_id("message", text), text=f"By the way: {text}", role="user", **shared)
     day = clock.now(engine.zone).date() + timedelta(int(ahead)) if ahead else None
     fact = Fact(

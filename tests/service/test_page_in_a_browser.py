@@ -14,9 +14,11 @@ from engram.base import clock
 from engram.domain.language_model import ModelCall
 from engram.domain.outcome import Outcome
 from engram.domain.record import Fact
+from engram.domain.refusals import Refusal
 from engram.operations.pauses import paused_hooks
 from engram.pipeline.commit import commit
 from engram.storage.lance import where
+from engram.storage.ledger.changes import NewChange
 from tests.support.driver import files_holding, unique
 from tests.support.world import World
 
@@ -251,7 +253,8 @@ def test_a_conflict_says_which_is_older_and_settling_it_ends_the_old_value(user,
     )
     (new,) = user.has("I live in Lisbon.")
     commit(home.engine, Outcome(conflicts=[(old, new)]))
-    user.open("conflicts")
+    user.open("")
+    page.locator(".callout", has_text="Lisbon").get_by_role("link", name="Settle").click()
     conflict = page.locator("form.conflict", has_text=user.name)
     expect(conflict.get_by_role("region", name="Older")).to_contain_text("Berlin")
     expect(conflict.get_by_role("region", name="Newer")).to_contain_text("Lisbon")
@@ -301,6 +304,26 @@ def test_people_and_projects_have_pages_with_their_history_folded(user, page):
     expect(page.locator("#list .row")).to_contain_text(["cello"])
 
 
+def test_selecting_all_of_a_search_leaves_out_its_weak_matches(user, page, home):
+    for text in ("I am allergic to walnuts.", "The tram depot closes at nine."):
+        home.remember(text, user.session)
+    home.run("enrich")
+    user.open("timeline", q="allergic")
+    user.press("Select all")
+    expect(page.locator("#selected")).to_have_text("1 selected")
+    page.get_by_text("Weaker matches").click()
+    expect(user.row("depot")).to_be_visible()
+
+
+def test_the_link_of_a_run_leads_to_all_of_its_facts(user, page, home):
+    ids = user.has(*(f"Crate {number} is full." for number in range(201)))
+    home.engine.ledger.changes.append([NewChange("added", key) for key in ids], user.name)
+    user.open("facts", run=user.name, start=150)
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator(".row")).to_contain_text(["Crate 200"])
+    expect(page.locator(".pages")).to_contain_text("201 of 201")
+
+
 def test_relearning_is_previewed_and_then_applied(user, page, home):
     riddle = "A riddle for you: I have three apples and eat one, how many are left?"
     user.said(riddle)
@@ -325,7 +348,12 @@ def test_a_hook_is_paused_and_resumed(user, page, home):
     user.open("hooks")
     user.press("Pause reflect")
     expect(user.row("reflect").first).to_contain_text("Paused")
-    assert paused_hooks(home.engine.ledger) == {"reflect"}
+    # The second half of a double click, which arrives on the next screen.
+    page.evaluate("addEventListener('submit', () => (document.title = 'sent'))")
+    page.get_by_role("button", name="Resume reflect").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.title().startswith("Hooks") and paused_hooks(home.engine.ledger) == {"reflect"}
     user.press("Resume reflect")
     expect(page.get_by_role("button", name="Pause reflect")).to_be_visible()
     assert paused_hooks(home.engine.ledger) == set()
@@ -339,7 +367,10 @@ def test_the_analytics_name_failures_costs_edits_and_memories(user, page, home):
         home.engine.ledger.spending.record_call(
             ModelCall("observe", "some-model", False, 600, 100, 0.25, 1, error)
         )
+    refusal = Refusal("The kiln is in Braga.", "name").as_note(f"user:{user.name}")
+    commit(home.engine, Outcome(refused=[refusal]))
     user.open("analytics")
+    expect(user.row("Braga")).to_contain_text("a name that nobody gave")
     expect(page.locator("tr", has_text="some-model").locator("td")).to_have_text(["2", "1", "1,400", "$0.50"])
     expect(page.locator("section", has_text="Why model calls failed")).to_contain_text("Timeout")
     corrections = page.locator(".trend", has_text="Corrections").locator(".big")

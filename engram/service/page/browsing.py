@@ -19,6 +19,7 @@ from engram.service.page.home import upcoming
 from engram.service.page.view import TheView, View, screens
 from engram.storage.lance import where
 from engram.storage.lance.memories import tally_of
+from engram.text.terms import terms
 
 router = screens()
 
@@ -48,17 +49,23 @@ class Filters(BaseModel):
 
 @router.get("/timeline")
 def timeline(view: TheView, filters: Annotated[Filters, Query()]) -> Response:
-    engine, after = view.engine, None
+    engine, after, weaker = view.engine, None, []
     if filters.q.strip():
         shown = where.CURRENT if filters.show == "current" else _SHOWS[filters.show]
         hits = find(engine, filters.q, where.all_of(_condition(view, filters), shown), PAGE)
-        groups = [("Best matches", [hit.record for hit in hits])] if hits else []
+        # A search always fills its page, and "Select all" must not take what merely came next.
+        words = set(terms(filters.q))
+        best = [hit.record for hit in hits if hit.relevant or words.intersection(terms(hit.record.text))]
+        weaker = [hit.record for hit in hits if hit.record not in best]
+        groups = [("Best matches", best)] if best else []
     else:
         wanted = where.all_of(_condition(view, filters), _SHOWS[filters.show])
         records, after = newest_first(engine.memories, wanted, filters.cursor, PAGE)
         groups = _by_day(view, records)
     projects = [project.name for project in lookups.projects(engine.memories, view.scope)]
-    return view.render("timeline.html", filters=filters, groups=groups, after=after, projects=projects)
+    return view.render(
+        "timeline.html", filters=filters, groups=groups, weaker=weaker, after=after, projects=projects
+    )
 
 
 def _condition(view: View, filters: Filters) -> where.Where:

@@ -71,6 +71,7 @@ HOOKS: dict[Hook, str] = {
 }
 _ROW_CHARS, _LEAD_CHARS = 600, 60
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+_REMARK = re.compile(r" (\([^()]*\d{4}-\d\d-\d\d[^()]*\))$")
 
 
 def prose(text: str) -> Markup:
@@ -86,6 +87,12 @@ def excerpt(text: str, mark: str | None = None) -> Markup:
         return prose(clip(text, _ROW_CHARS))
     before = before if len(before) <= _LEAD_CHARS else f"…{before[-_LEAD_CHARS:]}"
     return Markup("%s<mark>%s</mark>%s") % (prose(before), prose(found), prose(after[:_ROW_CHARS]))
+
+
+def told_line(line: str) -> Markup:
+    """A line of a prompt, with its closing dates set back."""
+    text, *remark = _REMARK.split(line.removeprefix("- "))
+    return prose(text) + (Markup(' <span class="remark">%s</span>') % remark[0] if remark else "")
 
 
 def counted(number: int, one: str, many: str = "") -> str:
@@ -136,6 +143,13 @@ class Times:
     def day(self, day: date) -> str:
         near = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}
         return near.get((day - self.today).days) or f"{day:%A}, {self.date(day)}"
+
+    def ahead(self, day: date) -> str:
+        """Far plans often name only a month, and are stored as its first day."""
+        days = (day - self.today).days
+        if days > 60:
+            return f"In about {round(days / 30.4)} months"
+        return self.day(day) if days < 2 else f"{day:%A}, in {days} days"
 
     def date(self, day: date) -> str:
         return f"{day.day} {day:%b}" + ("" if day.year == self.today.year else f" {day.year}")

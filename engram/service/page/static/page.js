@@ -140,7 +140,9 @@ function onKey(event) {
 function onClick(event) {
   const { target } = event;
   const link = target.closest("[data-key=e]");
-  if (link || target.matches("[data-memory] [data-cancel]")) {
+  if (event.detail > 1 && target.closest("button")) {
+    event.preventDefault(); // By the second click, the next conflict's button may lie where this one's did.
+  } else if (link || target.matches("[data-memory] [data-cancel]")) {
     event.preventDefault();
     if (link) edit(link);
     else cancel(target.closest(".editor"));
