@@ -7,6 +7,7 @@ A request is timed from the application's door to its last byte, with no network
 """
 
 import argparse
+import gc
 import random
 import statistics
 import tempfile
@@ -110,6 +111,7 @@ def fill(engine: Engine, rows: int, share_of_facts: float) -> None:
 
 def measure(engine: Engine, paths: list[str]) -> bool:
     app = create_app(Service(engine, "http://127.0.0.1:1/api"), "token")
+    gc.freeze()  # As the service does after its imports.
     slowest = 0.0
     with TestClient(app, base_url="http://127.0.0.1") as browser:
         browser.get(f"/ui/sign-in?code={app.state.visitors.new_link()}", follow_redirects=False)

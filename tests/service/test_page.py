@@ -85,6 +85,10 @@ def test_every_screen_opens_in_an_empty_home_and_bad_input_gets_a_page(world, mo
         answer = browser.get(f"/ui/{name}")
         assert answer.status_code == status and "<h1>" in answer.text and "`" not in answer.text, name
 
+    sender = {"Referer": f"{world.engine.url}/ui/timeline?type=decision"}
+    answer = browser.post("/ui/memories/x/edit", data={"key": key_of(browser)}, headers=sender)
+    assert answer.status_code == 400 and 'href="/ui/timeline?type=decision"' in answer.text
+
     def full(*_):
         raise OSError("No space left on device")
 

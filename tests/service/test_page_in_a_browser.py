@@ -199,6 +199,19 @@ def test_pinning_moving_and_editing_work_by_keyboard_and_keep_the_filters(user, 
     expect(page).to_have_url(filtered)
 
 
+def test_forgetting_by_keyboard_returns_to_the_same_place_in_the_list(user, page):
+    user.has(*(f"Drawer {number} holds string." for number in range(30)))
+    user.open("timeline")
+    page.keyboard.type("j" * 20 + "x")
+    following = page.locator(".row .text").nth(20).inner_text()
+    for key in ("f", "Control+Enter", "Enter"):
+        with page.expect_navigation():
+            page.keyboard.press(key)
+    expect(page.locator(":focus")).to_have_text(following)
+    expect(page.locator(":focus")).to_be_in_viewport()
+    assert len(user.facts()) == 29
+
+
 def test_a_correction_replaces_the_old_value_and_forgetting_offers_its_history(user, page, home):
     texts = ["My sister Ines is allergic to walnuts.", "I keep bees on the roof."]
     user.said(" ".join(texts), *texts, answer="Noted: Ines is allergic to walnuts.", project="home")
@@ -305,14 +318,14 @@ def test_people_and_projects_have_pages_with_their_history_folded(user, page):
 
 
 def test_selecting_all_of_a_search_leaves_out_its_weak_matches(user, page, home):
-    for text in ("I am allergic to walnuts.", "The tram depot closes at nine."):
+    for text in ("I am allergic to walnuts.", "Our cat Miso takes a thyroid pill every morning."):
         home.remember(text, user.session)
     home.run("enrich")
     user.open("timeline", q="allergic")
     user.press("Select all")
     expect(page.locator("#selected")).to_have_text("1 selected")
     page.get_by_text("Weaker matches").click()
-    expect(user.row("depot")).to_be_visible()
+    expect(user.row("Miso")).to_be_visible()
 
 
 def test_the_link_of_a_run_leads_to_all_of_its_facts(user, page, home):

@@ -53,14 +53,11 @@ async def _failed(request: Request, error: Exception) -> Response:
     elif isinstance(error, BadInput):
         status, title, message = 400, "Not done", str(error)
     elif isinstance(error, ValidationError | RequestValidationError):
-        status, title, message = (
-            400,
-            "Not done",
-            "A field is empty, too long or unknown. Go back and change it.",
-        )
+        status, title, message = 400, "Not done", "A field is empty, too long or unknown."
     else:
         status, title, message = 503, "That did not work", str(as_work_error(error))
-    back = request.query_params.get("back", "")
+    sender = request.headers.get("referer", "") if request.method == "POST" else ""
+    back = request.query_params.get("back") or sender.removeprefix(str(request.base_url.replace(path="")))
     text = TEMPLATES.get_template("failed.html").render(
         title=title, message=message, signed_out=status == 401, back=back if back.startswith("/ui/") else ""
     )

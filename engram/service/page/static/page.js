@@ -5,6 +5,7 @@ const PULSE_MS = 2000;
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const one = (selector, root = document) => root?.querySelector(selector);
 const boxes = () => all(".pick input").filter((box) => box.checkVisibility());
+const links = () => all("main a.text").filter((link) => link.checkVisibility());
 const selected = () => all(".pick :checked");
 
 async function ask(address) {
@@ -91,12 +92,11 @@ const selectAll = () => select(boxes(), !boxes().every((box) => box.checked));
 
 // Keys
 
-const focusedRow = () => document.activeElement.closest(".row") ?? one("article[data-memory]");
+const focusedRow = () => document.activeElement.closest(".row, .side") ?? one("article[data-memory]");
+const indexOf = (row) => (row ? links().indexOf(one("a.text", row)) : -1);
 
 function step(by) {
-  const links = all(".row a.text").filter((link) => link.checkVisibility());
-  const at = links.indexOf(one("a.text", focusedRow()));
-  links[Math.max(0, at + by)]?.focus();
+  links()[Math.max(0, indexOf(focusedRow()) + by)]?.focus();
 }
 
 function act(key, action) {
@@ -131,6 +131,8 @@ function onKey(event) {
       event.preventDefault();
       target.form.requestSubmit();
     }
+  } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && !target.matches("a")) {
+    one(".confirm .primary")?.click();
   } else if (key in KEYS && !isTyping && !editor && !(event.ctrlKey || event.metaKey || event.altKey)) {
     event.preventDefault();
     KEYS[key]();
@@ -167,16 +169,38 @@ function onFilterKey({ key, altKey, target }) {
   if (key === "Enter" && target === waiting) target.form.requestSubmit();
 }
 
+// The place in a list, to which an action or a memory's screen returns
+
+const address = () => location.pathname + location.search;
+
+function keepPlace({ target }) {
+  const row = (target.closest("#review") ? selected()[0] : target)?.closest(".row");
+  if (row) sessionStorage.place = JSON.stringify([address(), scrollY, indexOf(row)]);
+  else if (target.closest("#menu")) delete sessionStorage.place;
+}
+
+function resumePlace() {
+  const [list, top, index] = JSON.parse(sessionStorage.place ?? "[]");
+  const named = document.getElementById(location.hash.slice(1));
+  if (list === address()) {
+    delete sessionStorage.place;
+    scrollTo({ top });
+    if (!named) (links()[index] ?? links().at(-1))?.focus();
+  }
+  one("a.text, button", named)?.focus();
+}
+
 function onShow({ persisted }) {
   if (persisted) return location.reload(); // A copy that was kept for Back may show what is forgotten by now.
   count();
-  one("a.text, button", document.getElementById(location.hash.slice(1)))?.focus({ preventScroll: true });
+  resumePlace();
 }
 
 if (one("#main")) {
   addEventListener("keydown", onKey);
   addEventListener("keydown", onFilterKey);
   addEventListener("pointerdown", () => (isStepping = false));
+  addEventListener("click", keepPlace);
   addEventListener("click", onClick);
   addEventListener("change", onChange);
   addEventListener("pageshow", onShow);
