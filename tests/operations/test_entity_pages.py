@@ -79,3 +79,11 @@ def test_a_relation_is_its_speakers_and_two_sisters_are_not_mixed_up(world):
         ["My sister Maya paints"],
         ["My sister Ines sails"],
     ]
+
+
+def test_facts_are_listed_by_a_name_in_any_spelling_however_many_they_are(world, monkeypatch):
+    learn(world, "My sister Maya lives in Leeds", "Tomas and Maya share a boat", "Tomas teaches cello")
+    by_ids = world.facts(entity="maya's")
+    monkeypatch.setattr("engram.operations.listing._FEW", 0)
+    assert len(by_ids) == 2 and world.facts(entity="maya's") == by_ids
+    assert world.facts(entity="Nobody") == []

@@ -204,9 +204,12 @@ def test_forgetting_by_keyboard_returns_to_the_same_place_in_the_list(user, page
     user.open("timeline")
     page.keyboard.type("j" * 20 + "x")
     following = page.locator(".row .text").nth(20).inner_text()
-    for key in ("f", "Control+Enter", "Enter"):
+    for key in ("f", "Control+Enter"):
         with page.expect_navigation():
             page.keyboard.press(key)
+    expect(page.get_by_role("link", name="Back to the list")).to_be_focused()  # It can come after the load.
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Timeline")
     expect(page.locator(":focus")).to_have_text(following)
     expect(page.locator(":focus")).to_be_in_viewport()
     assert len(user.facts()) == 29
