@@ -26,7 +26,7 @@ def test_the_encoder_reads_a_message_at_most_once_and_no_plain_question(make_wor
 
 
 def test_a_very_long_message_gives_way_to_other_peoples_turns_and_facts(world):
-    world.turn("long", "".join(f"Crate {number} arrived.{' ' * 1_900}\n\n" for number in range(140)))
+    world.turn("long", "".join(f"Crate {number} arrived.{' ' * 1_900}Good.\n\n" for number in range(140)))
     assert [world.run("capture").counts["episodes"] for _ in range(2)] == [5, 1]
     world.turn({"id": "other", "user": "ana"}, "Hello.")
     assert world.run("capture").counts["episodes"] == 2

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engram.understanding.entities import entity_key, find_entities
-from engram.understanding.relations import named_relations
+from engram.understanding.relations import named_relations, relations_in
 
 
 @pytest.mark.parametrize(
@@ -88,3 +88,8 @@ def test_names_are_distinct_parts_of_the_text_and_are_found_again(text):
 )
 def test_relations_that_are_given_a_name(text, named):
     assert named_relations(text, find_entities(text, {})) == named
+
+
+@pytest.mark.parametrize("relative", ["sister in law", "sister-in-law"])
+def test_a_sister_in_law_is_no_sister(relative):
+    assert "sister" not in relations_in(f"My {relative} keeps goats")

@@ -122,6 +122,10 @@ def test_an_attribute_of_nobody_is_no_fact(said):
     assert texts(said) == []
 
 
+def test_a_fragment_beside_a_rule_is_no_fact():
+    assert "Nothing else" not in texts("From now talk to me only using haiku. Nothing else")
+
+
 def test_a_doubtful_remark_is_a_rule_in_a_project_and_none_in_a_chat():
     said = "docs go in kebab-case"
     assert texts(Line("user", said, NOW, in_project=True)) == [said]

@@ -22,6 +22,8 @@ from engram.storage.lance.where import Where, all_of, equals
 _SAMPLE_ROWS = 3_000
 _SAMPLES_KEPT = 64
 _SMALL_FILES = 8
+_NARROW = ["embedded"]
+"""For a query that wants row ids alone. Asked for no column, LanceDB takes sixty times as long."""
 
 
 def tally_of(values: Any) -> Counter[str]:
@@ -127,7 +129,7 @@ class Memories(Table):
         if sample is None or self._written > stale_at:
             written = self._written
             with self._gate.reading():
-                query = self._table.search().where(where).select([]).with_row_id(True).limit(None)
+                query = self._table.search().where(where).select(_NARROW).with_row_id(True).limit(None)
                 rows = query.to_arrow()["_rowid"].to_numpy()
                 some = rows[:: len(rows) // _SAMPLE_ROWS + 1].tolist()
                 drawn = (
@@ -159,7 +161,7 @@ class Memories(Table):
         if thorough:
             rebuild_word_indexes(self._table)
         tend_indexes(self._table)
-        addresses = self._table.search().select([]).with_row_id(True).limit(None).to_arrow()["_rowid"]
+        addresses = self._table.search().select(_NARROW).with_row_id(True).limit(None).to_arrow()["_rowid"]
         self._settled_files = np.unique(addresses.to_numpy() >> 32).tolist()
 
     def _files_allowed(self) -> int:

@@ -1,4 +1,4 @@
-"""Leaning towards the topics of `learning.keep`, whoever found the other facts."""
+"""Keeping more on the topics of `learning.keep`, whoever found the other facts."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -10,6 +10,7 @@ from engram.text.dates import happened_on
 from engram.text.language import is_foreign
 from engram.text.languages import phrase
 from engram.text.sentences import Span, hide_quotations, is_taken_back, pattern
+from engram.text.terms import terms
 from engram.text.validity import when
 from engram.understanding.classifier import classifier
 from engram.understanding.classifier.screen import is_ruled_out
@@ -61,8 +62,8 @@ def extract(lines: Sequence[Line], zone: tzinfo, is_kept: Callable[[str], bool] 
             previous is not None and previous.role == "user",
             line.opening or (earlier[0] if earlier else ""),
         )
-        leaning = _KEPT if is_kept and is_kept(line.text) else 0.0
-        message = _Message(line.text, context, leaning, line.in_project)
+        bonus = _KEPT if is_kept and is_kept(line.text) else 0.0
+        message = _Message(line.text, context, bonus, line.in_project)
         entries = message.entries()
         slots = introductions[line.speaker].slots(entries, line.said_at)
         if line.is_new:
@@ -99,8 +100,8 @@ def classify(text: str) -> tuple[FactType, str | None]:
 class _Message:
     """The classifier runs only when its scores are needed."""
 
-    def __init__(self, text: str, context: Context, leaning: float = 0.0, in_project: bool = False) -> None:
-        self._text, self._context, self._leaning, self._in_project = text, context, leaning, in_project
+    def __init__(self, text: str, context: Context, bonus: float = 0.0, in_project: bool = False) -> None:
+        self._text, self._context, self._bonus, self._in_project = text, context, bonus, in_project
         self.plain = hide_quotations(text)
         self.clauses = [] if is_taken_back(self.plain) else clauses(self.plain)
 
@@ -116,8 +117,8 @@ class _Message:
                     alone = self._lasting(sentence)
                     found |= {clause: max(found[clause], score) for clause, score in alone.items()}
             if len(self._text) <= _SHORT_CHARS:
-                bonus = _ONLY_TELLS_IN_PROJECT if self._in_project else _ONLY_TELLS
-                found = {clause: score + bonus for clause, score in found.items()}
+                telling = _ONLY_TELLS_IN_PROJECT if self._in_project else _ONLY_TELLS
+                found = {clause: score + telling for clause, score in found.items()}
         return found
 
     def _is_impersonal(self, clause: Clause) -> bool:
@@ -132,7 +133,7 @@ class _Message:
         inside = [clause for clause in self.clauses if clause.span.overlaps(part)]
         spans = [Span(clause.span.start - part.start, clause.span.end - part.start) for clause in inside]
         scores = classifier().scores(part.of(self._text), spans, self._context)
-        return {clause: score.lasting + self._leaning for clause, score in zip(inside, scores, strict=True)}
+        return {clause: score.lasting + self._bonus for clause, score in zip(inside, scores, strict=True)}
 
     def _asked_for(self) -> list[Clause]:
         """What follows "remember that". Deep in a long text, that is usually part of a pasted prompt."""
@@ -161,15 +162,15 @@ class _Message:
         """Whether a message has little room for a role or a paste around these clauses."""
         return len(worded) == len(self.clauses) or len(self._text) <= _TERSE_CHARS
 
-    def statements(self, entries: Sequence[ProfileEntry], bonus: Callable[[str], float]) -> list[Span]:
-        """`bonus` is added to the score of each statement in a short message."""
+    def statements(self, entries: Sequence[ProfileEntry], for_words: Callable[[str], float]) -> list[Span]:
+        """`for_words` is added to the score of each statement in a short message."""
         rest = [clause for clause in self.clauses if not any(clause.span.overlaps(w.span) for w in entries)]
         short = rest if len(self._text) <= _TELLING_CHARS else ()
         bonuses = {
-            clause: bonus(clause.span.of(self.plain)) for clause in short if clause.mood == "statement"
+            clause: for_words(clause.span.of(self.plain)) for clause in short if clause.mood == "statement"
         }
         asked = self._asked_for()
-        is_favoured = entries or asked or self._leaning or any(bonuses.values())
+        is_favoured = entries or asked or self._bonus or any(bonuses.values())
         if not is_favoured and is_ruled_out(self._text, [clause.span for clause in rest], self._context):
             return []
         scores = {
@@ -177,7 +178,13 @@ class _Message:
             for clause in rest
         }
         scores |= {clause: max(scores[clause], 0) for clause in asked if clause in scores}
-        return statements(self.plain, self.clauses, scores)
+        found = statements(self.plain, self.clauses, scores)
+        return found if asked else [span for span in found if _stands_alone(span.of(self._text))]
+
+
+def _stands_alone(words: str) -> bool:
+    """One word, as in "nothing else", says something only after an "I"."""
+    return len(terms(words)) > 1 or bool(_SPEAKER_OR_NUMBER.search(words) or STANDING.search(words))
 
 
 def _for_passing(words: str, said_at: datetime, zone: tzinfo) -> float:
