@@ -31,7 +31,7 @@ def test_a_very_long_message_gives_way_to_other_peoples_turns_and_facts(world):
     world.turn({"id": "other", "user": "ana"}, "Hello.")
     assert world.run("capture").counts["episodes"] == 2
     world.settle(held=["enrich"])
-    assert world.status()["episodes"] == 142
+    assert world.status()["episodes"] == 143
     embed_records = enrich.embed_records
 
     def interrupted(models, enriching):

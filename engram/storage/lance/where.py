@@ -74,9 +74,9 @@ EPISODES = equals(kind="episode")
 SUMMARIES = equals(type=SUMMARY)
 CURRENT = Where("status NOT IN ('superseded', 'expired')")
 NOT_SUPERSEDED = Where("status != 'superseded'")
-_PAST_PLANS = all_of(
-    equals(status="expired"), any_of(Where("happened_on IS NOT NULL"), has_any("tags", [ENDING]))
-)
+_DATED = between("happened_on", date.min, None)
+"""For `IS NOT NULL`, LanceDB would list every row that has no day."""
+_PAST_PLANS = all_of(equals(status="expired"), any_of(_DATED, has_any("tags", [ENDING])))
 FINDABLE = any_of(CURRENT, _PAST_PLANS)
 """A question about a plan still finds it, or that it was called off, once its day has passed.
 
