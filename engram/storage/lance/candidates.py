@@ -10,13 +10,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from pydantic_core import from_json
 
 from engram.domain.record import Record, unpack
 from engram.domain.vectors import Vector
 from engram.storage.lance.digest import Digest
 from engram.storage.lance.nicknames import nicknames
 
-CANDIDATE_COLUMNS = ["digest", "keywords", "text", "packed", "vector"]
+CANDIDATE_COLUMNS = ["digest", "keywords", "packed", "vector"]
 _UNSEEN_ROWS = 200
 """Added to the count of rows: in a store of three facts, a word that is in two is not yet common."""
 _UNSEEN_VECTORS = 10
@@ -58,7 +59,8 @@ class Candidates:
         return [row.split("\n") for row in self._rows["keywords"].to_pylist()]
 
     def texts(self) -> list[str]:
-        return list(self._rows["text"].to_pylist())
+        """From the records' JSON, which is quicker than one more column from many files."""
+        return [from_json(row)["text"] for row in self._rows["packed"].to_pylist()]
 
     def cosines(self, vector: Vector, *, centred: bool = False) -> NDArray[np.float64]:
         """NaN where there is nothing to compare. `centred` leaves out what these rows have in common."""
