@@ -20,6 +20,7 @@ from engram.storage.lance.where import Where, one_of
 
 _IDS_PER_FILTER = 2_000
 _ROWS_PER_BATCH = 1_000
+_INDEX_BYTES_PER_ROW = 512
 _STALE_BYTES = 16 << 20
 ROWS_PER_FILE = 8_000
 """Forgetting one row rewrites its whole file."""
@@ -137,7 +138,9 @@ class Table:
         self._drop_stale_caches()
 
     def _open(self) -> None:
-        caches = lancedb.Session(index_cache_size_bytes=128 << 20, metadata_cache_size_bytes=16 << 20)
+        rows = lancedb.connect(self._folder).open_table(self._name).count_rows()
+        indexes = min(max(rows * _INDEX_BYTES_PER_ROW, 128 << 20), 512 << 20)
+        caches = lancedb.Session(index_cache_size_bytes=indexes, metadata_cache_size_bytes=16 << 20)
         self._table: Any = lancedb.connect(self._folder, session=caches).open_table(self._name)
         self._caches, self._bytes_in_use = caches, 0
 
