@@ -8,8 +8,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +34,6 @@ def take_write_locks_first() -> bool:
     if begin is None or "with_for_update" not in inspect.signature(begin).parameters:
         return False
     sqlite.begin_transaction = lambda self, session, with_for_update=False: begin(self, session, True)
-    return True
-
-
-def poll_less_often() -> bool:
-    """Prefect's worker for housekeeping looks for work eight times a second. Triggers do not wait for it."""
-    from prefect.server.api import background_workers
-
-    pauses = dict.fromkeys(["minimum_check_interval", "scheduling_resolution"], timedelta(seconds=2))
-    worker: Any = getattr(background_workers, "Worker", None)
-    if worker is None or not pauses.keys() <= inspect.signature(worker).parameters.keys():
-        return False
-    vars(background_workers)["Worker"] = partial(worker, **pauses)
     return True
 
 
@@ -107,7 +93,6 @@ def main() -> None:
 
         prepare_database(home)
         take_write_locks_first()
-        poll_less_often()
         app = create_app(final=True)
         for name in ("prefect.server", "uvicorn.error"):
             logging.getLogger(name).addFilter(_is_news)

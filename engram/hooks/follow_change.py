@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, MutableMapping, Sequence
 from datetime import timedelta
+from functools import cached_property
 
 from engram.base.ids import derive_id
 from engram.domain.fact_life import is_change, may_replace
@@ -88,10 +89,14 @@ class ChangeFollower:
         )
 
     def _is_later_in_its_turn(self, fact: Record) -> bool:
-        if fact.said_at != self._said.said_at:
-            return False
-        sources = self._engine.memories.get(fact.evidence, where.equals(thread=self._said.thread)).values()
-        return any(source.seq > self._said.seq for source in sources)
+        return fact.said_at == self._said.said_at and not self._later_messages.isdisjoint(fact.evidence)
+
+    @cached_property
+    def _later_messages(self) -> set[str]:
+        later = where.all_of(
+            where.equals(thread=self._said.thread), where.between("seq", self._said.seq + 1, None)
+        )
+        return set(self._engine.memories.ids(later))
 
     def _replace(self, old: Sequence[Record], matcher: Matcher, outcome: Outcome) -> None:
         if not old:

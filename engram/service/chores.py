@@ -102,13 +102,13 @@ def free_memory(_: Engine) -> None:
 
 
 CHORES: list[tuple[float, Callable[[Engine], None]]] = [
-    (0.5, close_idle_periods),
+    (1, close_idle_periods),
     (0.5, take_up_spool),
     (2, append_analytics),
     (5, save_copies),
     (2, notice_changes),
     (5, check_disk),
-    (0.5, watch_stores),
+    (1, watch_stores),
     (5, expire_due),
     (30, resume_forgetting),
     (600, lambda engine: trim_log(engine.home)),

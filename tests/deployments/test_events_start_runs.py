@@ -138,16 +138,13 @@ def test_prefect_needs_its_password_and_allows_no_other_origin(service):
     assert listening == ["127.0.0.1", "127.0.0.1"]
 
 
-def test_both_patches_still_fit_prefect(monkeypatch):
-    from prefect.server.api import background_workers
+def test_the_sqlite_patch_still_fits_prefect(monkeypatch):
     from prefect.server.database.configurations import AioSqliteConfiguration
 
-    from engram.deployments.prefect_server import poll_less_often, take_write_locks_first
+    from engram.deployments.prefect_server import take_write_locks_first
 
     monkeypatch.setattr(AioSqliteConfiguration, "begin_transaction", AioSqliteConfiguration.begin_transaction)
-    monkeypatch.setattr(background_workers, "Worker", background_workers.Worker)
     assert take_write_locks_first()
-    assert poll_less_often()
 
 
 def test_the_python_client_and_the_commands(service):
