@@ -67,6 +67,9 @@ _LAST_YEAR, _NEXT_YEAR = regex("<dates.last_year>"), regex("<dates.next_year>")
 _JUST_PAST = timedelta(21)
 """A day this recent is meant even in the present tense: nobody announces what is 49 weeks ahead."""
 _SATURDAY = 5
+_DAY_NUMBER = r"\b[0-3]?\d(?:st|nd|rd|th)?\b"
+_DAY_AFTER = re.compile(rf"\.? {_DAY_NUMBER}")
+_DAY_BEFORE = re.compile(rf"{_DAY_NUMBER} (?:of |de )?$")
 
 
 class Mention(NamedTuple):
@@ -261,3 +264,10 @@ def _named_ranges(words: str, today: date, _: bool) -> Iterator[Mention]:
             ahead = (int(match["year"]) - today.year) * 12 + MONTHS[match["month"]] - today.month
         if ahead >= 0 and not RECURRING.search(words):
             yield Mention(*match.span(), *_month(today, ahead))
+
+
+def month_of_date(text: str, start: int, end: int) -> int | None:
+    """The month that the word at this place names, if a day stands beside it: "jan 6", but not "ask Jan"."""
+    month = MONTHS.get(text[start:end].lower())
+    is_date = month and (_DAY_AFTER.match(text, end) or _DAY_BEFORE.search(text, max(0, start - 12), start))
+    return month if is_date else None

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from engram.text.dates import MONTHS, WEEKDAYS
+from engram.text.dates import MONTHS, WEEKDAYS, month_of_date
 from engram.text.languages import regex, word_set
 from engram.text.words import is_common_word
 
@@ -98,8 +98,10 @@ def find_entities(text: str, known: Mapping[str, str]) -> list[str]:
         new_end = _new_name_end(words, index, capitals_tell)
         known_end = _known_name_end(words, index, known) if known else index
         end = max(new_end, known_end)
-        if end > index:
-            name = text[words[index].start : words[end - 1].start + len(words[end - 1].text)]
+        first = words[index]
+        is_month = end == index + 1 and month_of_date(text, first.start, first.start + len(first.text))
+        if end > index and not is_month:
+            name = text[first.start : words[end - 1].start + len(words[end - 1].text)]
             key = entity_key(name)
             found.setdefault(key, best_spelling([known.get(key, name), name]))
         index = max(end, index + 1)

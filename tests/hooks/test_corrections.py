@@ -321,3 +321,11 @@ def test_a_models_word_alone_retires_nothing(make_world, model):
 
     assert corrections(world) == [] and superseded(world) == []
     assert {"Mara leads billing", "Mara plays cello"} <= set(texts(world.recall("Mara", kinds=["fact"])))
+
+
+@pytest.mark.parametrize(("short", "full"), [("jan 9", "January 9"), ("9 sept", "September 9")])
+def test_a_correction_reaches_a_fact_that_abbreviates_the_month(world, short, full):
+    world.remember(f"our daughter mila turns 6 on {short}")
+    world.turn("one", "when is milas bday again", f"Mila turns 6 on {full}.")
+    world.talk("one", "oops no she turns 7")
+    assert texts(superseded(world)) == [f"our daughter mila turns 6 on {short}"]

@@ -93,3 +93,10 @@ def test_relations_that_are_given_a_name(text, named):
 @pytest.mark.parametrize("relative", ["sister in law", "sister-in-law"])
 def test_a_sister_in_law_is_no_sister(relative):
     assert "sister" not in relations_in(f"My {relative} keeps goats")
+
+
+@pytest.mark.parametrize("known", [{}, {"jan": "Jan"}])
+def test_a_month_beside_its_day_is_no_name(known):
+    for text in ("physio moved to jan 6", "It is on Jan. 6th", "due on the 6th of Jan", "voy el 3 de Julio"):
+        assert find_entities(text, known) == []
+    assert find_entities("my brother Jan is 6", known) == ["Jan"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from engram.text.dates import month_of_date
 from engram.text.languages import regex, word_set
 from engram.text.terms import STOP_WORDS
 from engram.text.words import is_common_word
@@ -27,6 +28,7 @@ SELF = word_set("corrections.first_person")
 JOINTS = word_set("corrections.conjunctions")
 _NO_VALUE = STOP_WORDS | NEGATORS | PRONOUNS | JOINTS | word_set("corrections.no_value")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_MONTHS = [word for word, kind in lexicon.KIND_OF.items() if kind == "month"]
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
 _SHAPES = {
     "clock": r"\d\d?(?:[:.]\d\d)? ?[ap]m|\d\d?:\d\d|noon|midnight",
@@ -92,6 +94,8 @@ def read_words(text: str) -> tuple[Word, ...]:
         plain = plain[:-1] if owns else plain
         opens = not words or bool(re.search(r"[.!?\n:]", gap))
         kind = _kind(plain, written[0].isupper() and not opens)
+        if month := month_of_date(text, *match.span()):
+            plain, kind = _MONTHS[month - 1], "month"
         start = match.start()
         word = Word(
             plain,
