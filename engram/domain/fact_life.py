@@ -113,7 +113,18 @@ def restates(fact: Record, change: Record) -> bool:
     """Whether an extractor has drawn `fact` from the words that were stored as `change` before it ran."""
     is_same_message = bool(fact.quote and change.quote) and fact.evidence[:1] == change.evidence[:1]
     is_plain = not (fact.is_summary or fact.slot or fact.type == "correction")
-    return is_same_message and is_plain and set(terms(fact.quote or "")) <= set(terms(change.quote or ""))
+    is_within = set(terms(fact.quote or "")) <= set(terms(change.quote or ""))
+    return is_same_message and is_plain and (is_within or extends(fact, change))
+
+
+def extends(fact: Record, change: Record) -> bool:
+    """Whether `fact` is an update's words and more, for the same days: "moved to the 6th, same time"."""
+    return (
+        UPDATE in change.tags
+        and change.type != "correction"
+        and (fact.happened_on, fact.expires_on) == (change.happened_on, change.expires_on)
+        and set(terms(change.text)) < set(terms(fact.text))
+    )
 
 
 def take_over(stored: Record, change: Record, replaced: Sequence[Record], zone: tzinfo) -> None:

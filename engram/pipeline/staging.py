@@ -182,6 +182,9 @@ class Staging:
             self._announce(existing)
             replaced = self._track(self._engine.memories.get(existing.supersedes).values())
             self.changes += [NewChange("superseded", old.id) for old in replaced]
+        elif not existing and fact_life.extends(record, original):
+            original.quote = record.quote
+            self._edit(Edit(id=original.id, text=record.text))
         if isinstance(original, Fact) and isinstance(record, Fact) and fact_life.strengthen(original, record):
             self._note_update(original)
             self._take_slot(original, record)

@@ -145,3 +145,13 @@ def test_recall_as_of_a_day(world):
     old = memories.select(where.all_of(where.FACTS, where.equals(status="superseded")))
     memories.put([fact.model_copy(update={"superseded_on": None}) for fact in old], {})
     assert (on("2027-01-09"), on("2027-01-14")) == ({"Berlin"}, {"Lisbon"})
+
+
+def test_a_move_with_a_remark_is_one_fact_in_its_fuller_wording(world):
+    world.remember("got the physio on dec 18 at 3pm for my knee")
+    world.turn("one", "physio moved to dec 21, same time")
+    world.settle()  # No observer has run.
+    world.talk("one")
+    assert [text for text, status in facts(world, "status").items() if status == "active"] == [
+        "physio moved to dec 21, same time"
+    ]
