@@ -93,7 +93,7 @@ class Screen:
             if (
                 len(periods) < _TIMES_OFFERED
                 and query.period.id not in periods
-                and (found := self._stored(ban))
+                and (found := self._surely_on(ban))
             ):
                 line = (
                     f"- The user wants nothing remembered on this topic: {words_of(ban.topic.name)}. It is no"
@@ -101,6 +101,10 @@ class Screen:
                     f" them, and on a yes call memory_forget with ids {', '.join(r.id for r in found)}."
                 )
                 yield Offer(Item(line), mark, " ".join([*periods, query.period.id]))
+
+    def _surely_on(self, ban: Ban) -> list[Record]:
+        """Closeness in meaning is enough to hide a line, but not to have it erased unseen."""
+        return [r for r in self._stored(ban) if r.role == "assistant" or ban.topic.covers(r.text, None)]
 
     @cached_property
     def _figures(self) -> set[str]:

@@ -100,3 +100,10 @@ def test_a_kept_topic_is_learned_where_a_model_passed_it_over(make_world, model)
 )
 def test_what_is_a_request(text, topics):
     assert [topic for request in requests_in(text) for topic in request.topics] == topics
+
+
+def test_what_is_only_close_in_meaning_is_not_offered_for_forgetting(world):
+    world.remember("i work at bol as a data engineer")
+    salary = world.remember("my salary is 71k")
+    world.talk("one", "don't remember my salary")
+    assert offered(world.told("two", "what should i cook?")) == [salary["id"]]
