@@ -15,11 +15,9 @@ install = typer.Typer(help="Connect a host, or start Engram at login.", no_args_
 uninstall = typer.Typer(help="Undo an install. The memory stays.", no_args_is_help=True)
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, and take the safe defaults.")]
-Url = Annotated[str | None, typer.Option(help="Use the service at this address, and none on this machine.")]
-Token = Annotated[str | None, typer.Option(help="From `engram tokens create` there. Default: ask for it.")]
-CaFile = Annotated[
-    Path | None, typer.Option(help="The certificate of the authority that signed the service's.")
-]
+_URL = "Use the service at this address, and none on this machine."
+_TOKEN = "From `engram tokens create` there. Default: ask for it."
+_CA_FILE = "The certificate of the authority that signed the service's."
 _UNANSWERED = "A question was left unanswered. Run the command again in a terminal, or with --yes."
 
 
@@ -60,7 +58,12 @@ def _ask_for_token() -> str:
 
 def _add_commands(name: str, host: Host) -> None:
     @install.command(name, help=f"Give {host.title} this memory. Safe to repeat.")
-    def connect(yes: Yes = False, url: Url = None, token: Token = None, ca_file: CaFile = None) -> None:
+    def connect(
+        yes: Yes = False,
+        url: Annotated[str | None, typer.Option(help=_URL, hidden=not host.can_join)] = None,
+        token: Annotated[str | None, typer.Option(help=_TOKEN, hidden=not host.can_join)] = None,
+        ca_file: Annotated[Path | None, typer.Option(help=_CA_FILE, hidden=not host.can_join)] = None,
+    ) -> None:
         if not host.can_join:
             if url or token or ca_file:
                 raise BadInput(f"{host.title} needs the service on its own machine. Run the service there.")

@@ -158,3 +158,9 @@ def test_json_from_another_program_is_an_error_of_ours(engram, monkeypatch, tmp_
     monkeypatch.setattr(backup, "is_locked", lambda _: True)
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", lambda *_: httpx.Response(200, text="[1]\n"))
     assert engram(*command.split()).endswith("is not Engram's. Check the address.")
+
+
+def test_only_a_host_that_can_join_offers_the_options_for_it(engram):
+    assert "ca-file" in engram("install", "codex", "--help")
+    assert "ca-file" not in engram("install", "openclaw", "--help")
+    assert "on its own machine" in engram("install", "openclaw", "--token", "token")
