@@ -1,5 +1,6 @@
 """The memory page in Chromium. One home, server and browser serve all tests; each has a user of its own."""
 
+import re
 import shutil
 import socket
 import threading
@@ -19,7 +20,7 @@ from engram.operations.pauses import paused_hooks
 from engram.pipeline.commit import commit
 from engram.storage.lance import where
 from engram.storage.ledger.changes import NewChange
-from tests.support.driver import files_holding, unique
+from tests.support.driver import files_holding, unique, wait_until
 from tests.support.world import World
 
 pytestmark = [
@@ -373,6 +374,35 @@ def test_a_hook_is_paused_and_resumed(user, page, home):
     user.press("Resume reflect")
     expect(page.get_by_role("button", name="Pause reflect")).to_be_visible()
     assert paused_hooks(home.engine.ledger) == set()
+
+
+def test_a_runs_link_and_a_trigger_turned_off_in_prefect_outlast_a_move_to_another_port(make_service, tab):
+    service = make_service()
+    service.talk("s", "My sister Ines is allergic to walnuts")
+    (run, *_), former = service.runs("summarize-session"), service.details["url"]
+    of_run = {"flow_runs": {"id": {"any_": [run["id"]]}}}
+    ours = {"automations": {"tags": {"all_": [service.tag]}}}
+    triggers = {each["name"]: each["id"] for each in service.ask_prefect("/automations/filter", ours)}
+    trigger = next(key for name, key in triggers.items() if "capture" in name)
+    service.prefect.patch(f"/automations/{trigger}", json={"enabled": False})
+    service.stop()
+    with socket.create_server(("127.0.0.1", int(former.rpartition(":")[2]))):
+        service.start()
+
+    def link():
+        (artifact,) = service.ask_prefect("/artifacts/filter", of_run)
+        return re.search(r"\((http.*)\)", artifact["data"])[1]
+
+    wait_until(lambda: link().startswith(service.details["url"]))
+    with tab.context.browser.new_context() as context:
+        page = context.new_page()
+        page.goto(service.post("/sign-in-links")["url"])
+        page.goto(link())
+        expect(page.locator(".row").first).to_contain_text("walnuts")
+        page.goto(f"{service.details['url']}/ui/hooks")
+        expect(page.get_by_text("Its trigger is off in Prefect")).to_be_visible()
+        page.get_by_role("button", name="Resume capture").click()
+        wait_until(lambda: service.prefect.get(f"/automations/{trigger}").json()["enabled"])
 
 
 def test_the_analytics_name_failures_costs_edits_and_memories(user, page, home):

@@ -123,7 +123,7 @@ def test_an_attribute_of_nobody_is_no_fact(said):
 
 
 def test_a_fragment_beside_a_rule_is_no_fact():
-    assert "Nothing else" not in texts("From now talk to me only using haiku. Nothing else")
+    assert texts("From now on cite sources. No exceptions") == ["From now on cite sources"]
 
 
 def test_a_doubtful_remark_is_a_rule_in_a_project_and_none_in_a_chat():
